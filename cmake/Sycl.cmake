@@ -1,0 +1,17 @@
+add_library(tandem_headers INTERFACE)
+target_include_directories(tandem_headers INTERFACE ${PROJECT_SOURCE_DIR}/include)
+
+# Compiles a target of this build as SYCL, with the flags that tandem++ would add.
+#   tandem_use_sycl(target [TARGETS cpu,sm_90a])
+function(tandem_use_sycl target)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" TARGETS "")
+  set(plugin ${PROJECT_BINARY_DIR}/lib/libtandem-compiler.so)
+  target_compile_options(${target} PRIVATE -fplugin=${plugin} -fpass-plugin=${plugin})
+  if(arg_TARGETS)
+    target_compile_options(${target} PRIVATE -fplugin-arg-tandem-targets=${arg_TARGETS})
+  endif()
+  target_link_libraries(${target} PRIVATE tandem tandem_headers)
+  add_dependencies(${target} tandem_compiler)
+  get_target_property(sources ${target} SOURCES)
+  set_property(SOURCE ${sources} APPEND PROPERTY OBJECT_DEPENDS ${plugin})
+endfunction()

@@ -1,0 +1,123 @@
+// Functions that have no definition anywhere: the compiler replaces each call for each target.
+//
+// An argument marked "literal" is a constant expression at the call. One marked "folds" is constant
+// once the kernel is inlined. An axis may be any value from 0 to 2 that is known only at run time.
+// In host code the target queries, atomics, fences and approximations work; the rest return zero.
+#pragma once
+
+#include <tandem/abi/image.h>
+
+typedef enum tandem_target {
+  TANDEM_TARGET_HOST = 0, // outside any kernel
+  TANDEM_TARGET_CPU = 1,
+  TANDEM_TARGET_PTX = 2,
+  TANDEM_TARGET_SPIRV = 3,
+  TANDEM_TARGET_AMDGCN = 4,
+} tandem_target;
+
+typedef enum tandem_memory_order {
+  TANDEM_ORDER_RELAXED,
+  TANDEM_ORDER_ACQUIRE,
+  TANDEM_ORDER_RELEASE,
+  TANDEM_ORDER_ACQ_REL,
+  TANDEM_ORDER_SEQ_CST,
+} tandem_memory_order;
+
+typedef enum tandem_memory_scope {
+  TANDEM_SCOPE_WORK_ITEM,
+  TANDEM_SCOPE_SUB_GROUP,
+  TANDEM_SCOPE_WORK_GROUP,
+  TANDEM_SCOPE_DEVICE,
+  TANDEM_SCOPE_SYSTEM,
+} tandem_memory_scope;
+
+typedef enum tandem_atomic_operation {
+  TANDEM_ATOMIC_LOAD,
+  TANDEM_ATOMIC_STORE,
+  TANDEM_ATOMIC_EXCHANGE,
+  TANDEM_ATOMIC_ADD,
+  TANDEM_ATOMIC_AND,
+  TANDEM_ATOMIC_OR,
+  TANDEM_ATOMIC_XOR,
+  TANDEM_ATOMIC_MIN,
+  TANDEM_ATOMIC_MAX,
+} tandem_atomic_operation;
+
+typedef enum tandem_atomic_type {
+  TANDEM_ATOMIC_I32,
+  TANDEM_ATOMIC_U32,
+  TANDEM_ATOMIC_F32,
+  TANDEM_ATOMIC_I64,
+  TANDEM_ATOMIC_U64,
+  TANDEM_ATOMIC_F64,
+} tandem_atomic_type;
+
+typedef enum tandem_approximation {
+  TANDEM_APPROXIMATE_EXP2,
+  TANDEM_APPROXIMATE_LOG2,
+  TANDEM_APPROXIMATE_RECIPROCAL,
+  TANDEM_APPROXIMATE_SQRT,
+  TANDEM_APPROXIMATE_RSQRT,
+  TANDEM_APPROXIMATE_SIN,
+  TANDEM_APPROXIMATE_COS,
+} tandem_approximation;
+
+#define TANDEM_QUERY noexcept __attribute__((const))
+
+extern "C" {
+
+// Makes `entry` a kernel whose object has the given size and alignment. All are literal.
+tandem_kernel *__tandem_kernel(void (*entry)(const void *object), uint32_t object_bytes,
+                               uint32_t object_alignment, uint32_t form,
+                               uint32_t dimensions) noexcept;
+
+// Folded before anything else, so a branch for another target may hold what this one cannot run.
+uint32_t __tandem_target() TANDEM_QUERY;       // tandem_target
+uint32_t __tandem_architecture() TANDEM_QUERY; // 80 for sm_80, 90 for sm_90 and sm_90a; else zero
+uint32_t __tandem_architecture_is_exact() TANDEM_QUERY; // 1 for sm_90a: no later device runs it
+
+uint64_t __tandem_global_id(uint32_t axis) TANDEM_QUERY;
+uint64_t __tandem_global_size(uint32_t axis) TANDEM_QUERY;
+uint64_t __tandem_group_id(uint32_t axis) TANDEM_QUERY;
+uint64_t __tandem_group_count(uint32_t axis) TANDEM_QUERY;
+uint32_t __tandem_local_id(uint32_t axis) TANDEM_QUERY;
+uint32_t __tandem_local_size(uint32_t axis) TANDEM_QUERY;
+
+// Sub-groups are runs of this many consecutive linear local ids; the last may be short. It folds.
+uint32_t __tandem_sub_group_width() TANDEM_QUERY;
+uint32_t __tandem_sub_group_id() TANDEM_QUERY;
+uint32_t __tandem_lane() TANDEM_QUERY;
+
+// Every member of the group or sub-group that has not returned must reach these together.
+// Barriers order the memory accesses of those who meet.
+void __tandem_group_barrier() noexcept;
+void __tandem_sub_group_barrier() noexcept;
+// A lane that does not exist yields an unspecified value, never undefined behaviour.
+uint32_t __tandem_shuffle(uint32_t value, uint32_t lane) noexcept;
+uint32_t __tandem_shuffle_xor(uint32_t value, uint32_t lane_mask) noexcept;
+uint64_t __tandem_ballot(uint32_t vote) noexcept;
+
+// The launch's local memory, aligned to TANDEM_LOCAL_ALIGNMENT.
+void *__tandem_local_memory() TANDEM_QUERY;
+// Further local memory, one block shared by all calls in a kernel, as large as the largest request
+// and aligned to 128. `bytes` folds.
+void *__tandem_group_scratch(uint32_t bytes) TANDEM_QUERY;
+// tandem_frame::scratch
+void *__tandem_launch_scratch() TANDEM_QUERY;
+
+// Values travel as their bits, zero-extended; the result is the earlier value. `operation` and
+// `type` are literal. An order or scope that does not fold is taken as the strongest.
+uint64_t __tandem_atomic(uint32_t operation, uint32_t type, void *address, uint64_t value,
+                         uint32_t order, uint32_t scope) noexcept;
+uint64_t __tandem_compare_exchange(uint32_t type, void *address, uint64_t expected,
+                                   uint64_t desired, uint32_t order, uint32_t scope) noexcept;
+void __tandem_fence(uint32_t order, uint32_t scope) noexcept;
+
+// The hardware's quick form where there is one. `function` is literal.
+float __tandem_approximate(uint32_t function, float x) TANDEM_QUERY;
+
+// Returns when the kernel before this one in its queue has ended and its writes are visible.
+// See TANDEM_KERNEL_STARTS_EARLY. Both do nothing on a target that never starts kernels early.
+void __tandem_wait_for_predecessor() noexcept;
+void __tandem_release_successor() noexcept;
+}

@@ -1,0 +1,107 @@
+// What the compiler stores in a program for each kernel, and how a driver calls it.
+//
+// Compiled programs outlive releases: a struct that starts with `size` only grows at its end, and
+// any other change raises TANDEM_IMAGE_VERSION. Axis 0 is the fastest-varying one throughout, which
+// is SYCL's last dimension.
+#pragma once
+
+#include <stdint.h>
+
+enum { TANDEM_IMAGE_VERSION = 1, TANDEM_IMAGE_MAGIC = 0x4d444e54 }; // "TNDM"
+
+typedef enum tandem_image_format {
+  TANDEM_IMAGE_PTX = 1,
+  TANDEM_IMAGE_SPIRV = 2,
+  TANDEM_IMAGE_AMDGCN = 3,
+  TANDEM_IMAGE_BITCODE = 4, // reserved for code that a link step finishes
+} tandem_image_format;
+
+// One kernel for one target, in the section "tandem_images", aligned to 8 bytes. It holds no
+// addresses, so it can be read from the file. After `size` bytes of header come `name_bytes` of the
+// kernel's readable name, then a zstd frame of `stored_bytes`.
+typedef struct tandem_image {
+  uint32_t magic;
+  uint32_t size;
+  uint32_t version;
+  uint32_t format; // tandem_image_format
+  char target[24]; // "sm_80", "sm_90a"; padded with zeros
+  char entry[64];  // the kernel's symbol in the code; padded with zeros
+  uint32_t static_local_bytes;
+  uint32_t name_bytes;
+  uint64_t stored_bytes;
+  uint64_t code_bytes;
+} tandem_image;
+
+// The hidden argument of every launch. A GPU entry takes two parameters by value: the kernel
+// object (at least one byte), then this. A driver cuts a launch beyond the device's grid into
+// several that differ only in `group_offset`.
+typedef struct tandem_frame {
+  uint64_t group_offset[3];
+  uint64_t group_count[3]; // of the whole launch
+  uint64_t global_size[3]; // of the whole launch; a plain range may end inside its last group
+  void *scratch;           // see tandem_launch::scratch_bytes
+  void *globals;           // reserved for device globals
+  const void *constants;   // reserved for specialization constants
+} tandem_frame;
+
+// A thread's share of a CPU launch: the groups [first_group, end_group), numbered along axis 0
+// first. Both memories are the thread's own and aligned to TANDEM_LOCAL_ALIGNMENT.
+typedef struct tandem_cpu_work {
+  uint64_t first_group;
+  uint64_t end_group;
+  uint32_t local_size[3];
+  void *local_memory; // the launch's local_bytes
+  void *workspace;    // see tandem_cpu_code
+} tandem_cpu_work;
+
+enum { TANDEM_LOCAL_ALIGNMENT = 1024 };
+
+typedef enum tandem_instruction_set {
+  TANDEM_ISA_BASELINE = 0, // whatever the rest of the file was compiled for
+  TANDEM_ISA_X86_64_V3 = 1,
+  TANDEM_ISA_X86_64_V4 = 2,
+} tandem_instruction_set;
+
+// A kernel as ordinary host code. Its workspace holds group_bytes, plus item_bytes for each
+// work-item of a group whose size is rounded up to a multiple of 64.
+typedef struct tandem_cpu_code {
+  uint32_t size;
+  uint32_t instruction_set; // tandem_instruction_set
+  uint64_t group_bytes;
+  uint64_t item_bytes;
+  void (*entry)(const void *object, const tandem_frame *frame, const tandem_cpu_work *work);
+} tandem_cpu_code;
+
+typedef enum tandem_kernel_form {
+  TANDEM_FORM_SINGLE_TASK = 0,
+  // The runtime picks the group shape, and the compiler skips work-items past `global_size`.
+  TANDEM_FORM_RANGE = 1,
+  TANDEM_FORM_ND_RANGE = 2,
+} tandem_kernel_form;
+
+typedef enum tandem_kernel_trait {
+  TANDEM_KERNEL_USES_FP16 = 1,
+  TANDEM_KERNEL_USES_FP64 = 2,
+  TANDEM_KERNEL_USES_ATOMIC64 = 4,
+  // It calls __tandem_wait_for_predecessor, so it may start while the kernel before it still runs.
+  TANDEM_KERNEL_STARTS_EARLY = 8,
+} tandem_kernel_trait;
+
+// Writable and private to its object file. A destructor of that file passes it to
+// tandem_kernel_unload.
+typedef struct tandem_kernel {
+  uint32_t size;
+  uint32_t version;
+  const char *name; // readable
+  uint32_t object_bytes;
+  uint32_t form;                    // tandem_kernel_form
+  uint32_t dimensions;              // axes from this one on have extent 1
+  uint32_t traits;                  // tandem_kernel_trait bits
+  uint32_t required_local_size[3];  // zeros if any will do
+  uint32_t required_sub_group_size; // zero if any will do
+  uint32_t cpu_code_count;
+  uint32_t image_count;
+  const tandem_cpu_code *const *cpu_code;
+  const tandem_image *const *images;
+  void *runtime_state; // starts null; the runtime keeps what it loaded here
+} tandem_kernel;

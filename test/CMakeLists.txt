@@ -1,0 +1,28 @@
+find_package(GTest REQUIRED)
+
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/test/bin)
+
+# A GoogleTest program. With SYCL it holds kernels and runs on the default device, and the label
+# "device" has it packed for machines with a GPU.
+#   tandem_add_test(name [SYCL] [TARGETS cpu,sm_90a] SOURCES ... [LIBRARIES ...])
+function(tandem_add_test name)
+  cmake_parse_arguments(PARSE_ARGV 1 arg SYCL TARGETS "SOURCES;LIBRARIES")
+  add_executable(${name} ${arg_SOURCES})
+  target_link_libraries(${name} PRIVATE GTest::gmock GTest::gtest_main ${arg_LIBRARIES})
+  add_test(NAME ${name} COMMAND ${name})
+  if(arg_SYCL)
+    tandem_use_sycl(${name} TARGETS "${arg_TARGETS}")
+    set_tests_properties(${name} PROPERTIES LABELS device)
+  endif()
+endfunction()
+
+add_subdirectory(acceptance)
+add_subdirectory(compiler)
+add_subdirectory(cpu_lowering)
+add_subdirectory(extensions)
+add_subdirectory(ggml)
+add_subdirectory(ggml_plan)
+add_subdirectory(kernel_library)
+add_subdirectory(runtime)
+add_subdirectory(sycl)
+add_subdirectory(tools)
