@@ -1,0 +1,36 @@
+find_program(TANDEM_LLVM_CONFIG llvm-config-22 REQUIRED)
+execute_process(COMMAND ${TANDEM_LLVM_CONFIG} --prefix OUTPUT_VARIABLE llvm_prefix
+                OUTPUT_STRIP_TRAILING_WHITESPACE COMMAND_ERROR_IS_FATAL ANY)
+set(TANDEM_LLVM_PREFIX ${llvm_prefix} CACHE PATH "The LLVM 22 whose clang loads the plugin")
+find_library(TANDEM_LLVM_LIBRARY LLVM PATHS ${TANDEM_LLVM_PREFIX}/lib NO_DEFAULT_PATH REQUIRED)
+find_library(TANDEM_CLANG_LIBRARY clang-cpp PATHS ${TANDEM_LLVM_PREFIX}/lib NO_DEFAULT_PATH REQUIRED)
+find_file(TANDEM_LIBCLC_PTX nvptx64--.bc PATHS /usr/lib/clc /usr/share/clc REQUIRED)
+
+add_library(tandem_compiler MODULE
+  builtins.cpp
+  outline/fold_target.cpp
+  outline/run_passes.cpp)
+set_target_properties(tandem_compiler PROPERTIES OUTPUT_NAME tandem-compiler)
+target_include_directories(tandem_compiler PRIVATE ${PROJECT_SOURCE_DIR}/src)
+target_include_directories(tandem_compiler SYSTEM PRIVATE ${TANDEM_LLVM_PREFIX}/include)
+target_link_libraries(tandem_compiler PRIVATE tandem_headers ${TANDEM_CLANG_LIBRARY}
+                                              ${TANDEM_LLVM_LIBRARY})
+target_link_options(tandem_compiler PRIVATE LINKER:--no-undefined)
+
+# The plugin spends its time inside LLVM, so optimising it further would only slow the build.
+target_compile_options(tandem_compiler PRIVATE -O1 "SHELL:-Xclang -fno-pch-timestamp")
+target_precompile_headers(tandem_compiler PRIVATE
+  <llvm/ADT/StringExtras.h>
+  <llvm/Analysis/ValueTracking.h>
+  <llvm/IR/DebugInfoMetadata.h>
+  <llvm/IR/Dominators.h>
+  <llvm/IR/IRBuilder.h>
+  <llvm/IR/InstIterator.h>
+  <llvm/IR/IntrinsicInst.h>
+  <llvm/IR/Module.h>
+  <llvm/IR/PassManager.h>
+  <llvm/Transforms/Utils/BasicBlockUtils.h>
+  <llvm/Transforms/Utils/Cloning.h>
+  <llvm/Transforms/Utils/Local.h>)
+
+include(target/cpu/sources.cmake OPTIONAL)

@@ -1,0 +1,30 @@
+// Attributes of a kernel. Each goes before the declaration of its operator(), or after the
+// parameter list of that operator or of a lambda. Arguments may depend on template parameters.
+#pragma once
+
+#if __has_cpp_attribute(tandem::kernel_attribute)
+
+/// Asks for few enough registers that `count` work-groups fit one compute unit at once.
+#define TANDEM_GROUPS_PER_UNIT(...)                                                                \
+  [[tandem::kernel_attribute("tandem.groups_per_unit", __VA_ARGS__)]]
+
+/// Gives the kernel code only for those of the build's targets that a list such as "cpu,sm_90a"
+/// names. "ptx" stands for every sm_ target.
+#define TANDEM_TARGETS(...) [[tandem::kernel_attribute("tandem.targets", __VA_ARGS__)]]
+
+// Clang lets a plugin's attribute follow a parameter list only if it has the form of annotate_type,
+// whose first argument is a string. These macros supply it inside [[sycl::...]] and [[intel::...]].
+#define reqd_work_group_size(...) reqd_work_group_size("tandem.local_size", __VA_ARGS__)
+#define reqd_sub_group_size(...) reqd_sub_group_size("tandem.sub_group_size", __VA_ARGS__)
+#define work_group_size_hint(...) work_group_size_hint("tandem.hint", __VA_ARGS__)
+#define vec_type_hint(...) vec_type_hint("tandem.hint")
+#define device_has(...) device_has("tandem.hint")
+
+#else
+
+// An editor or a linter reads the source without the plugin.
+#pragma clang diagnostic ignored "-Wunknown-attributes"
+#define TANDEM_GROUPS_PER_UNIT(...)
+#define TANDEM_TARGETS(...)
+
+#endif

@@ -1,0 +1,63 @@
+// Recognises calls to the functions of <tandem/abi/builtins.h>.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <utility>
+#include <vector>
+
+namespace llvm {
+class CallInst;
+class Function;
+class Value;
+} // namespace llvm
+
+namespace tandem::compiler {
+
+/// Each is named as its function is, less "__tandem_".
+enum class builtin : uint8_t {
+  kernel,
+  target,
+  architecture,
+  architecture_is_exact,
+  global_id,
+  global_size,
+  group_id,
+  group_count,
+  local_id,
+  local_size,
+  sub_group_width,
+  sub_group_id,
+  lane,
+  group_barrier,
+  sub_group_barrier,
+  shuffle,
+  shuffle_xor,
+  ballot,
+  local_memory,
+  group_scratch,
+  launch_scratch,
+  atomic,
+  compare_exchange,
+  fence,
+  approximate,
+  wait_for_predecessor,
+  release_successor,
+};
+
+/// The builtin that `function` declares, if any.
+std::optional<builtin> declared_builtin(const llvm::Function &function);
+
+/// The builtin that `value` calls, if it is such a call.
+std::optional<builtin> called_builtin(const llvm::Value &value);
+
+/// Every call to a builtin in `function`, so that the caller can replace them as it goes.
+std::vector<std::pair<llvm::CallInst *, builtin>> builtin_calls(llvm::Function &function);
+
+/// Whether several work-items must reach the builtin together.
+bool is_collective(builtin which);
+
+/// Whether `value` is an asm statement whose text starts with the marker "/*ptx*/".
+bool is_inline_ptx(const llvm::Value &value);
+
+} // namespace tandem::compiler
