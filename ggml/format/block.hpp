@@ -1,0 +1,87 @@
+// The terms in which a quantised format describes its blocks.
+//
+// A block holds a code for each weight, a scale code and an offset code for each group of weights,
+// and some factors. A weight is `scale * level(code) + offset`, where the format's `unpack` gives
+// the scale and offset. Since a format only says where its bits lie, readers and the tile layout
+// both follow from the description.
+#pragma once
+
+#include "format/element_type.hpp"
+
+#include <cstdint>
+
+namespace tandem::ggml {
+
+/// Bits within one byte of a block.
+struct bit_run {
+  int byte = 0;
+  int shift = 0;
+  int width = 0;
+
+  [[nodiscard]] constexpr std::uint32_t mask() const { return (1U << width) - 1; }
+  [[nodiscard]] constexpr std::uint32_t read(const std::uint8_t *block) const {
+    return width == 0 ? 0 : block[byte] >> shift & mask();
+  }
+};
+
+/// A number whose low and high bits may lie apart.
+struct bit_field {
+  bit_run low = {};
+  bit_run high = {};
+
+  [[nodiscard]] constexpr std::uint32_t read(const std::uint8_t *block) const {
+    return low.read(block) | high.read(block) << low.width;
+  }
+};
+
+struct affine {
+  float scale;
+  float offset = 0;
+};
+
+enum class level_rule : std::uint8_t {
+  biased,          ///< the code less the format's `zero`
+  twos_complement, ///< the code as a signed number
+  codebook,        ///< an entry of the format's `levels`
+};
+
+/// What a format need not say.
+struct block_defaults {
+  static constexpr bool quantised = true;
+  static constexpr int group_weights = 32;
+  static constexpr int scale_bits = 0;
+  static constexpr int offset_bits = 0;
+  static constexpr int factors_at = 0;
+  static constexpr int factor_bytes = 2;
+  static constexpr bool has_offset = false;
+  static constexpr level_rule rule = level_rule::biased;
+  static constexpr int zero = 0;
+
+  static constexpr bit_field scale_code(int /*group*/) { return {}; }
+  static constexpr bit_field offset_code(int /*group*/) { return {}; }
+};
+
+/// The sixteen signed bytes that four-bit codes stand for, lowest first.
+struct codebook {
+  std::uint32_t words[4] = {};
+
+  [[nodiscard]] constexpr int operator[](std::uint32_t code) const {
+    const std::uint32_t low = (code & 4) != 0 ? words[1] : words[0];
+    const std::uint32_t high = (code & 4) != 0 ? words[3] : words[2];
+    return static_cast<std::int8_t>(((code & 8) != 0 ? high : low) >> code % 4 * 8);
+  }
+};
+
+/// Runs of `2 * Span` weights fill `Span` bytes: the low nibbles first, then the high ones.
+template <int Span> constexpr bit_run nibble(int first_byte, int weight) {
+  const auto index = static_cast<unsigned>(weight);
+  return {first_byte + static_cast<int>(index / (2 * Span) * Span + index % Span),
+          static_cast<int>(index / Span % 2 * 4), 4};
+}
+
+/// The first or second half-precision number of a word.
+inline float half_of(std::uint32_t word, int which = 0) {
+  return __builtin_bit_cast(_Float16, static_cast<std::uint16_t>(word >> 16 * which));
+}
+
+} // namespace tandem::ggml

@@ -1,0 +1,46 @@
+// Codebooks are the host's, so they are read off its own decoder.
+#pragma once
+
+#include "format/format.hpp"
+
+#include <cmath>
+#include <cstring>
+
+namespace tandem::ggml {
+
+/// A host's `to_float` for one type.
+using row_decoder = void (*)(const void *blocks, float *weights, std::int64_t count);
+
+template <class Format> codebook read_codebook(row_decoder decode) {
+  alignas(4) std::uint8_t block[Format::block_bytes] = {};
+  std::memcpy(block + Format::factors_at, &Format::unit_factors, Format::factor_bytes);
+  for (int code = 0; code < 16; ++code) {
+    const bit_run place = Format::code(code).low;
+    block[place.byte] |= code << place.shift;
+  }
+  float weights[Format::block_weights];
+  decode(block, weights, Format::block_weights);
+
+  const float scale = group_affine<Format>(block, 0).scale;
+  codebook levels;
+  for (int code = 0; code < 16; ++code) {
+    const auto level = static_cast<std::uint8_t>(std::lround(weights[code] / scale));
+    levels.words[code / 4] |= std::uint32_t{level} << code % 4 * 8;
+  }
+  return levels;
+}
+
+/// Call this once, before any kernel is submitted. `decoder_of(element_type)` gives a
+/// `row_decoder`, or null for a type that the host does not know and so never sends.
+template <class Lookup> void learn_codebooks(Lookup decoder_of) {
+  const auto learn = [&]<class Format>(Format &format) {
+    if constexpr (has_codebook<Format>)
+      if (const row_decoder decode = decoder_of(Format::type))
+        format.levels = read_codebook<Format>(decode);
+  };
+  [&]<class... Formats>(format_list<Formats...>) {
+    (learn(format_value<Formats>), ...);
+  }(weight_formats{});
+}
+
+} // namespace tandem::ggml

@@ -1,0 +1,100 @@
+// The list of weight formats, and reading them as ggml stores them.
+//
+// A format is a small value: kernels capture the one that `visit_format` hands out, because some
+// carry a codebook.
+#pragma once
+
+#include "format/floats.hpp"
+#include "format/iq4_nl.hpp"
+#include "format/iq4_xs.hpp"
+#include "format/mxfp4.hpp"
+#include "format/q4_0.hpp"
+#include "format/q4_1.hpp"
+#include "format/q4_k.hpp"
+#include "format/q5_0.hpp"
+#include "format/q5_1.hpp"
+#include "format/q5_k.hpp"
+#include "format/q6_k.hpp"
+#include "format/q8_0.hpp"
+
+#include <cstdint>
+
+namespace tandem::ggml {
+
+template <class... Formats> struct format_list {};
+
+using weight_formats = format_list<f32, f16, bf16, q4_0, q4_1, q5_0, q5_1, q8_0, q4_k, q5_k, q6_k,
+                                   iq4_nl, iq4_xs, mxfp4>;
+
+template <class Format>
+concept has_codebook = Format::rule == level_rule::codebook;
+
+/// Each format's value. `learn_codebooks` completes those that have a codebook.
+template <class Format> inline Format format_value{};
+
+template <class Visitor, class... Formats>
+bool visit_format(format_list<Formats...> /*formats*/, element_type type, Visitor &&visitor) {
+  return ((Formats::type == type && (visitor(Formats{format_value<Formats>}), true)) || ...);
+}
+
+/// Calls `visitor(format)`. Returns false if `type` is no weight format.
+template <class Visitor> bool visit_format(element_type type, Visitor &&visitor) {
+  return visit_format(weight_formats{}, type, visitor);
+}
+
+template <class Format> std::uint32_t factors_of(const std::uint8_t *block) {
+  std::uint32_t factors = 0;
+  if constexpr (Format::factor_bytes == 1)
+    factors = block[Format::factors_at];
+  else
+    __builtin_memcpy(&factors, __builtin_assume_aligned(block + Format::factors_at, 2),
+                     Format::factor_bytes);
+  return factors;
+}
+
+template <class Format> affine group_affine(const std::uint8_t *block, int group) {
+  return Format::unpack(factors_of<Format>(block), Format::scale_code(group).read(block),
+                        Format::offset_code(group).read(block));
+}
+
+template <class Format> int level_of(const Format &format, std::uint32_t code) {
+  if constexpr (Format::rule == level_rule::codebook)
+    return format.levels[code];
+  else if constexpr (Format::rule == level_rule::twos_complement)
+    return static_cast<std::int8_t>(code);
+  else
+    return static_cast<int>(code) - Format::zero;
+}
+
+/// Reads `Count` weights from `first` on, which is a multiple of `Count`.
+template <class Format, int Count>
+void unpack_run(const Format &format, const std::uint8_t *row, std::int64_t first,
+                float (&weights)[Count]) {
+  if constexpr (Format::quantised) {
+    // In every format, the low bits of such a run lie alike in consecutive bytes.
+    static_assert(16 % Count == 0);
+    const auto position = static_cast<std::uint64_t>(first);
+    const std::uint8_t *block = row + position / Format::block_weights * Format::block_bytes;
+    const auto start = static_cast<int>(position % Format::block_weights / Count * Count);
+    const affine group = group_affine<Format>(block, start / Format::group_weights);
+    const bit_field code = Format::code(start);
+    for (int i = 0; i < Count; ++i) {
+      const bit_run low{code.low.byte + i, code.low.shift, code.low.width};
+      const bit_field field{low, Format::code(start + i).high};
+      const float scaled = group.scale * static_cast<float>(level_of(format, field.read(block)));
+      weights[i] = Format::has_offset ? scaled + group.offset : scaled;
+    }
+  } else {
+    for (int i = 0; i < Count; ++i)
+      weights[i] = Format::unpack(reinterpret_cast<const typename Format::bits *>(row)[first + i]);
+  }
+}
+
+template <class Format>
+float weight_at(const Format &format, const std::uint8_t *row, std::int64_t index) {
+  float weight[1];
+  unpack_run(format, row, index, weight);
+  return weight[0];
+}
+
+} // namespace tandem::ggml

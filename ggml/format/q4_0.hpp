@@ -1,0 +1,20 @@
+#pragma once
+
+#include "format/block.hpp"
+
+namespace tandem::ggml {
+
+struct q4_0 : block_defaults {
+  static constexpr element_type type = element_type::q4_0;
+  static constexpr int block_weights = 32;
+  static constexpr int block_bytes = 18;
+  static constexpr int code_bits = 4;
+  static constexpr int zero = 8;
+
+  static constexpr bit_field code(int weight) { return {nibble<16>(2, weight)}; }
+  static affine unpack(std::uint32_t factors, std::uint32_t /*scale*/, std::uint32_t /*offset*/) {
+    return {half_of(factors)};
+  }
+};
+
+} // namespace tandem::ggml

@@ -1,0 +1,45 @@
+// What the tensor-core kernels need to know and to keep for one queue.
+#pragma once
+
+#include <cstdint>
+
+namespace sycl {
+class device;
+class queue;
+} // namespace sycl
+
+namespace tandem::ggml::tuned {
+
+/// All that the choice of a kernel and its launch shape depends on.
+struct device_facts {
+  int compute_units = 1;
+  int local_memory_bytes = 0;
+
+  friend bool operator==(const device_facts &, const device_facts &) = default;
+};
+
+device_facts facts_of(const sycl::device &device);
+
+/// Borrows an in-order queue, which must outlive it. Construct it outside any recording, and
+/// destroy it only when the queue is idle.
+class stream {
+public:
+  static constexpr int counter_count = 4096;
+
+  explicit stream(sycl::queue &queue);
+  stream(const stream &) = delete;
+  stream &operator=(const stream &) = delete;
+  ~stream();
+
+  [[nodiscard]] sycl::queue &queue() const { return *m_queue; }
+  [[nodiscard]] const device_facts &facts() const { return m_facts; }
+  /// Device memory that is zero between kernels, for groups to count their arrivals in.
+  [[nodiscard]] std::uint32_t *counters() const { return m_counters; }
+
+private:
+  sycl::queue *m_queue;
+  device_facts m_facts;
+  std::uint32_t *m_counters;
+};
+
+} // namespace tandem::ggml::tuned
