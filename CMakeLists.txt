@@ -23,6 +23,7 @@ add_subdirectory(src/cli)
 add_subdirectory(ggml)
 
 if(TANDEM_BUILD_TESTS)
+  include(cmake/TestDependencies.cmake)
   enable_testing()
   add_subdirectory(test)
   add_subdirectory(bench)

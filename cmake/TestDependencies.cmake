@@ -1,0 +1,19 @@
+# What tools/set_up.sh installs for the tests. None of it has to exist until they are built, so
+# that the product builds without it.
+set(deps ${PROJECT_SOURCE_DIR}/.deps)
+set(TANDEM_LLAMA_PREFIX ${deps}/llama CACHE PATH "Where llama.cpp and its ggml are installed")
+set(TANDEM_PYTHON ${deps}/venv/bin/python CACHE FILEPATH "A Python interpreter that has numpy")
+find_program(TANDEM_PTXAS ptxas PATHS ${deps}/ptxas/nvidia/cu13/bin DOC "NVIDIA's PTX assembler")
+
+# Tests and benchmarks reach llama.cpp through this link. Their run paths are then relative, and
+# hold in a pack too, which has the build folder's layout.
+set(llama_link ${PROJECT_BINARY_DIR}/llama)
+file(CREATE_LINK ${TANDEM_LLAMA_PREFIX} ${llama_link} SYMBOLIC)
+
+add_library(llama_libraries INTERFACE)
+target_include_directories(llama_libraries SYSTEM INTERFACE ${llama_link}/include)
+foreach(name llama ggml ggml-cpu ggml-base)
+  target_link_libraries(llama_libraries INTERFACE ${llama_link}/lib/lib${name}.so)
+endforeach()
+# They need a newer libstdc++ than the linker sees. It lies beside them, and so on the run path.
+target_link_options(llama_libraries INTERFACE LINKER:--allow-shlib-undefined)

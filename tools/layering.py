@@ -1,0 +1,62 @@
+"""Checks which parts of the product include which, and where inline PTX may stand."""
+
+import os
+import re
+from collections.abc import Iterator
+from pathlib import Path
+
+ABI = "include/tandem/abi/"
+PUBLIC = "include/"
+
+# What a part may include besides itself. The first entry that matches a file applies.
+ALLOWED: dict[str, tuple[str, ...]] = {
+    ABI: (),
+    PUBLIC: (),
+    "src/base/": (),
+    "src/driver/": ("src/base/", ABI),
+    "src/runtime/": ("src/driver/driver.hpp", "src/base/", ABI),
+    "src/compiler/": (ABI,),
+    "src/cli/": ("src/base/", PUBLIC),
+    "ggml/host/": ("ggml/plan/", "ggml/kernels/", "ggml/format/", PUBLIC),
+    "ggml/plan/": ("ggml/kernels/", "ggml/format/", PUBLIC),
+    "ggml/kernels/": ("ggml/format/", PUBLIC),
+    "ggml/format/": (PUBLIC,),
+    "examples/": (PUBLIC,),
+}
+INCLUDE_FOLDERS = ("include", "src", "src/compiler", "ggml", ".")
+INCLUDE = re.compile(r'\s*#\s*include\s*[<"]([^>"]+)[>"]')
+
+PTX_HOME = "include/sycl/ext/"
+# Inline assembly that is neither empty nor a single word, as a symbol's label or `pause` would be.
+ASSEMBLY = re.compile(
+    r'\b(?:asm|__asm|__asm__)\s*(?:volatile|__volatile__)?\s*\((?!\s*"[\w.]*"\s*[:)])'
+)
+
+
+def resolve(root: Path, includer: str, name: str) -> str | None:
+    """The project's file that an include names, or None for a third party's."""
+    for folder in (os.path.dirname(includer), *INCLUDE_FOLDERS):
+        candidate = os.path.normpath(os.path.join(folder, name))
+        if (root / candidate).is_file():
+            return candidate
+    return None
+
+
+def violations(root: Path, file: str) -> Iterator[str]:
+    """One message for each broken rule in a C++ file, which is named relative to the root."""
+    part = next((part for part in ALLOWED if file.startswith(part)), None)
+    if part is None:
+        if file.startswith(("src/", "ggml/")):
+            yield f"{file}: belongs to no part; move it, or add its folder to tools/layering.py"
+        return
+    allowed = (part, *ALLOWED[part])
+    text = (root / file).read_text()
+    for number, line in enumerate(text.splitlines(), 1):
+        include = INCLUDE.match(line)
+        target = resolve(root, file, include[1]) if include else None
+        if target and not target.startswith(allowed):
+            yield f"{file}:{number}: includes {target}, but may only use {', '.join(allowed)}"
+    if not file.startswith(PTX_HOME):
+        for match in ASSEMBLY.finditer(text):
+            number = text.count("\n", 0, match.start()) + 1
+            yield f"{file}:{number}: inline PTX belongs in {PTX_HOME}"

@@ -1,0 +1,110 @@
+#!/usr/bin/env python3
+"""Check format, layering, clang-tidy, ruff and mypy, on the named files or on the whole tree."""
+
+import argparse
+import json
+import os
+import re
+import shlex
+import subprocess
+import sys
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import layering
+
+ROOT = Path(__file__).resolve().parent.parent
+FOLDERS = ("bench", "examples", "ggml", "include", "src", "test", "tools")
+CXX_SUFFIXES = (".cpp", ".hpp", ".h", ".cu")
+# These programs come from outside the project, and have to pass as they were written.
+VERBATIM = "test/acceptance/"
+# clang-tidy loads no plugin, and a precompiled header would hide its contents from the checks.
+UNWANTED_FLAGS = re.compile(
+    r" (-f(pass-)?plugin\S*|-Winvalid-pch|-Xclang -include-pch -Xclang (\"[^\"]*\"|\S+))"
+)
+
+
+def find_files(paths: list[Path]) -> list[str]:
+    found: set[Path] = set()
+    for path in paths:
+        if not path.exists() or not path.resolve().is_relative_to(ROOT):
+            raise SystemExit(f"{path} is no file or folder under {ROOT}")
+        found.update(path.resolve().rglob("*") if path.is_dir() else [path.resolve()])
+    names = (str(path.relative_to(ROOT)) for path in found if path.is_file())
+    return sorted(name for name in names if not name.startswith(VERBATIM))
+
+
+def check_with(command: list[str], files: list[str]) -> bool:
+    return not files or subprocess.run([*command, *files], cwd=ROOT, check=False).returncode == 0
+
+
+def check_layering(files: list[str]) -> bool:
+    messages = [message for file in files for message in layering.violations(ROOT, file)]
+    for message in messages:
+        print(message)
+    return not messages
+
+
+def tidy_commands(files: list[str]) -> list[list[str]]:
+    """One for each source that the build compiles. Headers are checked where they are included."""
+    entries = json.loads((ROOT / "build/compile_commands.json").read_bytes())
+    compiled = {Path(entry["file"]).resolve(): entry["command"] for entry in entries}
+    commands = []
+    for file in files:
+        if file.endswith(".cpp") and ROOT / file in compiled:
+            arguments = shlex.split(UNWANTED_FLAGS.sub("", compiled[ROOT / file]))
+            flags = arguments[1 : arguments.index("-o")]
+            commands.append(["clang-tidy-22", "--quiet", file, "--", *flags])
+    return commands
+
+
+def check_tidy(files: list[str]) -> bool:
+    def run(command: list[str]) -> subprocess.CompletedProcess[str]:
+        return subprocess.run(command, cwd=ROOT, capture_output=True, text=True, check=False)
+
+    passed = True
+    shown: set[str] = set()  # a header's finding comes from every source that includes it
+    with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
+        for result in pool.map(run, tidy_commands(files)):
+            if result.returncode == 0:
+                continue
+            passed = False
+            report = result.stdout or result.stderr
+            for finding in re.split(r"^(?=\S+: error: )", report, flags=re.MULTILINE):
+                headline = finding.partition("\n")[0]
+                if headline not in shown:
+                    shown.add(headline)
+                    print(finding, end="", flush=True)
+    return passed
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("paths", nargs="*", type=Path, help="files or folders")
+    parser.add_argument("--quick", action="store_true", help="leave out clang-tidy")
+    arguments = parser.parse_args()
+    files = find_files(arguments.paths or [ROOT / folder for folder in FOLDERS])
+    cxx = [file for file in files if file.endswith(CXX_SUFFIXES)]
+    python = [file for file in files if file.endswith(".py")]
+    typed = [file for file in python if not file.startswith("test/")]
+    module = [sys.executable, "-m"]
+    checks = {
+        "clang-format": lambda: check_with(["clang-format-22", "--dry-run", "--Werror"], cxx),
+        "layering": lambda: check_layering(cxx),
+        "ruff format": lambda: check_with([*module, "ruff", "format", "--check"], python),
+        "ruff check": lambda: check_with([*module, "ruff", "check"], python),
+        "mypy": lambda: check_with([*module, "mypy"], typed),
+    }
+    if not arguments.quick:
+        checks["clang-tidy"] = lambda: check_tidy(cxx)
+    failed = []
+    for name, check in checks.items():
+        print(f"==> {name}", flush=True)
+        if not check():
+            failed.append(name)
+    if failed:
+        raise SystemExit(f"Lint failed: {', '.join(failed)}")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,81 @@
+#!/usr/bin/env bash
+# Installs the named steps' dependencies, each only if it is missing or out of date.
+#   tools/set_up.sh packages python llama ptxas model
+set -euo pipefail
+cd "$(dirname "$0")/.."
+
+readonly python=.deps/venv/bin/python
+readonly llama_spec='llama.cpp ==9222 cpu*'
+readonly ptxas_wheel='nvidia-cuda-nvcc==13.0.88'
+
+announce() { printf '==> %s\n' "$*"; }
+
+fail() {
+  printf 'error: %s\n' "$*" >&2
+  exit 1
+}
+
+# A folder's stamp names what was installed, and is written last: an interrupted step runs again.
+has_stamp() { [[ -f $1/.stamp && $(<"$1/.stamp") == "$2" ]]; }
+write_stamp() { printf '%s\n' "$2" >"$1/.stamp"; }
+
+step_packages() {
+  if ! command -v dpkg-query >/dev/null; then
+    echo "This is not Debian: assuming that the likes of tools/debian-packages.txt are installed."
+    return
+  fi
+  local missing as_root=()
+  mapfile -t missing < <(grep -v -e '^#' -e '^$' tools/debian-packages.txt | grep -v -x -F -f <(
+    dpkg-query --show --showformat='${db:Status-Status} ${Package}\n' | sed -n 's/^installed //p'))
+  ((${#missing[@]})) || return 0
+  if ((EUID != 0)); then
+    command -v sudo >/dev/null ||
+      fail "packages are missing and there is no sudo. As root: apt-get install ${missing[*]}"
+    as_root=(sudo)
+  fi
+  announce "Installing from Debian: ${missing[*]}"
+  "${as_root[@]}" apt-get update -qq
+  "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive \
+    apt-get install --yes --quiet --no-install-recommends "${missing[@]}"
+}
+
+step_python() {
+  local wanted
+  wanted=$(<tools/requirements.txt)
+  has_stamp .deps/venv "$wanted" && return
+  announce "Installing Python packages into .deps/venv"
+  python3 -m venv --clear .deps/venv
+  $python -m pip install --quiet --requirement tools/requirements.txt
+  write_stamp .deps/venv "$wanted"
+}
+
+step_llama() {
+  has_stamp .deps/llama "$llama_spec" && return
+  step_python
+  announce "Installing llama.cpp from conda-forge into .deps/llama"
+  $python tools/install_conda_package.py "$llama_spec" .deps/llama
+  write_stamp .deps/llama "$llama_spec"
+}
+
+step_ptxas() {
+  command -v ptxas >/dev/null && return
+  has_stamp .deps/ptxas "$ptxas_wheel" && return
+  step_python
+  announce "Installing ptxas, with which the tests check PTX, into .deps/ptxas"
+  $python -m pip install --quiet --no-deps --upgrade --target .deps/ptxas "$ptxas_wheel"
+  write_stamp .deps/ptxas "$ptxas_wheel"
+}
+
+step_model() {
+  local model=.deps/models/smollm2-135m-instruct-q8_0.gguf
+  [[ -f $model ]] && return
+  step_python
+  announce "Downloading SmolLM2-135M-Instruct and converting it to $model"
+  $python tools/convert_model.py HuggingFaceTB/SmolLM2-135M-Instruct $model
+}
+
+for step in "$@"; do
+  declare -F "step_$step" >/dev/null ||
+    fail "there is no step '$step'; choose from packages, python, llama, ptxas and model"
+  "step_$step"
+done
