@@ -1,12 +1,12 @@
 #pragma once
 
+#include <sycl/device_event.hpp>
 #include <sycl/h_item.hpp>
-#include <sycl/memory_model.hpp>
 
 namespace sycl {
 
 /// The running work-item's work-group.
-template <int Dimensions = 1> class group {
+template <int Dimensions = 1> class group : public detail::group_memory_operations<Dimensions> {
 public:
   using id_type = id<Dimensions>;
   using range_type = range<Dimensions>;

@@ -8,7 +8,7 @@
 namespace sycl {
 
 /// The running work-item of an nd_range kernel.
-template <int Dimensions = 1> class nd_item {
+template <int Dimensions = 1> class nd_item : public detail::group_memory_operations<Dimensions> {
   using id_type = id<Dimensions>;
   using range_type = range<Dimensions>;
 
@@ -43,13 +43,9 @@ public:
     return {get_global_range(), get_local_range(), m_offset};
   }
 
-  // The synchronisation of SYCL 1.2.1. Every fence space is treated as both.
+  /// From SYCL 1.2.1. Every fence space is treated as both.
   void barrier(access::fence_space = access::fence_space::global_and_local) const noexcept {
     __tandem_group_barrier();
-  }
-  template <access_mode Mode = access_mode::read_write>
-  void mem_fence(access::fence_space = access::fence_space::global_and_local) const noexcept {
-    atomic_fence(memory_order::acq_rel, memory_scope::work_group);
   }
 
   friend bool operator==(const nd_item &a, const nd_item &b) noexcept {

@@ -1,17 +1,11 @@
 // Comparisons and selection. Truth is `true` for scalars and marray, and all bits set for vec.
 #pragma once
 
+#include <sycl/detail/vector_operators.hpp>
 #include <sycl/math_functions.hpp>
 
 namespace sycl {
 namespace detail {
-
-template <typename T> using truth_of = reshaped<T, typename shape<T>::truth>;
-
-template <typename T, typename Test, typename... Operands>
-constexpr truth_of<T> map_test(Test test, const Operands &...operands) {
-  return map<truth_of<T>>([&](auto... scalars) { return test(scalars...) ? -1 : 0; }, operands...);
-}
 
 template <typename T> constexpr bool top_bit(T x) noexcept {
   return sycl::bit_cast<signed_of_size<sizeof(T)>>(x) < 0;

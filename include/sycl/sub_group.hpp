@@ -1,5 +1,7 @@
 #pragma once
 
+#include <sycl/access.hpp>
+#include <sycl/detail/shuffle.hpp>
 #include <sycl/detail/work_item_queries.hpp>
 #include <sycl/memory_model.hpp>
 
@@ -38,6 +40,23 @@ public:
     return items % width;
   }
   bool leader() const noexcept { return __tandem_lane() == 0; }
+
+  // The members that oneAPI programs used before the group functions were standard.
+  void barrier(access::fence_space = access::fence_space::global_and_local) const noexcept {
+    __tandem_sub_group_barrier();
+  }
+  template <typename T> T shuffle(T x, id<1> local_id) const noexcept {
+    return detail::shuffle(x, static_cast<uint32_t>(local_id));
+  }
+  template <typename T> T shuffle_down(T x, uint32_t delta) const noexcept {
+    return detail::shuffle(x, __tandem_lane() + delta);
+  }
+  template <typename T> T shuffle_up(T x, uint32_t delta) const noexcept {
+    return detail::shuffle(x, __tandem_lane() - delta);
+  }
+  template <typename T> T shuffle_xor(T x, id<1> mask) const noexcept {
+    return detail::shuffle_xor(x, static_cast<uint32_t>(mask));
+  }
 
   friend bool operator==(const sub_group &, const sub_group &) noexcept { return true; }
   friend bool operator!=(const sub_group &, const sub_group &) noexcept { return false; }

@@ -7,8 +7,6 @@
 
 namespace sycl::detail {
 
-inline constexpr uint32_t largest_group = 1024;
-
 inline uint32_t most_sub_groups() noexcept {
   const uint32_t width = __tandem_sub_group_width();
   return width <= 1 ? largest_group : largest_group / width;

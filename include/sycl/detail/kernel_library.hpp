@@ -2,10 +2,15 @@
 #pragma once
 
 #include <sycl/access.hpp>
+#include <sycl/aliases.hpp>
 #include <sycl/atomic.hpp>
 #include <sycl/atomic_ref.hpp>
 #include <sycl/bit_cast.hpp>
 #include <sycl/common_functions.hpp>
+#include <sycl/device_event.hpp>
+#include <sycl/ext/oneapi/bfloat16.hpp>
+#include <sycl/ext/oneapi/free_function_queries.hpp>
+#include <sycl/ext/oneapi/sub_group_mask.hpp>
 #include <sycl/functional.hpp>
 #include <sycl/geometric_functions.hpp>
 #include <sycl/group.hpp>
@@ -18,6 +23,8 @@
 #include <sycl/integer_functions.hpp>
 #include <sycl/item.hpp>
 #include <sycl/joint_algorithms.hpp>
+#include <sycl/khr/work_item_queries.hpp>
+#include <sycl/marray.hpp>
 #include <sycl/math_functions.hpp>
 #include <sycl/math_pointer_functions.hpp>
 #include <sycl/memory_model.hpp>
@@ -25,7 +32,10 @@
 #include <sycl/native_functions.hpp>
 #include <sycl/nd_item.hpp>
 #include <sycl/nd_range.hpp>
+#include <sycl/private_memory.hpp>
 #include <sycl/range.hpp>
 #include <sycl/relational_functions.hpp>
+#include <sycl/rounding_mode.hpp>
 #include <sycl/span.hpp>
 #include <sycl/sub_group.hpp>
+#include <sycl/vec.hpp>

@@ -1,6 +1,8 @@
-// The functions of OpenCL that the C library lacks. T is float or double.
+// The functions that the C library lacks, or that libclc computes too roughly. T is float or
+// double.
 #pragma once
 
+#include <initializer_list>
 #include <limits>
 #include <type_traits>
 
@@ -19,6 +21,7 @@ TANDEM_LIBM(atan)
 TANDEM_LIBM(atan2)
 TANDEM_LIBM(copysign)
 TANDEM_LIBM(cos)
+TANDEM_LIBM(exp)
 TANDEM_LIBM(fabs)
 TANDEM_LIBM(floor)
 TANDEM_LIBM(fma)
@@ -117,6 +120,44 @@ template <typename T> T rootn(T x, int n) noexcept {
     root = fma(root, shortfall * log(root), root);
   }
   return n % 2 == 0 ? root : copysign(root, x);
+}
+
+/// Gamma of a positive x, as two factors that are finite even where their product is not.
+template <typename T> struct gamma_factors {
+  explicit gamma_factors(T x) noexcept {
+    // Stirling's series needs a large argument z, and gamma(x + 1) = x gamma(x) gets there.
+    T z = x;
+    T shift = 0;
+    T product = 1;
+    for (; z < (std::is_same_v<T, float> ? 4 : 10); z = x + ++shift)
+      product *= z;
+    const T r = 1 / (z * z);
+    T series = T(1.0 / 156);
+    for (const T term : {T(-691.0 / 360360), T(1.0 / 1188), T(-1.0 / 1680), T(1.0 / 1260),
+                         T(-1.0 / 360), T(1.0 / 12)})
+      series = series * r + term;
+    const T lost = x - (z - shift); // in rounding z
+    const T correction = exp(series / z + lost * log(z));
+    first = pow(z, z / 2 - T(0.25));
+    second = first * exp(-z) * correction * T(2.5066282746310005024) / product;
+  }
+
+  T first;
+  T second;
+};
+
+template <typename T> T tgamma(T x) noexcept {
+  constexpr T beyond = std::is_same_v<T, float> ? 44 : 190; // overflows, or underflows if negative
+  if (x < 0 && x == floor(x))
+    return not_a_number<T>;
+  if (!(fabs(x) >= std::numeric_limits<T>::epsilon() / 4)) // with the zeros and NaN
+    return 1 / x;
+  if (fabs(x) > beyond)
+    return x > 0 ? infinity<T> : 0 * sinpi(x);
+  const gamma_factors<T> gamma(fabs(x));
+  if (x > 0)
+    return gamma.first * gamma.second;
+  return -pi<T> / (x * sinpi(x)) / gamma.second / gamma.first;
 }
 
 /// The remainder, and the sign and low seven bits of the quotient, where C promises only three.

@@ -6,6 +6,8 @@
 
 namespace sycl::detail {
 
+inline constexpr uint32_t largest_group = 1024;
+
 /// Opens the constructors of the classes that only the implementation may make.
 struct internal_tag {
   explicit internal_tag() = default;
