@@ -1,0 +1,225 @@
+// What a handler gathers, with the types erased.
+#pragma once
+
+#include <sycl/detail/short_list.hpp>
+#include <sycl/event.hpp>
+
+#include <cstring>
+#include <limits>
+
+namespace sycl::detail {
+
+/// Sizes that overflow stay at the maximum, which no device accepts.
+inline std::uint64_t saturating_product(std::uint64_t left, std::uint64_t right) {
+  std::uint64_t product = 0;
+  return __builtin_mul_overflow(left, right, &product) ? UINT64_MAX : product;
+}
+
+template <int Dimensions>
+std::uint64_t saturating_bytes(const range<Dimensions> &extent, std::uint64_t element_bytes) {
+  for (int dimension = 0; dimension < Dimensions; ++dimension)
+    element_bytes = saturating_product(element_bytes, extent[dimension]);
+  return element_bytes;
+}
+
+/// Extents in the runtime's order, the fastest axis first.
+struct launch_extent {
+  launch_extent() = default;
+  template <int Dimensions> launch_extent(const range<Dimensions> &extent) {
+    for (int axis = 0; axis < Dimensions; ++axis)
+      axes[axis] = extent[Dimensions - 1 - axis];
+  }
+
+  std::uint64_t axes[3] = {1, 1, 1};
+};
+
+struct launch_shape {
+  launch_extent global;
+  launch_extent local;
+  std::uint64_t scratch_bytes = 0;
+};
+
+/// Where a local accessor lies. `owner` and `ordinal` tell it from every other.
+struct local_block {
+  const void *owner = nullptr;
+  std::uint32_t offset = 0;
+  std::uint32_t ordinal = 0;
+};
+
+/// One command with its dependencies and accesses. A usual one needs no heap memory.
+class command_group {
+public:
+  explicit command_group(tandem_queue *queue) : m_queue(queue) {}
+  command_group(const command_group &) = delete;
+  command_group &operator=(const command_group &) = delete;
+  ~command_group() {
+    for (tandem_event *dependency : m_dependencies)
+      tandem_event_release(dependency);
+    for (const tandem_access &access : m_accesses)
+      tandem_buffer_release(access.buffer);
+    if (m_payload.release)
+      m_payload.release(m_payload.data);
+  }
+
+  tandem_queue *queue() const { return m_queue; }
+  tandem_device *device() const { return tandem_queue_describe(m_queue)->device; }
+
+  void depend_on(event_list events) {
+    for (const event &each : events) {
+      if (tandem_event *native = internals::handle(each)) {
+        m_dependencies.push_back(native);
+        tandem_event_retain(native);
+      }
+    }
+  }
+
+  void add_access(tandem_access access) {
+    m_accesses.push_back(access);
+    tandem_buffer_retain(access.buffer);
+  }
+
+  bool accesses(const tandem_buffer *buffer) const {
+    bool found = false;
+    for (const tandem_access &access : m_accesses)
+      found = found || access.buffer == buffer;
+    return found;
+  }
+
+  local_block reserve_local(std::uint64_t bytes, std::uint64_t alignment) {
+    // Far beyond any device, yet safe to add up.
+    constexpr std::uint64_t absurd = std::uint64_t{1} << 62;
+    const std::uint64_t offset = (m_local_bytes + alignment - 1) / alignment * alignment;
+    m_local_bytes = bytes < absurd && offset < absurd ? offset + bytes : absurd;
+    return {this, static_cast<std::uint32_t>(offset), m_local_count++};
+  }
+
+  void launch(tandem_kernel *kernel, const void *object, std::size_t object_bytes,
+              const launch_shape &shape, bool has_groups) {
+    if (!has_groups && m_local_count != 0 && holds_local_accessor(object, object_bytes))
+      fail(errc::kernel_argument, "a local_accessor needs work-groups; launch over an nd_range");
+    claim(TANDEM_COMMAND_LAUNCH);
+    const std::uint64_t *global = shape.global.axes;
+    const std::uint64_t *local = shape.local.axes;
+    m_operation.launch = {sizeof(tandem_launch),
+                          kernel,
+                          keep(object, object_bytes),
+                          {global[0], global[1], global[2]},
+                          {local[0], local[1], local[2]},
+                          has_groups ? m_local_bytes : 0,
+                          shape.scratch_bytes};
+  }
+
+  void copy(const tandem_copy &operation) {
+    claim(TANDEM_COMMAND_COPY);
+    m_operation.copy = operation;
+  }
+
+  void copy(void *destination, const void *source, std::uint64_t bytes) {
+    copy({sizeof(tandem_copy), destination, source, {bytes, 1, 1}, {bytes, bytes}, {bytes, bytes}});
+  }
+
+  void fill(void *destination, const void *pattern, std::size_t bytes, std::uint64_t count) {
+    claim(TANDEM_COMMAND_FILL);
+    m_operation.fill = {sizeof(tandem_fill), destination, keep(pattern, bytes), bytes, count};
+  }
+
+  void prefetch(const void *address, std::uint64_t bytes) {
+    claim(TANDEM_COMMAND_PREFETCH);
+    m_operation.prefetch = {sizeof(tandem_prefetch), address, bytes};
+  }
+
+  /// `run` gets the data of the payload that `hold` was given.
+  void host_task(tandem_payload (*run)(void *)) {
+    claim(TANDEM_COMMAND_HOST_TASK);
+    m_operation.host_task = {sizeof(tandem_host_task), run};
+  }
+
+  /// Keeps something alive until the command has ended. Call it after the command is set.
+  void hold(tandem_payload payload) noexcept { m_payload = payload; }
+
+  /// Sets a command that needs no further description.
+  void claim(tandem_command_kind kind) {
+    if (m_claimed)
+      fail(errc::invalid, "a command group holds one command; submit the second in its own group");
+    m_claimed = true;
+    m_kind = kind;
+  }
+
+  event submit() {
+    const tandem_command command{sizeof(tandem_command), m_kind,
+                                 &m_operation,           m_dependencies.begin(),
+                                 m_dependencies.size(),  m_accesses.begin(),
+                                 m_accesses.size(),      std::exchange(m_payload, {})};
+    tandem_event *submitted = nullptr;
+    check(tandem_queue_submit(m_queue, &command, &submitted));
+    return internals::make<event>(event_handle(submitted));
+  }
+
+private:
+  /// The kernel object or pattern must outlive the function that was given it.
+  const void *keep(const void *object, std::size_t bytes) {
+    if (bytes <= sizeof m_object)
+      return std::memcpy(m_object, object, bytes);
+    m_large_object.resize(bytes);
+    return std::memcpy(m_large_object.data(), object, bytes);
+  }
+
+  bool holds_local_accessor(const void *object, std::size_t bytes) const {
+    const void *owner = this;
+    for (std::size_t at = 0; at + sizeof owner <= bytes; at += sizeof owner)
+      if (std::memcmp(static_cast<const char *>(object) + at, &owner, sizeof owner) == 0)
+        return true;
+    return false;
+  }
+
+  tandem_queue *m_queue;
+  tandem_command_kind m_kind = TANDEM_COMMAND_NONE;
+  bool m_claimed = false;
+  std::uint32_t m_local_count = 0;
+  std::uint64_t m_local_bytes = 0;
+  tandem_payload m_payload{};
+  union {
+    tandem_launch launch;
+    tandem_copy copy;
+    tandem_fill fill;
+    tandem_prefetch prefetch;
+    tandem_host_task host_task;
+  } m_operation;
+  short_list<tandem_event *, 8> m_dependencies;
+  short_list<tandem_access, 8> m_accesses;
+  std::vector<char> m_large_object;
+  alignas(16) char m_object[4096];
+};
+
+/// While one exists, each accessor that this thread copies takes the address at which the command
+/// will find its buffer. That is how a placeholder inside a kernel object learns its device.
+class accessor_binding {
+public:
+  /// A null device stands for the host.
+  accessor_binding(const command_group &commands, tandem_device *device)
+      : m_commands(commands), m_device(device), m_outer(std::exchange(current(), this)) {}
+  accessor_binding(const accessor_binding &) = delete;
+  accessor_binding &operator=(const accessor_binding &) = delete;
+  ~accessor_binding() { current() = m_outer; }
+
+  static accessor_binding *&current() {
+    static thread_local accessor_binding *binding = nullptr;
+    return binding;
+  }
+
+  void *address_of(tandem_buffer *buffer) const {
+    if (!m_commands.accesses(buffer))
+      fail(errc::kernel_argument, "the command uses an accessor that is not bound to its command "
+                                  "group; pass the accessor to handler::require first");
+    void *address = nullptr;
+    check(tandem_buffer_address(buffer, m_device, &address));
+    return address;
+  }
+
+private:
+  const command_group &m_commands;
+  tandem_device *m_device;
+  accessor_binding *m_outer;
+};
+
+} // namespace sycl::detail

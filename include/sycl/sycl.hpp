@@ -1,0 +1,18 @@
+// All of SYCL 2020 that Tandem has; docs/sycl.md says what that is.
+#pragma once
+
+#ifndef SYCL_LANGUAGE_VERSION
+#define SYCL_LANGUAGE_VERSION 202012L
+#endif
+#define SYCL_IMPLEMENTATION_TANDEM 1
+#define SYCL_FEATURE_SET_FULL 1
+#define SYCL_KHR_DEFAULT_CONTEXT 1
+#define SYCL_EXT_ONEAPI_ENQUEUE_BARRIER 1
+
+#include <sycl/detail/kernel_library.hpp>
+
+#include <sycl/device_selector.hpp>
+#include <sycl/local_accessor.hpp>
+#include <sycl/queue.hpp>
+#include <sycl/usm.hpp>
+#include <sycl/usm_allocator.hpp>
