@@ -73,6 +73,17 @@ public:
       detail::launch_with_reductions<Name>(m_commands, extent, first, rest...);
   }
 
+  template <class Name = void, class Kernel, int Dimensions>
+  void parallel_for_work_group(range<Dimensions> groups, range<Dimensions> group_size,
+                               const Kernel &kernel) {
+    detail::launch<Name, detail::hierarchical_body<Kernel, Dimensions>>(m_commands, {groups, {}},
+                                                                        true, kernel, group_size);
+  }
+  template <class Name = void, class Kernel, int Dimensions>
+  void parallel_for_work_group(range<Dimensions> groups, const Kernel &kernel) {
+    parallel_for_work_group<Name>(groups, range<Dimensions>() + 1, kernel);
+  }
+
   template <class Task> void host_task(Task &&task) {
     using stored = std::decay_t<Task>;
     const detail::accessor_binding binding(m_commands, nullptr);

@@ -11,8 +11,15 @@
 
 #include <sycl/detail/kernel_library.hpp>
 
+#include <sycl/accessor.hpp>
+#include <sycl/buffer.hpp>
+#include <sycl/detail/accessor_commands.hpp>
+#include <sycl/device_copyable.hpp>
 #include <sycl/device_selector.hpp>
+#include <sycl/host_accessor.hpp>
+#include <sycl/legacy_accessor.hpp>
 #include <sycl/local_accessor.hpp>
 #include <sycl/queue.hpp>
+#include <sycl/reduction.hpp>
 #include <sycl/usm.hpp>
 #include <sycl/usm_allocator.hpp>

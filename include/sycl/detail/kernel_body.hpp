@@ -69,6 +69,21 @@ template <class Kernel, int Dimensions> struct nd_range_body {
   }
 };
 
+/// One work-item stands for each group, and visits the group's items in turn.
+template <class Kernel, int Dimensions> struct hierarchical_body {
+  using user_kernel = Kernel;
+  static constexpr tandem_kernel_form form = TANDEM_FORM_ND_RANGE;
+  static constexpr int dimensions = Dimensions;
+
+  Kernel kernel;
+  range<Dimensions> group_size;
+
+  void operator()() const {
+    auto current = this_hierarchical_group(group_size);
+    kernel(current);
+  }
+};
+
 template <class Name, class Body> tandem_kernel *kernel_of() {
   return describe_kernel<Name, typename Body::user_kernel, Body::form, Body::dimensions, Body>();
 }

@@ -5,6 +5,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <functional>
 #include <utility>
 
 namespace sycl::detail {
@@ -54,7 +55,7 @@ struct internals {
   }
 };
 
-/// Gives a class equality by its `handle()`, which is a pointer.
+/// Gives a class equality by its `handle()`, a pointer or a number.
 template <class Object> class compared_by_handle {
   friend bool operator==(const Object &left, const Object &right) {
     return internals::handle(left) == internals::handle(right);
@@ -64,7 +65,7 @@ template <class Object> class compared_by_handle {
 
 struct hashed_by_handle {
   template <class Object> std::size_t operator()(const Object &object) const {
-    return reinterpret_cast<std::uintptr_t>(internals::handle(object));
+    return std::hash<decltype(internals::handle(object))>()(internals::handle(object));
   }
 };
 
