@@ -1,0 +1,182 @@
+// The layouts that ggml 0.9 to 0.21 shares with a backend. Slots that we leave null are `void *`.
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <cstdint>
+
+namespace tandem::ggml::abi {
+
+constexpr int api_version = 2;
+
+enum class status : int { out_of_memory = -2, failed = -1, success = 0 };
+enum class log_level : int { warning = 3, error = 4 };
+enum class buffer_usage : int { any, weights, compute };
+enum class device_type : int { cpu, gpu };
+
+constexpr int32_t output_flag = 2;
+constexpr int32_t compute_flag = 16;
+
+// Their layouts depend on the host's version; see `buffer_with` and `backend_with`.
+struct buffer;
+struct backend;
+
+/// Only the start of a tensor: the length of its name is chosen when the host is built.
+struct tensor {
+  int32_t type;
+  buffer *storage;
+  std::array<int64_t, 4> extent;
+  std::array<int64_t, 4> stride;
+  int32_t op;
+  std::array<int32_t, 16> parameters;
+  int32_t flags;
+  std::array<tensor *, 10> sources;
+  tensor *viewed;
+  size_t view_offset;
+  uint8_t *data;
+  char name[64];
+
+  tensor() = default;
+  tensor(const tensor &) = delete;
+  tensor &operator=(const tensor &) = delete;
+};
+static_assert(offsetof(tensor, op) == 80 && offsetof(tensor, name) == 256);
+
+struct graph {
+  int capacity;
+  int node_count;
+  int leaf_count;
+  tensor **nodes;
+  void *gradients, *gradient_sums, *leaves;
+  /// By the slot of a hash table that probes linearly from a sixteenth of a tensor's address.
+  const int32_t *use_counts;
+  size_t slot_count;
+  const uint32_t *slot_bits;
+  const tensor *const *slot_keys;
+  int order;
+  uint64_t uid; ///< From 0.10. Zero if unknown.
+};
+
+struct type_traits {
+  const char *name;
+  int64_t block_elements, interleave;
+  size_t block_bytes;
+  bool is_quantised;
+  void (*to_float)(const void *, float *, int64_t);
+};
+
+struct device;
+struct registry;
+
+struct buffer_type {
+  const char *(*name)(buffer_type *);
+  buffer *(*allocate)(buffer_type *, size_t);
+  size_t (*alignment)(buffer_type *);
+  void *max_size = nullptr, *allocation_size = nullptr;
+  bool (*is_host)(buffer_type *) = nullptr;
+  device *owner = nullptr;
+  void *context = nullptr;
+};
+
+/// ggml 0.10 put two slots for two-dimensional copies into the middle of two tables.
+struct without_2d_slots {};
+struct with_2d_slots {
+  void *set = nullptr, *get = nullptr;
+};
+
+struct buffer_access {
+  void (*free)(buffer *);
+  void *(*base)(buffer *);
+  void *init_tensor = nullptr;
+  void (*fill)(buffer *, tensor *, uint8_t value, size_t offset, size_t bytes);
+  void (*set)(buffer *, tensor *, const void *from, size_t offset, size_t bytes);
+  void (*get)(buffer *, const tensor *, void *to, size_t offset, size_t bytes);
+};
+
+struct buffer_bulk {
+  bool (*copy)(buffer *, const tensor *from, tensor *to) = nullptr;
+  void (*clear)(buffer *, uint8_t value);
+  void *reset = nullptr;
+};
+
+template <class Slots> struct buffer_table {
+  buffer_access access;
+  [[no_unique_address]] Slots slots;
+  buffer_bulk bulk;
+};
+static_assert(sizeof(buffer_table<without_2d_slots>) == 9 * sizeof(void *));
+
+struct buffer_state {
+  buffer_type *type;
+  void *context;
+  size_t bytes;
+  buffer_usage usage;
+};
+
+template <class Slots> struct buffer_with {
+  buffer_table<Slots> table;
+  buffer_state state;
+};
+
+struct backend_access {
+  const char *(*name)(backend *);
+  void (*free)(backend *);
+  void (*set_async)(backend *, tensor *, const void *from, size_t offset, size_t bytes);
+  void (*get_async)(backend *, const tensor *, void *to, size_t offset, size_t bytes);
+};
+
+struct backend_execution {
+  void *copy_async = nullptr;
+  void (*synchronize)(backend *);
+  std::array<void *, 4> plans{};
+  status (*compute)(backend *, graph *);
+  void *record_event = nullptr, *wait_for_event = nullptr, *optimise = nullptr;
+};
+
+template <class Slots> struct backend_with {
+  const std::array<uint8_t, 16> *guid;
+  backend_access access;
+  [[no_unique_address]] Slots slots;
+  backend_execution execution;
+  device *owner;
+  void *context;
+};
+
+struct device_properties {
+  const char *name;
+  const char *description;
+  size_t free_bytes, total_bytes;
+  device_type type;
+  const char *bus_id;
+  bool is_asynchronous, has_host_buffers, wraps_host_memory, has_events;
+  bool loads_from_mapped_files; ///< From 0.20; padding before.
+};
+
+struct device {
+  const char *(*name)(device *);
+  const char *(*description)(device *);
+  void (*memory)(device *, size_t *free_bytes, size_t *total_bytes);
+  device_type (*type)(device *);
+  void (*properties)(device *, device_properties *);
+  backend *(*make_backend)(device *, const char *parameters);
+  buffer_type *(*device_buffers)(device *);
+  buffer_type *(*host_buffers)(device *);
+  void *wrap_host_memory = nullptr;
+  bool (*supports_op)(device *, const tensor *);
+  bool (*supports_buffers)(device *, buffer_type *);
+  void *offload_op = nullptr;
+  std::array<void *, 3> events{};
+  registry *owner = nullptr;
+  void *context = nullptr;
+};
+
+struct registry {
+  int version;
+  const char *(*name)(registry *);
+  size_t (*device_count)(registry *);
+  device *(*device_at)(registry *, size_t);
+  void *find_function = nullptr;
+  void *context = nullptr;
+};
+
+} // namespace tandem::ggml::abi

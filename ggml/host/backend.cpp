@@ -1,0 +1,73 @@
+// What ggml calls a backend: a stream of work on a device. Ours all share their device's engine.
+#include "host/boundary.hpp"
+#include "host/device.hpp"
+
+namespace tandem::ggml {
+namespace {
+
+constexpr std::array<uint8_t, 16> guid{0x7a, 0x4d, 0xe3, 0x51, 0x0b, 0x96, 0x4c, 0x28,
+                                       0xa1, 0x6f, 0x35, 0xd8, 0xc2, 0x19, 0x84, 0x7e};
+
+constexpr auto on_synchronize = engine::completion::on_synchronize;
+
+device &owner_of(abi::backend *backend) {
+  return device_of(with_host_slots([&]<class Slots>(Slots) {
+    return reinterpret_cast<abi::backend_with<Slots> *>(backend)->owner;
+  }));
+}
+
+void destroy(abi::backend *backend) {
+  logging_errors([&] { owner_of(backend).work.remove_backend(); });
+  with_host_slots(
+      [&]<class Slots>(Slots) { delete reinterpret_cast<abi::backend_with<Slots> *>(backend); });
+}
+
+abi::status compute(abi::backend *backend, abi::graph *source) {
+  abi::status status = abi::status::failed;
+  logging_errors([&] {
+    try {
+      device &owner = owner_of(backend);
+      owner.work.compute(*source, &owner.device_buffers);
+      status = abi::status::success;
+    } catch (const out_of_memory &) {
+      status = abi::status::out_of_memory;
+      throw;
+    }
+  });
+  return status;
+}
+
+constexpr abi::backend_access access{
+    .name = [](abi::backend *backend) { return owner_of(backend).name.c_str(); },
+    .free = destroy,
+    .set_async =
+        [](abi::backend *backend, abi::tensor *to, const void *from, size_t offset, size_t bytes) {
+          logging_errors(
+              [&] { owner_of(backend).work.write(*to, offset, from, bytes, on_synchronize); });
+        },
+    .get_async =
+        [](abi::backend *backend, const abi::tensor *from, void *to, size_t offset, size_t bytes) {
+          logging_errors(
+              [&] { owner_of(backend).work.read(*from, offset, to, bytes, on_synchronize); });
+        },
+};
+
+constexpr abi::backend_execution execution{
+    .synchronize =
+        [](abi::backend *backend) {
+          logging_errors([&] { owner_of(backend).work.synchronize(); });
+        },
+    .compute = compute,
+};
+
+} // namespace
+
+abi::backend *make_backend(abi::device *owner) {
+  device_of(owner).work.add_backend();
+  return with_host_slots([&]<class Slots>(Slots slots) {
+    return reinterpret_cast<abi::backend *>(
+        new abi::backend_with<Slots>{&guid, access, slots, execution, owner, nullptr});
+  });
+}
+
+} // namespace tandem::ggml

@@ -1,0 +1,93 @@
+#include "host/device.hpp"
+
+#include "host/boundary.hpp"
+#include "host/import.hpp"
+
+#include <cstdio>
+#include <set>
+
+namespace tandem::ggml {
+namespace {
+
+const char *name_of(abi::device *entry) { return device_of(entry).name.c_str(); }
+
+const char *description_of(abi::device *entry) {
+  return device_of(entry).work.identity().description.c_str();
+}
+
+void measure_memory(abi::device *entry, size_t *free_bytes, size_t *total_bytes) {
+  const engine &work = device_of(entry).work;
+  *free_bytes = logging_errors([&] { return work.free_bytes(); });
+  *total_bytes = work.identity().memory_bytes;
+}
+
+// Also for Tandem's CPU device: hosts ignore a second device of the CPU type.
+abi::device_type type_of(abi::device *) { return abi::device_type::gpu; }
+
+void list_properties(abi::device *entry, abi::device_properties *properties) {
+  const std::string &bus_id = device_of(entry).work.identity().bus_id;
+  *properties = {.name = name_of(entry),
+                 .description = description_of(entry),
+                 .free_bytes = 0,
+                 .total_bytes = 0,
+                 .type = type_of(entry),
+                 .bus_id = bus_id.empty() ? nullptr : bus_id.c_str(),
+                 .is_asynchronous = true,
+                 .has_host_buffers = true,
+                 .wraps_host_memory = false,
+                 .has_events = false,
+                 .loads_from_mapped_files = true};
+  measure_memory(entry, &properties->free_bytes, &properties->total_bytes);
+}
+
+// Once for each op and reason, since a host asks about every node of every graph.
+void print_refusal(const abi::tensor &op, refusal reason) {
+  thread_local std::set<std::pair<const char *, refusal>> printed;
+  const char *op_name = host().op_name(&op);
+  if (printed.emplace(op_name, reason).second)
+    static_cast<void>(
+        std::fprintf(stderr, "tandem: refused %s \"%s\": %s\n", op_name, op.name, reason));
+}
+
+bool supports_op(abi::device *entry, const abi::tensor *op) {
+  return logging_errors([&] {
+    const refusal reason = check_op(*op);
+    if (reason && device_of(entry).prints_refusals)
+      print_refusal(*op, reason);
+    return reason == nullptr;
+  });
+}
+
+abi::device make_entry(abi::registry *registry, device *context) {
+  return {
+      .name = name_of,
+      .description = description_of,
+      .memory = measure_memory,
+      .type = type_of,
+      .properties = list_properties,
+      .make_backend =
+          [](abi::device *entry, const char *) {
+            return logging_errors([&] { return make_backend(entry); });
+          },
+      .device_buffers = [](abi::device *entry) { return &device_of(entry).device_buffers; },
+      .host_buffers = [](abi::device *entry) { return &device_of(entry).host_buffers; },
+      .supports_op = supports_op,
+      .supports_buffers =
+          [](abi::device *entry, abi::buffer_type *type) {
+            return type == &device_of(entry).device_buffers;
+          },
+      .owner = registry,
+      .context = context,
+  };
+}
+
+} // namespace
+
+device::device(abi::registry *registry, size_t index, std::unique_ptr<device_queue> queue,
+               const settings &chosen)
+    : name("Tandem" + std::to_string(index)), host_buffer_name(name + "_Host"),
+      prints_refusals(chosen.prints_plans), work(std::move(queue), chosen.prints_plans),
+      entry(make_entry(registry, this)), device_buffers(make_device_buffer_type(&entry)),
+      host_buffers(make_host_buffer_type(&entry)) {}
+
+} // namespace tandem::ggml

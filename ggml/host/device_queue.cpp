@@ -1,0 +1,207 @@
+#include "host/device_queue.hpp"
+
+#include <sycl/ext/tandem/device_info.hpp>
+#include <sycl/ext/tandem/graph.hpp>
+#include <sycl/sycl.hpp>
+
+#include <algorithm>
+#include <cstring>
+#include <utility>
+
+namespace tandem::ggml {
+namespace {
+
+namespace extension = sycl::ext::tandem;
+
+constexpr size_t alignment = 256;
+// Room for a token's inputs with a long context; a prompt's are better sent by a copy engine.
+constexpr uint64_t largest_staged_write = uint64_t{256} << 10;
+constexpr uint64_t staging_bytes = uint64_t{2} << 20;
+
+void rethrow_first(const sycl::exception_list &errors) {
+  if (errors.size() != 0)
+    std::rethrow_exception(*errors.begin());
+}
+
+std::string in_mebibytes(uint64_t bytes) { return std::to_string(bytes >> 20) + " MiB"; }
+
+} // namespace
+
+struct recording {
+  extension::graph launches;
+};
+
+struct device_queue::state {
+  sycl::device device;
+  device_identity identity;
+  bool uses_tuned_kernels;
+  bool is_serial;
+
+  // A program that only lists devices should not pay for a context on each.
+  std::unique_ptr<sycl::queue> opened_queue = nullptr;
+  std::unique_ptr<tuned::stream> tuned_stream = nullptr;
+  bool is_busy = false;
+
+  uint8_t *staging = nullptr;
+  uint64_t staging_used = 0;
+  small_writes staged = {};
+
+  sycl::queue &queue() {
+    if (!opened_queue)
+      opened_queue = std::make_unique<sycl::queue>(
+          device, rethrow_first, sycl::property_list{sycl::property::queue::in_order()});
+    return *opened_queue;
+  }
+
+  /// The queue, for a command that must come after the staged writes.
+  sycl::queue &next_command() {
+    is_busy = true;
+    if (staged.count != 0)
+      enqueue(launcher{queue(), is_serial}, std::exchange(staged, {}));
+    return queue();
+  }
+
+  void submit(const plan &steps) {
+    const launcher on{queue(), is_serial};
+    for (const step &each : steps.steps)
+      std::visit(
+          [&](const auto &work) {
+            if constexpr (requires { enqueue(on, work); })
+              enqueue(on, work);
+            else
+              enqueue(*tuned_stream, work, each.scratch);
+          },
+          each.work);
+  }
+
+  bool can_join_staged(const byte_range &bytes) const {
+    const auto overlaps = [&](const small_writes::piece &piece) {
+      return byte_range::at(piece.destination, piece.bytes).overlaps(bytes);
+    };
+    return staged.count < small_writes::capacity &&
+           std::none_of(staged.pieces.begin(), staged.pieces.begin() + staged.count, overlaps);
+  }
+};
+
+std::vector<std::unique_ptr<device_queue>> device_queue::open_all(const settings &chosen) {
+  std::vector<std::unique_ptr<device_queue>> queues;
+  for (const sycl::device &device : sycl::device::get_devices()) {
+    if (!device.is_gpu() && !chosen.names_devices)
+      continue;
+    const bool is_automatic = chosen.kernels == kernel_choice::automatic;
+    queues.push_back(std::make_unique<device_queue>(std::make_unique<state>(
+        state{.device = device,
+              .identity = {device.get_info<sycl::info::device::name>(),
+                           device.get_info<extension::info::device::bus_id>(),
+                           device.get_info<sycl::info::device::global_mem_size>()},
+              .uses_tuned_kernels =
+                  is_automatic ? device.get_info<extension::info::device::has_matrix_units>()
+                               : chosen.kernels == kernel_choice::tuned,
+              .is_serial = is_automatic && device.is_cpu()})));
+  }
+  return queues;
+}
+
+device_queue::device_queue(std::unique_ptr<state> opened) : m_state(std::move(opened)) {}
+device_queue::~device_queue() = default;
+
+const device_identity &device_queue::identity() const { return m_state->identity; }
+
+uint64_t device_queue::free_bytes() const {
+  return m_state->device.get_info<extension::info::device::free_memory>();
+}
+
+plan_limits device_queue::limits() {
+  if (!m_state->uses_tuned_kernels)
+    return {};
+  if (!m_state->tuned_stream)
+    m_state->tuned_stream = std::make_unique<tuned::stream>(m_state->queue());
+  return {true, m_state->tuned_stream->facts()};
+}
+
+uint8_t *device_queue::allocate(uint64_t bytes) {
+  if (void *memory =
+          sycl::aligned_alloc_device(alignment, std::max<uint64_t>(bytes, 1), m_state->queue()))
+    return static_cast<uint8_t *>(memory);
+  throw out_of_memory("cannot allocate " + in_mebibytes(bytes) + " on " + identity().description +
+                      ", which has " + in_mebibytes(free_bytes()) + " free of " +
+                      in_mebibytes(identity().memory_bytes) +
+                      "; offload fewer layers, or use a smaller context or batch");
+}
+
+uint8_t *device_queue::allocate_pinned(uint64_t bytes) {
+  if (void *memory =
+          sycl::aligned_alloc_host(alignment, std::max<uint64_t>(bytes, 1), m_state->queue()))
+    return static_cast<uint8_t *>(memory);
+  throw out_of_memory("cannot pin " + in_mebibytes(bytes) + " of host memory for " +
+                      identity().description);
+}
+
+void device_queue::release(uint8_t *memory) {
+  m_state->next_command();
+  wait();
+  sycl::free(memory, m_state->queue());
+}
+
+bool device_queue::stage_write(uint8_t *to, const void *from, uint64_t bytes) {
+  if (bytes > largest_staged_write)
+    return false;
+  state &self = *m_state;
+  if (!self.staging)
+    self.staging = allocate_pinned(staging_bytes);
+
+  constexpr uint64_t unit = small_writes::source_alignment;
+  const uint64_t padded = (bytes + unit - 1) / unit * unit;
+  const bool is_full = self.staging_used + padded > staging_bytes;
+  if (is_full || !self.can_join_staged(byte_range::at(to, bytes)))
+    self.next_command();
+  if (is_full)
+    wait();
+
+  uint8_t *place = self.staging + self.staging_used;
+  std::memcpy(place, from, bytes);
+  self.staging_used += padded;
+  self.staged.pieces[self.staged.count++] = {to, place, static_cast<int64_t>(bytes)};
+  return true;
+}
+
+void device_queue::copy(void *to, const void *from, uint64_t bytes) {
+  m_state->next_command().memcpy(to, from, bytes);
+}
+
+void device_queue::fill(uint8_t *to, uint8_t value, uint64_t bytes) {
+  m_state->next_command().memset(to, value, bytes);
+}
+
+void device_queue::run(const plan &steps) {
+  m_state->next_command();
+  m_state->submit(steps);
+}
+
+std::shared_ptr<const recording> device_queue::record(const plan &steps) {
+  return std::make_shared<recording>(
+      recording{extension::record(m_state->next_command(), [&] { m_state->submit(steps); })});
+}
+
+void device_queue::replay(const recording &recorded) {
+  extension::replay(m_state->next_command(), recorded.launches);
+}
+
+void device_queue::pack(const tuned::weight_matrix &matrix) {
+  tuned::pack_tiles(m_state->next_command(), matrix);
+}
+
+void device_queue::unpack(const tuned::weight_matrix &matrix) {
+  tuned::unpack_tiles(m_state->next_command(), matrix);
+}
+
+void device_queue::wait() {
+  if (!m_state->is_busy)
+    return;
+  m_state->queue().wait_and_throw();
+  m_state->is_busy = false;
+  if (m_state->staged.count == 0)
+    m_state->staging_used = 0;
+}
+
+} // namespace tandem::ggml

@@ -1,0 +1,71 @@
+// All that the backend asks of SYCL, so that no other host file has to parse its headers.
+#pragma once
+
+#include "host/settings.hpp"
+#include "plan/plan.hpp"
+
+#include <memory>
+#include <stdexcept>
+#include <string>
+#include <vector>
+
+namespace tandem::ggml {
+
+struct out_of_memory : std::runtime_error {
+  using std::runtime_error::runtime_error;
+};
+
+struct device_identity {
+  std::string description;
+  std::string bus_id; ///< Empty if it is on no bus.
+  uint64_t memory_bytes = 0;
+};
+
+/// A plan's launches, ready to be submitted as one.
+struct recording;
+
+/// A device and its one in-order queue, which is opened at first use. Everything happens in the
+/// order of the calls. Not thread-safe. Failures throw.
+class device_queue {
+public:
+  /// The GPUs, or all visible devices if the user has named them.
+  static std::vector<std::unique_ptr<device_queue>> open_all(const settings &chosen);
+
+  struct state;
+  explicit device_queue(std::unique_ptr<state> opened);
+  device_queue(const device_queue &) = delete;
+  device_queue &operator=(const device_queue &) = delete;
+  ~device_queue();
+
+  const device_identity &identity() const;
+  uint64_t free_bytes() const;
+  /// With no scratch memory.
+  plan_limits limits();
+
+  /// Both are aligned to 256 bytes, and throw `out_of_memory`.
+  uint8_t *allocate(uint64_t bytes);
+  uint8_t *allocate_pinned(uint64_t bytes);
+  /// Waits for the memory's users first.
+  void release(uint8_t *memory);
+
+  /// Takes a copy of a small write, to be applied with others before the next command. Returns
+  /// false, having done nothing, if it is too large for that.
+  bool stage_write(uint8_t *to, const void *from, uint64_t bytes);
+  void copy(void *to, const void *from, uint64_t bytes);
+  void fill(uint8_t *to, uint8_t value, uint64_t bytes);
+
+  void run(const plan &steps);
+  std::shared_ptr<const recording> record(const plan &steps);
+  void replay(const recording &recorded);
+
+  void pack(const tuned::weight_matrix &matrix);
+  void unpack(const tuned::weight_matrix &matrix);
+
+  /// Costs nothing if nothing has been submitted since the last time. Staged writes stay staged.
+  void wait();
+
+private:
+  std::unique_ptr<state> m_state;
+};
+
+} // namespace tandem::ggml

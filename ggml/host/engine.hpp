@@ -1,0 +1,61 @@
+// Everything that happens on one device. All its buffers and backends share one queue under one
+// lock, so their calls take effect in the order in which they are made, from whichever thread.
+#pragma once
+
+#include "host/abi.hpp"
+#include "host/device_queue.hpp"
+#include "host/plan_cache.hpp"
+#include "host/weight_layouts.hpp"
+
+#include <mutex>
+
+namespace tandem::ggml {
+
+/// Failures throw, and leave the engine usable unless the device itself has failed.
+class engine {
+public:
+  /// When the host's side of a transfer is free again.
+  enum class completion : uint8_t { on_return, on_synchronize };
+
+  engine(std::unique_ptr<device_queue> queue, bool prints_plans);
+
+  const device_identity &identity() const { return m_queue->identity(); }
+  uint64_t free_bytes() const { return m_queue->free_bytes(); }
+
+  uint8_t *allocate(uint64_t bytes);
+  uint8_t *allocate_pinned(uint64_t bytes);
+  void release(uint8_t *memory, uint64_t bytes);
+
+  // These see weights in ggml's layout, whatever layout they have been given meanwhile.
+  void write(const abi::tensor &to, uint64_t offset, const void *from, uint64_t bytes,
+             completion when);
+  void read(const abi::tensor &from, uint64_t offset, void *to, uint64_t bytes, completion when);
+  void copy(uint8_t *to, const uint8_t *from, uint64_t bytes);
+  void fill(uint8_t *to, uint8_t value, uint64_t bytes);
+  /// Fills a whole buffer.
+  void clear(uint8_t *memory, uint8_t value, uint64_t bytes);
+
+  /// Submits a graph whose tensors lie in `buffers`, and does not wait for it.
+  void compute(const abi::graph &source, const abi::buffer_type *buffers);
+  void synchronize();
+
+  /// Plans and scratch memory are kept for as long as there is a backend.
+  void add_backend();
+  void remove_backend();
+
+private:
+  cached_plan &find_plan(const abi::graph &source, const abi::buffer_type *buffers);
+  plan make_runnable_plan(graph &work);
+  void resize_scratch(int64_t bytes);
+
+  std::mutex m_lock;
+  std::unique_ptr<device_queue> m_queue;
+  bool m_prints_plans;
+  plan_cache m_plans;
+  weight_layouts m_weights;
+  uint8_t *m_scratch = nullptr;
+  int64_t m_scratch_bytes = 0;
+  int m_backends = 0;
+};
+
+} // namespace tandem::ggml

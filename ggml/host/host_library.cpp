@@ -1,0 +1,97 @@
+#include "host/host_library.hpp"
+
+#include "format/codebooks.hpp"
+
+#include <cstdio>
+#include <dlfcn.h>
+#include <sstream>
+#include <stdexcept>
+#include <utility>
+
+namespace tandem::ggml {
+namespace {
+
+using version = std::pair<int, int>;
+constexpr version oldest_served{0, 9};
+constexpr version first_with_graph_uid{0, 10};
+constexpr version newest_known{0, 21};
+
+host_library connected;
+
+// The caller's own library comes first: an interpreter opens it with its symbols hidden.
+void *scope_of(const void *caller) {
+  Dl_info place{};
+  void *library =
+      dladdr(caller, &place) ? dlopen(place.dli_fname, RTLD_NOW | RTLD_NOLOAD) : nullptr;
+  return library && dlsym(library, "ggml_version") ? library : RTLD_DEFAULT;
+}
+
+template <class Pointer> Pointer require(void *scope, const char *name) {
+  void *address = dlsym(scope, name);
+  if (!address)
+    throw std::runtime_error(
+        std::string("this program does not export ") + name +
+        "; link it to a shared ggml of version 0.9 or later, or with -rdynamic");
+  return reinterpret_cast<Pointer>(address);
+}
+
+version check_version(const std::string &text) {
+  version found;
+  char dot = 0;
+  std::istringstream(text) >> found.first >> dot >> found.second;
+  if (found < oldest_served)
+    throw std::runtime_error("ggml " + text + " is too old; use version 0.9 or later");
+  if (found > newest_known)
+    log(abi::log_level::warning,
+        ("ggml " + text + " is newer than 0.21, the last whose interface Tandem knows").c_str());
+  return found;
+}
+
+row_decoder decoder_of(void *scope, element_type type) {
+  return require<const abi::type_traits *(*)(int)>(scope,
+                                                   "ggml_get_type_traits")(static_cast<int>(type))
+      ->to_float;
+}
+
+} // namespace
+
+void connect_to_host(const void *caller) {
+  void *scope = scope_of(caller);
+  const char *version_text = require<const char *(*)()>(scope, "ggml_version")();
+  connected.log = require<decltype(connected.log)>(scope, "ggml_log_internal");
+  connected.op_name = require<decltype(connected.op_name)>(scope, "ggml_op_desc");
+  connected.ordinary_buffers =
+      require<decltype(connected.ordinary_buffers)>(scope, "ggml_backend_cpu_buffer_type");
+  connected.make_buffer = require<void *>(scope, "ggml_backend_buffer_init");
+  connected.has_graph_uid = check_version(version_text) >= first_with_graph_uid;
+  // Hosts take ggml between its releases, so the functions that came with a change tell best.
+  connected.has_2d_slots = dlsym(scope, "ggml_backend_tensor_set_2d") != nullptr;
+  connected.has_compute_flag = dlsym(scope, "ggml_build_forward_select") != nullptr;
+  learn_codebooks([&](element_type type) { return decoder_of(scope, type); });
+}
+
+const host_library &host() { return connected; }
+
+void log(abi::log_level level, const char *message) noexcept {
+  if (connected.log)
+    connected.log(level, "tandem: %s\n", message);
+  else
+    static_cast<void>(std::fprintf(stderr, "tandem: %s\n", message));
+}
+
+abi::buffer_state &state_of(abi::buffer *buffer) {
+  return with_host_slots([&]<class Slots>(Slots) -> abi::buffer_state & {
+    return reinterpret_cast<abi::buffer_with<Slots> *>(buffer)->state;
+  });
+}
+
+abi::buffer *make_buffer(abi::buffer_type *type, const abi::buffer_access &access,
+                         const abi::buffer_bulk &bulk, void *context, size_t bytes) {
+  return with_host_slots([&]<class Slots>(Slots slots) {
+    using maker = abi::buffer *(*)(abi::buffer_type *, abi::buffer_table<Slots>, void *, size_t);
+    return reinterpret_cast<maker>(connected.make_buffer)(type, {access, slots, bulk}, context,
+                                                          bytes);
+  });
+}
+
+} // namespace tandem::ggml

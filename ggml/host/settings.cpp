@@ -1,0 +1,55 @@
+#include "host/settings.hpp"
+
+#include <cctype>
+#include <cstdlib>
+#include <initializer_list>
+#include <stdexcept>
+#include <string>
+#include <utility>
+
+namespace tandem::ggml {
+namespace {
+
+std::string tidy_value(const char *name) {
+  constexpr const char *spaces = " \t\r\n";
+  const char *raw = std::getenv(name);
+  std::string value = raw ? raw : "";
+  value.erase(0, value.find_first_not_of(spaces));
+  value.erase(value.find_last_not_of(spaces) + 1);
+  for (char &letter : value)
+    letter = static_cast<char>(std::tolower(static_cast<unsigned char>(letter)));
+  return value;
+}
+
+// The first choice is the default.
+template <class Value>
+Value choose(const char *name, std::initializer_list<std::pair<const char *, Value>> choices) {
+  const std::string value = tidy_value(name);
+  std::string known;
+  for (const auto &[word, meaning] : choices) {
+    if (value.empty() || value == word)
+      return meaning;
+    known.append(known.empty() ? "" : ", ").append(word);
+  }
+  throw std::invalid_argument(std::string(name) + " is \"" + value + "\"; use one of " + known);
+}
+
+} // namespace
+
+settings read_settings() {
+  return {.kernels =
+              choose<kernel_choice>("TANDEM_GGML_KERNELS", {{"auto", kernel_choice::automatic},
+                                                            {"general", kernel_choice::general},
+                                                            {"tuned", kernel_choice::tuned}}),
+          .prints_plans = choose<bool>("TANDEM_GGML_PLAN", {{"0", false},
+                                                            {"1", true},
+                                                            {"off", false},
+                                                            {"on", true},
+                                                            {"no", false},
+                                                            {"yes", true},
+                                                            {"false", false},
+                                                            {"true", true}}),
+          .names_devices = !tidy_value("TANDEM_DEVICES").empty()};
+}
+
+} // namespace tandem::ggml

@@ -1,0 +1,19 @@
+// The environment variables that the backend reads.
+#pragma once
+
+#include <cstdint>
+
+namespace tandem::ggml {
+
+enum class kernel_choice : uint8_t { automatic, general, tuned };
+
+struct settings {
+  kernel_choice kernels = kernel_choice::automatic; ///< TANDEM_GGML_KERNELS
+  bool prints_plans = false;                        ///< TANDEM_GGML_PLAN
+  bool names_devices = false;                       ///< TANDEM_DEVICES is not blank.
+};
+
+/// Ignores case and surrounding spaces. Throws std::invalid_argument for a value without meaning.
+settings read_settings();
+
+} // namespace tandem::ggml

@@ -1,0 +1,70 @@
+#include "host/weight_layouts.hpp"
+
+#include <algorithm>
+#include <utility>
+
+namespace tandem::ggml {
+namespace {
+
+const byte_range &range_of(const byte_range &bytes) { return bytes; }
+byte_range range_of(const tuned::weight_matrix &matrix) { return weight_layouts::bytes_of(matrix); }
+
+// Removes each entry that overlaps the bytes, after `visit` has returned for it.
+template <class Map, class Visit> void remove_overlaps(Map &map, byte_range bytes, Visit visit) {
+  for (auto entry = map.upper_bound(bytes.begin);
+       entry != map.end() && range_of(entry->second).overlaps(bytes); entry = map.erase(entry))
+    visit(entry->second);
+}
+
+} // namespace
+
+weight_layouts::weight_layouts(rewrite pack, rewrite unpack, std::function<void()> changing)
+    : m_pack(std::move(pack)), m_unpack(std::move(unpack)), m_changing(std::move(changing)) {}
+
+byte_range weight_layouts::bytes_of(const tuned::weight_matrix &matrix) {
+  const block_size block = block_of(matrix.type);
+  return byte_range::at(matrix.data, matrix.rows * (matrix.depth / block.elements) * block.bytes);
+}
+
+bool weight_layouts::may_tile(const byte_range &bytes) const {
+  const auto next = m_plain.upper_bound(bytes.begin);
+  return next == m_plain.end() || !next->second.overlaps(bytes);
+}
+
+void weight_layouts::tile(const tuned::weight_matrix &matrix) {
+  const byte_range bytes = bytes_of(matrix);
+  if (const auto found = m_tiled.find(bytes.end); found != m_tiled.end()) {
+    const tuned::weight_matrix &known = found->second;
+    if (known.data == matrix.data && known.type == matrix.type && known.depth == matrix.depth)
+      return;
+  }
+  restore(bytes);
+  m_changing();
+  m_pack(matrix);
+  m_tiled.emplace(bytes.end, matrix);
+}
+
+void weight_layouts::restore(const byte_range &bytes) {
+  remove_overlaps(m_tiled, bytes, [&](const tuned::weight_matrix &matrix) {
+    m_changing();
+    m_unpack(matrix);
+  });
+}
+
+void weight_layouts::keep_plain(const byte_range &bytes) {
+  if (bytes.begin == bytes.end)
+    return;
+  restore(bytes);
+  byte_range merged = bytes;
+  remove_overlaps(m_plain, bytes, [&](const byte_range &known) {
+    merged = {std::min(merged.begin, known.begin), std::max(merged.end, known.end)};
+  });
+  m_plain.emplace(merged.end, merged);
+}
+
+void weight_layouts::forget(const byte_range &bytes) {
+  remove_overlaps(m_tiled, bytes, [&](const tuned::weight_matrix &) { m_changing(); });
+  remove_overlaps(m_plain, bytes, [](const byte_range &) {});
+}
+
+} // namespace tandem::ggml

@@ -1,0 +1,41 @@
+// Which weights of a device are in the tile layout, and which must never be.
+#pragma once
+
+#include "kernels/tuned/tile_layout.hpp"
+#include "plan/layout.hpp"
+
+#include <functional>
+#include <map>
+
+namespace tandem::ggml {
+
+class weight_layouts {
+public:
+  using rewrite = std::function<void(const tuned::weight_matrix &)>;
+
+  /// `changing` is called before any weight's layout changes, since that makes plans stale.
+  weight_layouts(rewrite pack, rewrite unpack, std::function<void()> changing);
+
+  bool may_tile(const byte_range &bytes) const;
+
+  /// Brings the matrix into the tile layout, if it is not there yet.
+  void tile(const tuned::weight_matrix &matrix);
+  /// Gives every weight that overlaps the bytes ggml's layout, until a plan next wants tiles.
+  void restore(const byte_range &bytes);
+  /// As `restore`, but for good: a weight that both kinds of kernel read would flip at each run.
+  void keep_plain(const byte_range &bytes);
+  /// For a whole buffer whose contents are lost.
+  void forget(const byte_range &bytes);
+
+  static byte_range bytes_of(const tuned::weight_matrix &matrix);
+
+private:
+  rewrite m_pack;
+  rewrite m_unpack;
+  std::function<void()> m_changing;
+  // Both hold disjoint ranges, by their ends.
+  std::map<uintptr_t, tuned::weight_matrix> m_tiled;
+  std::map<uintptr_t, byte_range> m_plain;
+};
+
+} // namespace tandem::ggml

@@ -1,0 +1,19 @@
+// Where general kernels are submitted.
+//
+// Each kernel has a plain description and an `enqueue` that submits it, and neither allocates nor
+// waits, so that it can be recorded. Descriptions have no empty extent. Results are deterministic.
+#pragma once
+
+namespace sycl {
+class queue;
+}
+
+namespace tandem::ggml {
+
+struct launcher {
+  sycl::queue &queue; ///< In order.
+  /// The items of a work-group take turns on one core, so that sharing a row among them is a loss.
+  bool is_serial;
+};
+
+} // namespace tandem::ggml

@@ -1,0 +1,146 @@
+#include "kernels/movement.hpp"
+
+#include "kernels/element_access.hpp"
+#include "kernels/launch_shapes.hpp"
+
+namespace tandem::ggml {
+namespace {
+
+tensor_view counted_in_blocks(tensor_view view) {
+  view.extent[0] /= block_of(view.type).elements;
+  return view;
+}
+
+// The coordinates in `to` of the element that has the same place in order as `at` has in `from`.
+index4 reshape(const index4 &at, const index4 &from, const index4 &to) {
+  const int64_t place = at[0] + from[0] * (at[1] + from[1] * (at[2] + from[2] * at[3]));
+  const int64_t row = place / to[0];
+  const int64_t matrix = row / to[1];
+  return {place % to[0], row % to[1], matrix % to[2], matrix / to[2]};
+}
+
+void move_bytes(uint8_t *to, uint8_t *from, int64_t bytes) {
+  if (bytes == 4) {
+    as<uint32_t>(to) = as<uint32_t>(from);
+  } else if (bytes == 2) {
+    as<uint16_t>(to) = as<uint16_t>(from);
+  } else {
+    for (int64_t i = 0; i < bytes; ++i)
+      to[i] = from[i];
+  }
+}
+
+// Both cache formats hold 32 values to a block, after a scale of two bytes.
+constexpr int cache_block = 32;
+
+// Rounds as ggml does, so that a cache has the same bytes on every backend.
+void quantise_block(const tensor_view &input, uint8_t *values, element_type type, uint8_t *block) {
+  const auto value = [&](int i) { return load(input.type, values + i * input.stride[0]); };
+  float extreme = 0;
+  for (int i = 0; i < cache_block; ++i)
+    if (sycl::fabs(value(i)) > sycl::fabs(extreme))
+      extreme = value(i);
+
+  const float scale = type == element_type::q8_0 ? sycl::fabs(extreme) / 127 : extreme / -8;
+  const float inverse = scale == 0 ? 0 : 1 / scale;
+  store(element_type::f16, block, scale);
+  uint8_t *codes = block + 2;
+  if (type == element_type::q8_0) {
+    for (int i = 0; i < cache_block; ++i)
+      codes[i] = static_cast<uint8_t>(static_cast<int>(sycl::round(value(i) * inverse)));
+    return;
+  }
+  const auto nibble = [&](int i) {
+    return std::min(static_cast<int>(value(i) * inverse + 8.5F), 15);
+  };
+  for (int i = 0; i < cache_block / 2; ++i)
+    codes[i] = static_cast<uint8_t>(nibble(i) | nibble(i + cache_block / 2) << 4);
+}
+
+struct alignas(small_writes::source_alignment) chunk {
+  uint64_t low, high;
+};
+
+} // namespace
+
+void enqueue(const launcher &on, const copy &work) {
+  const tensor_view input = counted_in_blocks(work.input);
+  const tensor_view output = counted_in_blocks(work.output);
+  const bool reshapes = !work.repeats && input.extent != output.extent;
+  const int64_t bytes = block_of(input.type).bytes;
+  for_each_point(on, output.extent, [=](const index4 &at) {
+    const index4 from = reshapes ? reshape(at, output.extent, input.extent) : input.wrap(at);
+    if (input.type == output.type)
+      move_bytes(output.address(at), input.address(from), bytes);
+    else
+      store(output, at, load(input, from));
+  });
+}
+
+void enqueue(const launcher &on, const gather_rows &work) {
+  for_each_point(on, work.output.extent, [=](const index4 &at) {
+    const tensor_view &input = work.input;
+    const int64_t index =
+        work.indices.data ? load_index(work.indices, {at[1], at[2], at[3], 0}) : at[1];
+    float value = 0;
+    if (index >= 0 && index < input.extent[1]) {
+      uint8_t *row = input.address({0, index, at[2], at[3]});
+      visit_format_of(input, [&]<class Format>(const Format &format) {
+        if constexpr (Format::block_weights == 1)
+          value = weight_at(format, row + at[0] * input.stride[0], 0);
+        else
+          value = weight_at(format, row, at[0]);
+      });
+    }
+    store(work.output, at, value);
+  });
+}
+
+void enqueue(const launcher &on, const scatter_rows &work) {
+  index4 blocks = work.input.extent;
+  blocks[0] /= block_of(work.output.type).elements;
+  for_each_point(on, blocks, [=](const index4 &at) {
+    const auto &[input, indices, output] = work;
+    const int64_t index =
+        indices.data ? load_index(indices, indices.wrap({at[1], at[2], at[3], 0})) : at[1];
+    if (index < 0 || index >= output.extent[1])
+      return;
+    uint8_t *block = output.address({at[0], index, at[2], at[3]});
+    if (is_float(output.type))
+      store(output.type, block, load(input, at));
+    else
+      quantise_block(input, input.address({at[0] * cache_block, at[1], at[2], at[3]}), output.type,
+                     block);
+  });
+}
+
+void enqueue(const launcher &on, const small_writes &work) {
+  constexpr int64_t chunk_bytes = sizeof(chunk);
+  int64_t longest = 0;
+  for (int i = 0; i < work.count; ++i)
+    longest = std::max(longest, work.pieces[i].bytes);
+  for_each_point(on, {pieces(longest, chunk_bytes), work.count, 1, 1}, [=](const index4 &at) {
+    // Indexing an argument by a variable would have a GPU copy all of it to its stack first.
+    small_writes::piece piece{};
+#pragma unroll
+    for (int i = 0; i < small_writes::capacity; ++i)
+      if (i == at[1])
+        piece = work.pieces[i];
+
+    const int64_t first = at[0] * chunk_bytes;
+    if (first >= piece.bytes)
+      return;
+    // One read, since each crosses the bus. The source is padded to whole chunks.
+    const chunk bits = *reinterpret_cast<const chunk *>(piece.source + first);
+    uint8_t *to = piece.destination + first;
+    const int64_t bytes = std::min(piece.bytes - first, int64_t{chunk_bytes});
+    if (bytes == chunk_bytes && reinterpret_cast<uintptr_t>(to) % chunk_bytes == 0) {
+      as<chunk>(to) = bits;
+      return;
+    }
+    for (int64_t i = 0; i < bytes; ++i)
+      to[i] = static_cast<uint8_t>((i < 8 ? bits.low : bits.high) >> (i % 8 * 8));
+  });
+}
+
+} // namespace tandem::ggml

@@ -1,0 +1,106 @@
+#include "kernels/rows.hpp"
+
+#include "kernels/element_access.hpp"
+#include "kernels/launch_shapes.hpp"
+
+#include <limits>
+
+namespace tandem::ggml {
+namespace {
+
+index4 in_row(index4 row, int64_t column) {
+  row[0] = column;
+  return row;
+}
+
+template <class Term> float sum_over(const row_team &team, int64_t length, Term term) {
+  float sum = 0;
+#pragma unroll 4
+  for (int64_t i = team.member; i < length; i += team.size)
+    sum += term(i);
+  return team.sum(sum);
+}
+
+// Orders as the floats do, and gives NaNs a place too, so that ranks are always a permutation.
+int32_t sort_key(uint8_t *address) {
+  const int32_t bits = as<int32_t>(address);
+  return bits < 0 ? -(bits & std::numeric_limits<int32_t>::max()) : bits;
+}
+
+} // namespace
+
+void enqueue(const launcher &on, const normalise_rows &work) {
+  for_each_row(on, work.input.extent, [=](const row_team &team, const index4 &row) {
+    const int64_t length = work.input.extent[0];
+    const auto count = static_cast<float>(length);
+    const auto value = [&](int64_t i) { return load(work.input, in_row(row, i)); };
+    const float mean =
+        work.kind == norm_kind::standard_score ? sum_over(team, length, value) / count : 0;
+    const float squares = sum_over(team, length, [&](int64_t i) {
+      const float deviation = value(i) - mean;
+      return deviation * deviation;
+    });
+    const float scale =
+        1 / (work.kind == norm_kind::unit_length ? sycl::fmax(sycl::sqrt(squares), work.epsilon)
+                                                 : sycl::sqrt(squares / count + work.epsilon));
+    const tensor_view &weight = work.weight;
+    const index4 weight_row = weight.data ? weight.wrap(row) : row;
+    for (int64_t i = team.member; i < length; i += team.size) {
+      float result = (value(i) - mean) * scale;
+      if (weight.data)
+        result *= load(weight, in_row(weight_row, tensor_view::wrap(i, weight.extent[0])));
+      store(work.output, in_row(row, i), result);
+    }
+  });
+}
+
+void enqueue(const launcher &on, const sum_rows &work) {
+  for_each_row(on, work.input.extent, [=](const row_team &team, const index4 &row) {
+    const float sum = sum_over(team, work.input.extent[0],
+                               [&](int64_t i) { return load(work.input, in_row(row, i)); });
+    if (team.member == 0)
+      store(work.output, row, sum * work.scale);
+  });
+}
+
+void enqueue(const launcher &on, const soft_max &work) {
+  for_each_row(on, work.input.extent, [=](const row_team &team, const index4 &row) {
+    constexpr float masked = -std::numeric_limits<float>::infinity();
+    const int64_t length = work.input.extent[0];
+    const float slope = sycl::exp2(work.slopes.log2_slope(row[2]));
+    const index4 mask_row = work.mask.data ? work.mask.wrap(row) : row;
+    const auto score = [&](int64_t i) {
+      const float bias = work.mask.data ? slope * load(work.mask, in_row(mask_row, i)) : 0;
+      // The rounding must not depend on the pass, or huge scores would exceed their own maximum.
+      return sycl::fma(load(work.input, in_row(row, i)), work.scale, bias);
+    };
+
+    const float sink = work.sinks.data ? load(work.sinks, {row[2], 0, 0, 0}) : masked;
+    float highest = sycl::fmax(sink, std::numeric_limits<float>::lowest());
+    for (int64_t i = team.member; i < length; i += team.size)
+      highest = sycl::fmax(highest, score(i));
+    highest = team.maximum(highest);
+
+    const auto share = [&](int64_t i) { return sycl::exp(score(i) - highest); };
+    const float total = sum_over(team, length, share) + sycl::exp(sink - highest);
+    const float scale = total == 0 ? 0 : 1 / total;
+    for (int64_t i = team.member; i < length; i += team.size)
+      store(work.output, in_row(row, i), share(i) * scale);
+  });
+}
+
+void enqueue(const launcher &on, const sort_rows &work) {
+  for_each_point(on, work.input.extent, [=](const index4 &at) {
+    const int32_t direction = work.is_descending ? -1 : 1;
+    const int32_t own = direction * sort_key(work.input.address(at));
+    int64_t rank = 0;
+    for (int64_t i = 0; i < work.input.extent[0]; ++i) {
+      const int32_t other = direction * sort_key(work.input.address(in_row(at, i)));
+      rank += other < own || (other == own && i < at[0]) ? 1 : 0;
+    }
+    if (rank < work.output.extent[0])
+      as<int32_t>(work.output.address(in_row(at, rank))) = static_cast<int32_t>(at[0]);
+  });
+}
+
+} // namespace tandem::ggml

@@ -1,0 +1,51 @@
+// Kernels whose results depend on a whole row. The output may be the input itself, except in
+// `sort_rows`.
+#pragma once
+
+#include "kernels/alibi.hpp"
+#include "kernels/launcher.hpp"
+#include "kernels/tensor_view.hpp"
+
+namespace tandem::ggml {
+
+enum class norm_kind : uint8_t {
+  root_mean_square,
+  standard_score, ///< To mean zero and variance one.
+  unit_length,
+};
+
+/// Normalises each row, then multiplies by the optional `weight`, tiled over the output.
+struct normalise_rows {
+  tensor_view input, weight, output;
+  norm_kind kind = norm_kind::root_mean_square;
+  float epsilon = 0;
+};
+
+/// output[0, i, j, k] = scale * the sum of input[:, i, j, k].
+struct sum_rows {
+  tensor_view input, output;
+  float scale = 1;
+};
+
+/// The soft maximum of input * scale + slope * mask along each row; dimension 2 counts heads.
+/// A head's optional sink is one more score that has no output. A wholly masked row gives zeros.
+struct soft_max {
+  tensor_view input, mask, sinks, output;
+  float scale = 1;
+  alibi slopes;
+};
+
+/// The first `output.extent[0]` indices that sort each f32 row. Equal values keep their order.
+struct sort_rows {
+  /// The work grows with the square of a row's length. This suits experts, not vocabularies.
+  static constexpr int64_t max_length = 4096;
+  tensor_view input, output;
+  bool is_descending = false;
+};
+
+void enqueue(const launcher &on, const normalise_rows &work);
+void enqueue(const launcher &on, const sum_rows &work);
+void enqueue(const launcher &on, const soft_max &work);
+void enqueue(const launcher &on, const sort_rows &work);
+
+} // namespace tandem::ggml

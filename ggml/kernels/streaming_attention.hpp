@@ -1,0 +1,28 @@
+// Attention for any head size and cache format, which never stores the scores.
+#pragma once
+
+#include "kernels/alibi.hpp"
+#include "kernels/launcher.hpp"
+#include "kernels/tensor_view.hpp"
+
+namespace tandem::ggml {
+
+/// Consecutive heads and sequences share keys and values. A wholly masked query gives zeros.
+struct streaming_attention {
+  /// A query and its result lie in local memory.
+  static constexpr int64_t max_head_size = 2048;
+
+  tensor_view queries; ///< [key size, query, head, sequence], floats
+  tensor_view keys;    ///< [key size, position, key head, sequence]
+  tensor_view values;  ///< [value size, position, value head, sequence], with packed rows
+  tensor_view mask;    ///< Optional; [position, query, head, sequence], tiled over the last two
+  tensor_view sinks;   ///< Optional; for each head one more score, which has no value
+  tensor_view output;  ///< [value size, head, query, sequence]
+  float scale = 1;
+  float soft_cap = 0; ///< Unless zero, a score s becomes soft_cap * tanh(s / soft_cap).
+  alibi slopes;
+};
+
+void enqueue(const launcher &on, const streaming_attention &work);
+
+} // namespace tandem::ggml

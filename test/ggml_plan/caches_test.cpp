@@ -1,0 +1,144 @@
+// What keeps a stale plan or a wrong layout from being used.
+#include "graph_builder.hpp"
+#include "host/plan_cache.hpp"
+#include "host/settings.hpp"
+#include "host/weight_layouts.hpp"
+#include "plan/operation.hpp"
+
+#include <gmock/gmock.h>
+
+#include <cstdlib>
+
+namespace tandem::ggml::testing {
+namespace {
+
+using ::testing::ElementsAre;
+using ::testing::HasSubstr;
+using ::testing::ThrowsMessage;
+
+TEST(fingerprint, changes_with_everything_that_a_plan_depends_on) {
+  graph_builder build;
+  const tensor_id last = build.llama_layer(build.leaf({graph_builder::width, 1, 1, 1}), {});
+  const graph original = build.finish();
+  const std::vector<void (*)(tensor &)> changes{
+      [](tensor &each) { each.view.data += 256; },
+      [](tensor &each) { each.view.type = element_type::f16; },
+      [](tensor &each) { ++each.view.extent[3]; },
+      [](tensor &each) { ++each.view.stride[3]; },
+      [](tensor &each) { each.op = operation_named("SUB"); },
+      [](tensor &each) { each.parameters.words[15] = 1; },
+      [](tensor &each) { std::swap(each.sources[0], each.sources[1]); },
+      [](tensor &each) { each.owner = 0; },
+      [](tensor &each) { ++each.uses; },
+      [](tensor &each) { each.is_output = true; },
+      [](tensor &each) { each.is_weight = true; },
+      [](tensor &each) { each.may_tile = true; },
+  };
+  for (const auto &change : changes) {
+    graph changed = original;
+    change(changed.tensors[last]);
+    EXPECT_NE(fingerprint(changed), fingerprint(original)) << &change - changes.data();
+  }
+  graph renamed = original;
+  renamed.tensors[last].name = "another";
+  EXPECT_EQ(fingerprint(renamed), fingerprint(original));
+}
+
+TEST(plan_cache, a_uid_of_zero_names_no_plan) {
+  plan_cache cache;
+  cached_plan &added = cache.insert(7, {});
+  EXPECT_EQ(cache.find_by_uid(0), nullptr);
+  added.uid = 3;
+  EXPECT_EQ(cache.find_by_uid(3), &added);
+}
+
+TEST(plan_cache, drops_the_least_recently_used_plan) {
+  plan_cache cache;
+  for (uint64_t key = 0; key <= plan_cache::max_plans; ++key) {
+    cache.insert(key, {});
+    ASSERT_NE(cache.find_by_fingerprint(0), nullptr);
+  }
+  EXPECT_EQ(cache.size(), plan_cache::max_plans);
+  EXPECT_EQ(cache.find_by_fingerprint(1), nullptr);
+}
+
+TEST(plan_cache, keeps_a_plan_that_exceeds_the_limit_by_itself) {
+  plan_cache cache;
+  cache.insert(1, {});
+  plan large;
+  large.steps.resize(plan_cache::max_steps + 1);
+  cache.insert(2, std::move(large));
+  EXPECT_EQ(cache.size(), 1U);
+  EXPECT_NE(cache.find_by_fingerprint(2), nullptr);
+}
+
+class layouts : public ::testing::Test {
+protected:
+  // A kilobyte each, side by side.
+  static tuned::weight_matrix matrix(uintptr_t index, int64_t rows = 16) {
+    return {made_up_address(1024 * index), element_type::f32, rows, 256 / rows};
+  }
+  weight_layouts::rewrite note(const char *action) {
+    return [this, action](const tuned::weight_matrix &each) {
+      events.push_back(action + std::to_string(weight_layouts::bytes_of(each).begin / 1024));
+    };
+  }
+
+  std::vector<std::string> events;
+  int changes = 0;
+  weight_layouts table{note("pack "), note("unpack "), [this] { ++changes; }};
+};
+
+TEST_F(layouts, a_weight_is_packed_once) {
+  table.tile(matrix(1));
+  table.tile(matrix(1));
+  EXPECT_THAT(events, ElementsAre("pack 1"));
+  EXPECT_EQ(changes, 1);
+}
+
+TEST_F(layouts, touching_one_byte_restores_that_weight_alone_and_makes_plans_stale) {
+  for (const uintptr_t index : {1, 2, 3})
+    table.tile(matrix(index));
+  events.clear();
+  table.restore({2048, 2049});
+  table.restore({3071, 3072});
+  EXPECT_THAT(events, ElementsAre("unpack 2"));
+  EXPECT_EQ(changes, 4);
+  EXPECT_TRUE(table.may_tile({2048, 3072}));
+}
+
+TEST_F(layouts, the_same_bytes_in_another_shape_are_packed_anew) {
+  table.tile(matrix(1));
+  table.tile(matrix(1, 8));
+  EXPECT_THAT(events, ElementsAre("pack 1", "unpack 1", "pack 1"));
+}
+
+TEST_F(layouts, a_weight_that_a_general_kernel_reads_stays_plain_while_its_buffer_lasts) {
+  table.tile(matrix(1));
+  table.keep_plain({1100, 1200});
+  EXPECT_THAT(events, ElementsAre("pack 1", "unpack 1"));
+  EXPECT_FALSE(table.may_tile({1024, 2048}));
+  EXPECT_TRUE(table.may_tile({2048, 3072}));
+  table.forget({0, 4096});
+  EXPECT_TRUE(table.may_tile({1024, 2048}));
+}
+
+TEST_F(layouts, new_memory_at_a_freed_address_is_not_taken_for_packed) {
+  table.tile(matrix(1));
+  table.forget({0, 4096});
+  table.tile(matrix(1));
+  EXPECT_THAT(events, ElementsAre("pack 1", "pack 1"));
+}
+
+TEST(settings, are_read_as_people_type_them_and_mistakes_name_the_choices) {
+  setenv("TANDEM_GGML_KERNELS", " Tuned ", 1);
+  EXPECT_EQ(read_settings().kernels, kernel_choice::tuned);
+  setenv("TANDEM_GGML_KERNELS", "fast", 1);
+  EXPECT_THAT(read_settings,
+              ThrowsMessage<std::invalid_argument>(HasSubstr("auto, general, tuned")));
+  unsetenv("TANDEM_GGML_KERNELS");
+  EXPECT_EQ(read_settings().kernels, kernel_choice::automatic);
+}
+
+} // namespace
+} // namespace tandem::ggml::testing

@@ -1,0 +1,242 @@
+#include "graph_builder.hpp"
+
+#include "plan/operation.hpp"
+#include "plan/selectors.hpp"
+
+#include <algorithm>
+#include <random>
+#include <sstream>
+
+namespace tandem::ggml::testing {
+namespace {
+
+constexpr int64_t cache_length = 256;
+
+tensor_view packed(element_type type, const index4 &extent, uint8_t *data) {
+  const block_size block = block_of(type);
+  const int64_t row = extent[0] / block.elements * block.bytes;
+  return {data, type, extent, {block.bytes, row, row * extent[1], row * extent[1] * extent[2]}, {}};
+}
+
+uintptr_t padded_bytes(const tensor_view &view) {
+  return (view.stride[3] * view.extent[3] + 255) / 256 * 256;
+}
+
+bool may_work_in_place(const tensor &node) {
+  const std::string_view op = node.op ? node.op->name : "";
+  return op == "ADD" || op == "MUL" || op == "RMS_NORM" || op == "SQR";
+}
+
+class node_placer {
+public:
+  node_placer(graph &work, unsigned seed)
+      : m_graph(work), m_random(seed), m_last_use(work.tensors.size()) {
+    for (const tensor_id id : work.nodes)
+      for (const tensor_id source : work.tensors[id].sources)
+        if (source != no_tensor)
+          m_last_use[work.tensors[source].owner] = id;
+  }
+
+  void place(tensor_id id) {
+    tensor &node = m_graph.tensors[id];
+    if (node.owner != id) {
+      node.view.data = m_graph.tensors[node.owner].view.data;
+    } else {
+      const tensor_id reused = reusable_source(id);
+      node.view.data =
+          reused != no_tensor ? m_graph.tensors[reused].view.data : free_place(node.view);
+      m_live.push_back(id);
+    }
+    std::erase_if(m_live, [&](tensor_id live) { return dies_at(live, id); });
+  }
+
+private:
+  bool dies_at(tensor_id value, tensor_id node) const {
+    return m_last_use[value] == node && !m_graph.tensors[value].is_output;
+  }
+
+  tensor_id reusable_source(tensor_id id) {
+    const tensor &node = m_graph.tensors[id];
+    const tensor_id source = node.sources[m_random() % 2];
+    const bool is_free = may_work_in_place(node) && std::ranges::count(m_live, source) != 0 &&
+                         dies_at(source, id) &&
+                         m_graph.tensors[source].view.extent == node.view.extent;
+    return is_free ? source : no_tensor;
+  }
+
+  uint8_t *free_place(const tensor_view &view) {
+    std::vector<byte_range> taken;
+    std::vector<uintptr_t> places{uintptr_t{1} << 40};
+    for (const tensor_id live : m_live) {
+      const tensor_view &other = m_graph.tensors[live].view;
+      taken.push_back(byte_range::at(other.data, padded_bytes(other)));
+      places.push_back(taken.back().end);
+    }
+    std::erase_if(places, [&](uintptr_t place) {
+      return std::ranges::any_of(taken, [&](const byte_range &bytes) {
+        return bytes.overlaps({place, place + padded_bytes(view)});
+      });
+    });
+    return made_up_address(places[m_random() % places.size()]);
+  }
+
+  graph &m_graph;
+  std::mt19937 m_random;
+  std::vector<tensor_id> m_last_use;
+  std::vector<tensor_id> m_live;
+};
+
+} // namespace
+
+uint8_t *made_up_address(uintptr_t number) { return std::bit_cast<uint8_t *>(number); }
+
+tensor_id graph_builder::add(element_type type, const index4 &extent) {
+  const auto id = static_cast<tensor_id>(m_graph.tensors.size());
+  tensor &made = m_graph.tensors.emplace_back();
+  made.view = packed(type, extent, nullptr);
+  made.owner = id;
+  return id;
+}
+
+tensor_id graph_builder::leaf(const index4 &extent, element_type type) {
+  const tensor_id id = add(type, extent);
+  (*this)[id].view.data = made_up_address(m_next_leaf);
+  m_next_leaf += padded_bytes((*this)[id].view);
+  return id;
+}
+
+tensor_id graph_builder::weight(const index4 &extent, element_type type) {
+  const tensor_id id = leaf(extent, type);
+  (*this)[id].is_weight = (*this)[id].may_tile = true;
+  return id;
+}
+
+tensor_id graph_builder::node(std::string_view op, std::initializer_list<tensor_id> sources,
+                              const index4 &extent) {
+  const tensor_id id = add(element_type::f32, extent);
+  (*this)[id].op = operation_named(op);
+  std::ranges::copy(sources, (*this)[id].sources.begin());
+  m_graph.nodes.push_back(id);
+  return id;
+}
+
+tensor_id graph_builder::node(std::string_view op, std::initializer_list<tensor_id> sources) {
+  const index4 extent = (*this)[*sources.begin()].view.extent;
+  return node(op, sources, extent);
+}
+
+tensor_id graph_builder::view(std::string_view op, tensor_id source, tensor_view seen) {
+  const tensor_id id = node(op, {source});
+  (*this)[id].view = seen;
+  (*this)[id].owner = (*this)[source].owner;
+  return id;
+}
+
+tensor_id graph_builder::reshape(tensor_id source, const index4 &extent) {
+  return view("RESHAPE", source, packed((*this)[source].view.type, extent, nullptr));
+}
+
+tensor_id graph_builder::swap_middle_axes(tensor_id source) {
+  tensor_view seen = (*this)[source].view;
+  std::swap(seen.extent[1], seen.extent[2]);
+  std::swap(seen.stride[1], seen.stride[2]);
+  return view("PERMUTE", source, seen);
+}
+
+tensor_id graph_builder::set_rows(tensor_id cache, tensor_id rows) {
+  const tensor_id indices = leaf({(*this)[rows].view.extent[1], 1, 1, 1}, element_type::i64);
+  const tensor_id id = view("SET_ROWS", cache, (*this)[cache].view);
+  (*this)[id].sources = {rows, indices, cache, no_tensor, no_tensor};
+  return id;
+}
+
+tensor_id graph_builder::project(tensor_id input, int64_t rows) {
+  const index4 extent = (*this)[input].view.extent;
+  return node("MUL_MAT", {weight({extent[0], rows, 1, 1}, element_type::q8_0), input},
+              {rows, extent[1], 1, 1});
+}
+
+tensor_id graph_builder::weighted_norm(tensor_id input) {
+  return node("MUL", {node("RMS_NORM", {input}), weight({(*this)[input].view.extent[0], 1, 1, 1})});
+}
+
+tensor_id graph_builder::heads_of(tensor_id input, int64_t heads, tensor_id positions,
+                                  const layer_options &options) {
+  tensor_id value = project(input, heads * head_size);
+  if (options.has_biases)
+    value = node("ADD", {value, weight({heads * head_size, 1, 1, 1})});
+  value = reshape(value, {head_size, heads, options.tokens, 1});
+  if (positions == no_tensor)
+    return value;
+  value = node("ROPE", {options.has_head_norms ? weighted_norm(value) : value, positions});
+  auto &words = (*this)[value].parameters.words;
+  words[rope_parameter::rotated_size] = head_size;
+  words[rope_parameter::frequency_base] = std::bit_cast<int32_t>(1e4F);
+  words[rope_parameter::frequency_scale] = words[rope_parameter::attention_factor] =
+      std::bit_cast<int32_t>(1.0F);
+  return value;
+}
+
+// The nodes come in llama.cpp's order.
+tensor_id graph_builder::llama_layer(tensor_id input, const layer_options &options) {
+  constexpr int64_t heads = width / head_size;
+  constexpr int64_t key_width = 2 * head_size;
+  const int64_t tokens = options.tokens;
+  const tensor_id positions = leaf({tokens, 1, 1, 1}, element_type::i32);
+  const tensor_id normed = weighted_norm(input);
+  const tensor_id queries = heads_of(normed, heads, positions, options);
+  const tensor_id values = heads_of(normed, 2, no_tensor, options);
+  const tensor_id keys = heads_of(normed, 2, positions, options);
+
+  const tensor_id key_cache = leaf({key_width, cache_length, 1, 1}, element_type::f16);
+  const tensor_id value_cache = leaf({key_width, cache_length, 1, 1}, element_type::f16);
+  set_rows(key_cache, reshape(keys, {key_width, tokens, 1, 1}));
+  if (options.transposes_values)
+    set_rows(reshape(value_cache, {1, key_width * cache_length, 1, 1}),
+             reshape(values, {1, key_width * tokens, 1, 1}));
+  else
+    set_rows(value_cache, reshape(values, {key_width, tokens, 1, 1}));
+
+  const auto by_head = [&](tensor_id cache) {
+    return swap_middle_axes(reshape(cache, {head_size, 2, cache_length, 1}));
+  };
+  const tensor_id attended =
+      node("FLASH_ATTN_EXT",
+           {swap_middle_axes(queries), by_head(key_cache), by_head(value_cache),
+            leaf({cache_length, tokens, 1, 1}, element_type::f16)},
+           {head_size, heads, tokens, 1});
+  const tensor_id middle =
+      node("ADD", {project(reshape(attended, {width, tokens, 1, 1}), width), input});
+  const tensor_id inner = weighted_norm(middle);
+  const tensor_id gated = node("SWIGLU", {project(inner, 3 * width), project(inner, 3 * width)});
+  return node("ADD", {project(gated, width), middle});
+}
+
+graph graph_builder::finish(unsigned seed) const {
+  graph work = m_graph;
+  node_placer placer(work, seed);
+  for (const tensor_id id : work.nodes) {
+    placer.place(id);
+    work.tensors[id].uses = 0;
+    for (const tensor_id source : work.tensors[id].sources)
+      if (source != no_tensor && work.tensors[source].op)
+        ++work.tensors[source].uses;
+  }
+  return work;
+}
+
+plan_limits tuned_limits() { return {true, {132, 227 << 10}, made_up_address(uintptr_t{1} << 44)}; }
+
+std::vector<std::string> summarise(const graph &work, const plan_limits &limits) {
+  std::istringstream text(describe(make_plan(work, limits), work));
+  std::vector<std::string> steps;
+  std::string line;
+  std::getline(text, line);
+  while (std::getline(text, line)) {
+    const size_t start = line.find(". ") + 2;
+    steps.push_back(line.substr(start, line.find(" -> ") - start));
+  }
+  return steps;
+}
+
+} // namespace tandem::ggml::testing
