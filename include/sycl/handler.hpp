@@ -20,15 +20,6 @@ template <class Accessor> struct accessor_commands;
 template <class Type> inline constexpr bool is_command_accessor = false;
 template <class Type> using if_accessor = std::enable_if_t<is_command_accessor<Type>, int>;
 
-template <class Task> tandem_payload run_host_task(void *task) {
-  try {
-    (*static_cast<Task *>(task))();
-    return {};
-  } catch (...) {
-    return as_payload(new std::exception_ptr(std::current_exception()));
-  }
-}
-
 } // namespace detail
 
 /// Gathers one command. Nothing is submitted until the command group function has returned.
@@ -85,11 +76,8 @@ public:
   }
 
   template <class Task> void host_task(Task &&task) {
-    using stored = std::decay_t<Task>;
     const detail::accessor_binding binding(m_commands, nullptr);
-    auto kept = std::make_unique<stored>(std::forward<Task>(task));
-    m_commands.host_task(detail::run_host_task<stored>);
-    m_commands.hold(detail::as_payload(kept.release()));
+    m_commands.host_task(std::forward<Task>(task));
   }
 
   // Unified shared memory

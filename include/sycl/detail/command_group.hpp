@@ -5,7 +5,8 @@
 #include <sycl/event.hpp>
 
 #include <cstring>
-#include <limits>
+#include <functional>
+#include <memory>
 
 namespace sycl::detail {
 
@@ -45,6 +46,15 @@ struct local_block {
   std::uint32_t offset = 0;
   std::uint32_t ordinal = 0;
 };
+
+template <class Task> tandem_payload run_host_task(void *task) {
+  try {
+    (*static_cast<Task *>(task))();
+    return {};
+  } catch (...) {
+    return as_payload(new std::exception_ptr(std::current_exception()));
+  }
+}
 
 /// One command with its dependencies and accesses. A usual one needs no heap memory.
 class command_group {
@@ -128,10 +138,25 @@ public:
     m_operation.prefetch = {sizeof(tandem_prefetch), address, bytes};
   }
 
-  /// `run` gets the data of the payload that `hold` was given.
-  void host_task(tandem_payload (*run)(void *)) {
+  template <class Task> void host_task(Task &&task) {
+    using stored = std::decay_t<Task>;
+    auto kept = std::make_unique<stored>(std::forward<Task>(task));
     claim(TANDEM_COMMAND_HOST_TASK);
-    m_operation.host_task = {sizeof(tandem_host_task), run};
+    m_operation.host_task = {sizeof(tandem_host_task), run_host_task<stored>};
+    hold(as_payload(kept.release()));
+  }
+
+  /// Has `describe` set a further command, which runs after this one and whose event stands for
+  /// both.
+  void follow_with(std::function<void(command_group &)> describe) {
+    if (m_sequel)
+      m_sequel = [earlier = std::move(m_sequel),
+                  describe = std::move(describe)](command_group &next) {
+        earlier(next);
+        next.follow_with(describe);
+      };
+    else
+      m_sequel = std::move(describe);
   }
 
   /// Keeps something alive until the command has ended. Call it after the command is set.
@@ -152,10 +177,18 @@ public:
                                  m_accesses.size(),      std::exchange(m_payload, {})};
     tandem_event *submitted = nullptr;
     check(tandem_queue_submit(m_queue, &command, &submitted));
-    return internals::make<event>(event_handle(submitted));
+    event result = internals::make<event>(event_handle(submitted));
+    return m_sequel ? submit_sequel(result) : result;
   }
 
 private:
+  [[gnu::cold, gnu::noinline]] event submit_sequel(const event &first) const {
+    command_group next(m_queue);
+    next.depend_on(first);
+    m_sequel(next);
+    return next.submit();
+  }
+
   /// The kernel object or pattern must outlive the function that was given it.
   const void *keep(const void *object, std::size_t bytes) {
     if (bytes <= sizeof m_object)
@@ -187,6 +220,7 @@ private:
   } m_operation;
   short_list<tandem_event *, 8> m_dependencies;
   short_list<tandem_access, 8> m_accesses;
+  std::function<void(command_group &)> m_sequel;
   std::vector<char> m_large_object;
   alignas(16) char m_object[4096];
 };
