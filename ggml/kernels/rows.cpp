@@ -94,7 +94,7 @@ void enqueue(const launcher &on, const sort_rows &work) {
     const int32_t direction = work.is_descending ? -1 : 1;
     const int32_t own = direction * sort_key(work.input.address(at));
     int64_t rank = 0;
-    for (int64_t i = 0; i < work.input.extent[0]; ++i) {
+    for (int64_t i = 0; i < work.input.extent[0] && rank < work.output.extent[0]; ++i) {
       const int32_t other = direction * sort_key(work.input.address(in_row(at, i)));
       rank += other < own || (other == own && i < at[0]) ? 1 : 0;
     }

@@ -38,7 +38,7 @@ struct soft_max {
 /// The first `output.extent[0]` indices that sort each f32 row. Equal values keep their order.
 struct sort_rows {
   /// The work grows with the square of a row's length. This suits experts, not vocabularies.
-  static constexpr int64_t max_length = 4096;
+  static constexpr int64_t max_length = 16384;
   tensor_view input, output;
   bool is_descending = false;
 };

@@ -99,9 +99,9 @@ refusal select_soft_max(const node &work, std::vector<kernel> &kernels) {
 refusal select_sort(const node &work, std::vector<kernel> &kernels) {
   if (work.source(0).type != element_type::f32 || work.output.type != element_type::i32)
     return "only F32 can be sorted";
-  static_assert(sort_rows::max_length == 4096);
+  static_assert(sort_rows::max_length == 16384);
   if (work.source(0).extent[0] > sort_rows::max_length)
-    return "its rows are longer than 4096";
+    return "its rows are longer than 16384";
   const bool is_descending = work.op->name == "TOP_K" || work.parameters.integer(0) != 0;
   kernels.emplace_back(sort_rows{work.source(0), work.output, is_descending});
   return nullptr;
