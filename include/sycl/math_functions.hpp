@@ -4,6 +4,8 @@
 #include <sycl/detail/elementwise.hpp>
 #include <sycl/detail/math_algorithms.hpp>
 
+#include <cmath> // SYCL programs expect its macros and std::sqrt to come with sycl.hpp
+
 namespace sycl {
 
 #define TANDEM_MATH_1(name, for_float, for_double)                                                 \
