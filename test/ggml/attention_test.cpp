@@ -1,0 +1,119 @@
+// FLASH_ATTN_EXT, and the products and softmax that stand for it when it is off.
+#include "comparison.hpp"
+#include "llama_graphs.hpp"
+
+#include <gtest/gtest.h>
+
+#include <cmath>
+
+namespace {
+
+constexpr ggml_type f32 = GGML_TYPE_F32;
+constexpr ggml_type f16 = GGML_TYPE_F16;
+
+void expect_flash_as_reference(const attention_shape &shape) {
+  expect_as_reference(tolerance::product, [&](scenario &s) { s.run({flash_attention(s, shape)}); });
+}
+
+class attention : public testing::TestWithParam<std::tuple<int, int>> {
+protected:
+  static int64_t head_size() { return std::get<0>(GetParam()); }
+  static int64_t queries() { return std::get<1>(GetParam()); }
+};
+
+TEST_P(attention, shares_a_padded_cache_between_heads) {
+  for (const int64_t ratio : {1, 3, 4, 8})
+    expect_flash_as_reference({.head_size = head_size(),
+                               .queries = queries(),
+                               .cache_length = 256,
+                               .used_length = queries() + 13 * ratio,
+                               .cache_heads = queries() <= 9 ? 2 : 1,
+                               .head_ratio = ratio});
+}
+
+TEST_P(attention, takes_an_odd_cache_length_with_or_without_a_mask) {
+  for (const bool causal : {true, false})
+    expect_flash_as_reference({.head_size = head_size(),
+                               .queries = queries(),
+                               .cache_length = queries() <= 9 ? 601 : 131,
+                               .head_ratio = 2,
+                               .causal = causal});
+}
+
+TEST_P(attention, works_as_separate_operations) {
+  const attention_shape shape{.head_size = head_size(), .queries = queries(), .cache_length = 133};
+  expect_as_reference(tolerance::product, [&](scenario &s) {
+    ggml_tensor *query = s.input(f32, {shape.head_size, 4, shape.queries}, {-6, 6});
+    ggml_tensor *key = s.input(f16, {shape.head_size, 2, shape.cache_length});
+    ggml_tensor *cache = s.input(f16, {shape.cache_length + 7, shape.head_size, 2});
+    ggml_tensor *value = ggml_view_3d(s, cache, shape.cache_length, shape.head_size, 2,
+                                      cache->nb[1], cache->nb[2], 0);
+    ggml_tensor *scores =
+        ggml_mul_mat(s, ggml_permute(s, key, 0, 2, 1, 3), ggml_permute(s, query, 0, 2, 1, 3));
+    ggml_mul_mat_set_prec(scores, GGML_PREC_F32);
+    ggml_tensor *shares = ggml_soft_max_ext(s, scores, causal_mask(s, f32, shape), 0.1f, 0);
+    ggml_tensor *mixed = ggml_permute(s, ggml_mul_mat(s, value, shares), 0, 2, 1, 3);
+    s.run({ggml_cont_2d(s, mixed, 4 * shape.head_size, shape.queries)});
+  });
+}
+
+INSTANTIATE_TEST_SUITE_P(, attention,
+                         testing::Combine(testing::Values(50, 64, 128),
+                                          testing::Values(1, 2, 9, 33, 130)),
+                         [](const auto &info) {
+                           return "size_" + std::to_string(std::get<0>(info.param)) + "_by_" +
+                                  std::to_string(std::get<1>(info.param));
+                         });
+
+TEST(attention_options, sequences_slopes_and_caps_apply) {
+  for (const int64_t queries : {1, 18}) {
+    const attention_shape plain{
+        .head_size = 64, .queries = queries, .cache_length = 256, .head_ratio = 3};
+    attention_shape sequences = plain, sloped = plain, capped = plain;
+    sequences.sequences = 2;
+    sloped.max_bias = 8;
+    capped.logit_cap = 2;
+    for (const attention_shape &shape : {sequences, sloped, capped})
+      expect_flash_as_reference(shape);
+  }
+}
+
+TEST(attention_options, a_mask_may_have_holes_anywhere) {
+  for (const int64_t queries : {1, 18})
+    expect_as_reference(tolerance::product, [&](scenario &s) {
+      // As when other sequences own the cache's first 300 slots and some of the later ones.
+      ggml_tensor *mask = s.input(f16, {512, queries}, [&](int64_t i) {
+        return i % 512 < 300 || s.pick(0, 1) == 0 ? -INFINITY : 0.0f;
+      });
+      s.run(
+          {ggml_flash_attn_ext(s, s.input(f32, {64, queries, 2}, {-6, 6}), s.input(f16, {64, 512}),
+                               s.input(f16, {64, 512}), mask, 0.125f, 0, 0)});
+    });
+}
+
+TEST(attention_extremes, wholly_masked_queries_give_zero) {
+  for (const int64_t queries : {1, 4, 20}) {
+    const std::vector<float> result = first_output([&](scenario &s) {
+      ggml_tensor *mask =
+          s.input(f16, {256, queries}, [](int64_t i) { return i / 256 % 2 ? 0.0f : -INFINITY; });
+      s.run({ggml_flash_attn_ext(s, s.input(f32, {64, queries}), s.input(f16, {64, 256}),
+                                 s.input(f16, {64, 256}, {2, 2}), mask, 0.125f, 0, 0)});
+    });
+    for (size_t i = 0; i < result.size(); ++i)
+      ASSERT_NEAR(result[i], i / 64 % 2 ? 2 : 0, 0.01) << queries << " queries, element " << i;
+  }
+}
+
+TEST(attention_extremes, many_equal_scores_do_not_overflow) {
+  for (const int64_t queries : {1, 17}) {
+    const std::vector<float> result = first_output([&](scenario &s) {
+      s.run({ggml_flash_attn_ext(s, s.input(f32, {64, queries}, {0, 0}), s.input(f16, {64, 4096}),
+                                 s.input(f16, {64, 4096}, {1000, 1000}),
+                                 s.input(f16, {4096, queries}, {0, 0}), 0.125f, 0, 0)});
+    });
+    for (const float value : result)
+      ASSERT_NEAR(value, 1000, 0.5) << queries << " queries";
+  }
+}
+
+} // namespace

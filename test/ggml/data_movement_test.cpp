@@ -1,0 +1,75 @@
+// Copies, gathers and scatters.
+#include "comparison.hpp"
+
+#include <gtest/gtest.h>
+
+#include <algorithm>
+
+namespace {
+
+constexpr ggml_type f32 = GGML_TYPE_F32;
+constexpr std::array float_formats{GGML_TYPE_F32, GGML_TYPE_F16, GGML_TYPE_BF16};
+
+TEST(copies, convert_between_float_formats_and_strides) {
+  for (const ggml_type from : float_formats)
+    for (const ggml_type to : float_formats)
+      expect_as_reference(tolerance::exact, 4, [&](scenario &s) {
+        const extents size = s.pick_extents({70, 6, 4, 3});
+        ggml_tensor *source = s.strided(from, size);
+        s.run({ggml_cpy(s, source, s.strided(to, size)), ggml_cast(s, source, to)});
+      });
+}
+
+TEST(copies, may_change_the_shape) {
+  expect_as_reference(tolerance::exact, 8, [](scenario &s) {
+    const extents size = s.pick_extents({40, 6, 4, 3});
+    ggml_tensor *source = s.strided(f32, size);
+    s.run({ggml_cpy(s, source, s.input(GGML_TYPE_F16, {size.z * size.x, size.w, size.y})),
+           ggml_cont_2d(s, source, size.x * size.y, size.z * size.w)});
+  });
+}
+
+TEST(copies, make_every_permutation_contiguous) {
+  std::array axes{0, 1, 2, 3};
+  do {
+    expect_as_reference(tolerance::exact, [&](scenario &s) {
+      ggml_tensor *source = s.input(axes[0] % 2 ? f32 : GGML_TYPE_F16, {37, 5, 3, 2});
+      s.run({ggml_cont(s, ggml_permute(s, source, axes[0], axes[1], axes[2], axes[3]))});
+    });
+  } while (std::ranges::next_permutation(axes).found);
+}
+
+TEST(get_rows, reads_every_format) {
+  for (const ggml_type format : weight_formats)
+    expect_as_reference(tolerance::rounding, 3, [&](scenario &s) {
+      const int64_t width = ggml_blck_size(format) * s.pick(1, ggml_is_quantized(format) ? 3 : 99);
+      const extents table{width, s.pick(1, 20), s.pick(1, 3), s.pick(1, 2)};
+      ggml_tensor *rows = s.input(GGML_TYPE_I32, {s.pick(1, 9), table.z, table.w}, [&](int64_t) {
+        return static_cast<float>(s.pick(0, table.y - 1));
+      });
+      s.run({ggml_get_rows(s, s.weight(format, table), rows)});
+    });
+}
+
+TEST(get_rows, follows_strided_indices_into_strided_rows) {
+  expect_as_reference(tolerance::exact, 8, [](scenario &s) {
+    const extents table{s.one_of<int64_t>({1, 33}), 16, s.pick(1, 9)};
+    ggml_tensor *all = s.distinct(GGML_TYPE_I32, {table.y, table.z}, table.y);
+    ggml_tensor *first = ggml_view_2d(s, all, 4, table.z, all->nb[1], 0);
+    s.run({ggml_get_rows(s, s.strided(f32, table), first)});
+  });
+}
+
+TEST(set_rows, writes_only_the_named_rows) {
+  for (const ggml_type format : float_formats)
+    expect_as_reference(tolerance::exact, 10, [&](scenario &s) {
+      const extents rows = s.pick_extents({s.one_of<int64_t>({1, 200}), 9, 4, 2});
+      const int64_t capacity = rows.y + s.pick(0, 9);
+      const extents slots{rows.y, s.one_of<int64_t>({1, rows.z}), s.one_of<int64_t>({1, rows.w})};
+      ggml_tensor *indices = s.distinct(s.one_of({GGML_TYPE_I64, GGML_TYPE_I32}), slots, capacity);
+      ggml_tensor *cache = s.input(format, {rows.x, capacity, rows.z, rows.w});
+      s.run({ggml_set_rows(s, cache, s.strided(f32, rows), indices)});
+    });
+}
+
+} // namespace

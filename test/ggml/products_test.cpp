@@ -1,0 +1,99 @@
+// MUL_MAT and MUL_MAT_ID in every weight format.
+#include "comparison.hpp"
+
+#include <gtest/gtest.h>
+
+namespace {
+
+constexpr ggml_type f32 = GGML_TYPE_F32;
+
+class products : public testing::TestWithParam<ggml_type> {
+protected:
+  static int64_t pick_depth(scenario &s) {
+    const int64_t block = ggml_blck_size(GetParam());
+    return block * s.pick(1, 600 / block);
+  }
+
+  /// ggml's CPU backend rounds activations to the weights' precision, which overflows for some
+  /// formats; with F32 weights it does not.
+  static ggml_tensor *unrounded_product(scenario &s, ggml_tensor *weights, ggml_tensor *x) {
+    return ggml_mul_mat(s, s.is_reference() ? ggml_cast(s, weights, f32) : weights, x);
+  }
+};
+
+TEST_P(products, take_any_shape) {
+  expect_as_reference(tolerance::product, 6, [](scenario &s) {
+    const int64_t depth = pick_depth(s);
+    ggml_tensor *weights = s.weight(GetParam(), {depth, s.pick(20, 70)});
+    s.run({ggml_mul_mat(s, weights, s.input(f32, {depth, s.pick(1, s.one_of({3, 40}))}))});
+  });
+}
+
+TEST_P(products, broadcast_over_strided_batches) {
+  expect_as_reference(tolerance::product, 6, [](scenario &s) {
+    const extents left{pick_depth(s), s.pick(8, 20), s.pick(1, 2), s.pick(1, 2)};
+    const extents right{left.x, s.pick(1, 10), left.z * s.pick(1, 3), left.w * s.pick(1, 2)};
+    s.run({ggml_mul_mat(s, s.strided(GetParam(), left), s.strided(f32, right))});
+  });
+}
+
+TEST_P(products, read_a_part_of_weights_that_were_used_whole) {
+  expect_as_reference(tolerance::product, [](scenario &s) {
+    ggml_tensor *weights = s.weight(GetParam(), {256, 64});
+    ggml_tensor *x = s.input(f32, {256, 2});
+    s.run({ggml_mul_mat(s, weights, x)});
+    ggml_tensor *part = ggml_view_2d(s, weights, 256, 32, weights->nb[1], 3 * weights->nb[1]);
+    s.run({ggml_mul_mat(s, part, x), ggml_mul_mat(s, weights, x)});
+  });
+}
+
+TEST_P(products, share_weights_with_a_gather) {
+  expect_as_reference(tolerance::product, [](scenario &s) {
+    ggml_tensor *table = s.weight(GetParam(), {256, 48});
+    s.run({ggml_mul_mat(s, table, ggml_get_rows(s, table, s.distinct(GGML_TYPE_I32, {2}, 48)))});
+  });
+}
+
+TEST_P(products, keep_weights_through_changing_batches_and_uploads_in_pieces) {
+  expect_as_reference(tolerance::product, [](scenario &s) {
+    ggml_tensor *weights = s.weight(GetParam(), {512, 32});
+    const auto multiply = [&](int64_t tokens) {
+      s.run({ggml_mul_mat(s, weights, s.input(f32, {512, tokens}))});
+    };
+    multiply(1);
+    multiply(20);
+    s.check_weights();
+    multiply(1);
+    s.replace(weights, /*piece_bytes=*/1001);
+    multiply(1);
+    multiply(20);
+  });
+}
+
+TEST_P(products, stay_finite_beyond_the_range_of_half) {
+  // With F16 weights, ggml itself rounds the activations to F16.
+  const float largest = GetParam() == GGML_TYPE_F16 ? 65000 : 1e6f;
+  for (const interval range : {interval{2000, 6000}, {-60000, 60000}, {-largest, largest}})
+    for (const int64_t tokens : {1, 20})
+      expect_as_reference(tolerance::product, [&](scenario &s) {
+        ggml_tensor *weights = s.weight(GetParam(), {1024, 32});
+        s.run({unrounded_product(s, weights, s.input(f32, {1024, tokens}, range))});
+      });
+}
+
+TEST_P(products, route_tokens_to_experts) {
+  expect_as_reference(tolerance::product, 4, [](scenario &s) {
+    const extents experts{pick_depth(s), s.one_of<int64_t>({16, 21, 32}), s.pick(3, 8)};
+    const int64_t used = s.pick(1, 3);
+    const int64_t tokens = s.one_of<int64_t>({1, 2, 19});
+    ggml_tensor *ranking = s.distinct(GGML_TYPE_I32, {experts.z, tokens}, experts.z);
+    ggml_tensor *chosen = ggml_view_2d(s, ranking, used, tokens, ranking->nb[1], 0);
+    ggml_tensor *x = s.input(f32, {experts.x, s.one_of<int64_t>({1, used}), tokens});
+    s.run({ggml_mul_mat_id(s, s.weight(GetParam(), experts), x, chosen)});
+  });
+}
+
+INSTANTIATE_TEST_SUITE_P(, products, testing::ValuesIn(weight_formats),
+                         [](const auto &info) { return ggml_type_name(info.param); });
+
+} // namespace

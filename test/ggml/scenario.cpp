@@ -1,0 +1,210 @@
+#include "scenario.hpp"
+
+#include <ggml-cpu.h>
+
+#include <algorithm>
+#include <array>
+#include <numeric>
+#include <sstream>
+
+namespace {
+
+constexpr size_t max_nodes = 256;
+
+ggml_context_ptr new_context() {
+  return ggml_context_ptr(ggml_init({.mem_size = 1 << 20, .mem_buffer = {}, .no_alloc = true}));
+}
+
+ggml_tensor *new_tensor(const ggml_context_ptr &context, ggml_type type, extents size) {
+  return ggml_new_tensor_4d(context.get(), type, size.x, size.y, size.z, size.w);
+}
+
+int64_t count(extents size) { return size.x * size.y * size.z * size.w; }
+
+bytes download(const ggml_tensor *tensor) {
+  bytes data(ggml_nbytes(tensor));
+  if (!data.empty())
+    ggml_backend_tensor_get(tensor, data.data(), 0, data.size());
+  return data;
+}
+
+void upload(ggml_tensor *tensor, const bytes &data, size_t piece_bytes) {
+  for (size_t at = 0; at < data.size(); at += piece_bytes)
+    ggml_backend_tensor_set(tensor, &data[at], at, std::min(piece_bytes, data.size() - at));
+}
+
+std::string describe_layout(const ggml_tensor *tensor) {
+  std::ostringstream text;
+  const auto &[x, y, z, w] = tensor->ne;
+  text << ggml_type_name(tensor->type) << '[' << x << ',' << y << ',' << z << ',' << w << ']';
+  if (!ggml_is_contiguous(tensor)) {
+    const auto &[element, row, slice, batch] = tensor->nb;
+    text << " strides " << element << ',' << row << ',' << slice << ',' << batch;
+  }
+  return text.str();
+}
+
+std::string describe(const ggml_tensor *node) {
+  std::string text = describe_layout(node) + " = " + ggml_op_desc(node) + "(";
+  for (const ggml_tensor *source : node->src)
+    if (source != nullptr)
+      text += (text.ends_with('(') ? "" : "; ") + describe_layout(source);
+  return text + ")";
+}
+
+/// Fills the intermediate tensors with NaN, so that an element that nobody writes shows.
+void poison(ggml_cgraph *graph) {
+  for (int i = 0; i < ggml_graph_n_nodes(graph); ++i) {
+    ggml_backend_buffer_t buffer = ggml_graph_node(graph, i)->buffer;
+    if (buffer && ggml_backend_buffer_get_usage(buffer) == GGML_BACKEND_BUFFER_USAGE_COMPUTE) {
+      ggml_backend_buffer_clear(buffer, 0xff);
+      return;
+    }
+  }
+}
+
+} // namespace
+
+scenario::scenario(ggml_backend_t backend, uint64_t seed)
+    : m_backend(backend), m_random(seed), m_weight_context(new_context()),
+      m_input_context(new_context()), m_operations(new_context()),
+      m_allocator(ggml_gallocr_new(ggml_backend_get_default_buffer_type(backend))) {}
+
+bool scenario::is_reference() const { return ggml_backend_is_cpu(m_backend); }
+
+int64_t scenario::pick(int64_t low, int64_t high) {
+  return std::uniform_int_distribution(low, high)(m_random);
+}
+
+extents scenario::pick_extents(extents most) {
+  return {pick(1, most.x), pick(1, most.y), pick(1, most.z), pick(1, most.w)};
+}
+
+bytes scenario::uniform(ggml_type type, extents size, interval range) {
+  std::uniform_real_distribution distribution(range.low, range.high);
+  std::vector<float> values(count(size));
+  std::ranges::generate(values, [&] { return distribution(m_random); });
+  return encode(type, values);
+}
+
+ggml_tensor *scenario::weight(ggml_type type, extents size) {
+  m_weights.push_back(
+      {new_tensor(m_weight_context, type, size), random_weights(type, count(size), m_random)});
+  return m_weights.back().tensor;
+}
+
+ggml_tensor *scenario::weight(ggml_type type, extents size, interval range) {
+  m_weights.push_back({new_tensor(m_weight_context, type, size), uniform(type, size, range)});
+  return m_weights.back().tensor;
+}
+
+ggml_tensor *scenario::input(ggml_type type, extents size, interval range) {
+  m_inputs.push_back({new_tensor(m_input_context, type, size), uniform(type, size, range)});
+  return m_inputs.back().tensor;
+}
+
+ggml_tensor *scenario::input(ggml_type type, extents size,
+                             const std::function<float(int64_t)> &value_at) {
+  std::vector<float> values(count(size));
+  for (int64_t i = 0; i < std::ssize(values); ++i)
+    values[i] = value_at(i);
+  m_inputs.push_back({new_tensor(m_input_context, type, size), encode(type, values)});
+  return m_inputs.back().tensor;
+}
+
+ggml_tensor *scenario::strided(ggml_type type, extents size, interval range) {
+  if (pick(0, 3) == 0)
+    return input(type, size, range);
+  std::array<int, 3> order{1, 2, 3};
+  if (pick(0, 1) == 0)
+    std::ranges::shuffle(order, m_random);
+  const std::array wanted{size.x, size.y, size.z, size.w};
+  const extents stored{size.x, wanted[order[0]], wanted[order[1]], wanted[order[2]]};
+  const int64_t margin = pick(0, 3) * ggml_blck_size(type);
+  ggml_tensor *whole = input(
+      type, {stored.x + margin, stored.y + pick(0, 2), stored.z + pick(0, 1), stored.w}, range);
+  ggml_tensor *part =
+      ggml_view_4d(*this, whole, stored.x, stored.y, stored.z, stored.w, whole->nb[1], whole->nb[2],
+                   whole->nb[3], pick(0, 1) * ggml_row_size(type, margin));
+  return ggml_permute(*this, part, 0, order[0], order[1], order[2]);
+}
+
+ggml_tensor *scenario::distinct(ggml_type type, extents size, int64_t limit) {
+  std::vector<float> numbers(limit);
+  std::iota(numbers.begin(), numbers.end(), 0.0f);
+  return input(type, size, [&](int64_t i) {
+    const int64_t column = i % size.x;
+    std::swap(numbers[column], numbers[pick(column, limit - 1)]);
+    return numbers[column];
+  });
+}
+
+void scenario::replace(ggml_tensor *weight, size_t piece_bytes) {
+  bytes &data = std::ranges::find(m_weights, weight, &leaf::tensor)->data;
+  data = random_weights(weight->type, ggml_nelements(weight), m_random);
+  upload(weight, data, piece_bytes);
+}
+
+void scenario::allocate_leaves() {
+  // Each call yields no buffer when there are no new tensors.
+  m_buffers.emplace_back(ggml_backend_alloc_ctx_tensors(m_input_context.get(), m_backend));
+  m_buffers.emplace_back(ggml_backend_alloc_ctx_tensors(m_weight_context.get(), m_backend));
+  if (m_buffers.back())
+    ggml_backend_buffer_set_usage(m_buffers.back().get(), GGML_BACKEND_BUFFER_USAGE_WEIGHTS);
+  for (; m_uploaded_weights < m_weights.size(); ++m_uploaded_weights) {
+    const auto &[tensor, data] = m_weights[m_uploaded_weights];
+    upload(tensor, data, data.size());
+  }
+}
+
+std::vector<observation> scenario::compute(ggml_cgraph *graph,
+                                           const std::vector<ggml_tensor *> &outputs) {
+  poison(graph);
+  for (const auto &[tensor, data] : m_inputs)
+    upload(tensor, data, data.size());
+  if (ggml_backend_graph_compute(m_backend, graph) != GGML_STATUS_SUCCESS)
+    throw std::runtime_error("the backend failed on " + describe(outputs.back()));
+
+  std::vector<observation> seen;
+  for (const ggml_tensor *output : outputs) {
+    const bool within_input = output->view_src && output->view_src->op == GGML_OP_NONE;
+    if (!within_input)
+      seen.push_back({describe(output), output->type, output->ne[0], download(output), {}});
+  }
+  for (const auto &[tensor, data] : m_inputs)
+    seen.push_back({"input " + describe_layout(tensor) + " after " + describe(outputs.back()),
+                    tensor->type, tensor->ne[0], download(tensor), data});
+  return seen;
+}
+
+void scenario::run(const std::vector<ggml_tensor *> &outputs) {
+  ggml_cgraph *graph = ggml_new_graph_custom(*this, max_nodes, /*grads=*/false);
+  for (ggml_tensor *output : outputs) {
+    ggml_set_output(output);
+    if (output->view_src)
+      ggml_set_output(output->view_src);
+    ggml_build_forward_expand(graph, output);
+  }
+  allocate_leaves();
+  for (int i = 0; i < ggml_graph_n_nodes(graph); ++i)
+    if (!ggml_backend_supports_op(m_backend, ggml_graph_node(graph, i)))
+      throw refusal(ggml_backend_name(m_backend) +
+                    (" refuses " + describe(ggml_graph_node(graph, i))));
+  if (!ggml_gallocr_alloc_graph(m_allocator.get(), graph))
+    throw std::runtime_error("no memory for " + describe(outputs.back()));
+
+  std::vector<observation> seen = compute(graph, outputs);
+  if (!is_reference()) {
+    const std::vector<observation> again = compute(graph, outputs);
+    for (size_t i = 0; i < seen.size(); ++i)
+      if (seen[i].data != again[i].data)
+        throw std::runtime_error("a second run gives other bits for " + seen[i].description);
+  }
+  std::ranges::move(seen, std::back_inserter(m_observations));
+}
+
+void scenario::check_weights() const {
+  for (const auto &[tensor, data] : m_weights)
+    if (download(tensor) != data)
+      throw std::runtime_error("weights " + describe_layout(tensor) + " read back changed");
+}
