@@ -1,0 +1,136 @@
+#!/usr/bin/env python3
+"""Measure llama.cpp's tokens per second on synthetic models, through Tandem and through its peers.
+
+Each figure is the median of llama-bench's samples with flash attention on: the first sample pays
+for recording graphs, and would spoil a mean.
+"""
+
+import argparse
+import json
+import os
+import re
+import statistics
+import subprocess
+import sys
+from dataclasses import dataclass
+from pathlib import Path
+
+SOURCE = Path(__file__).resolve().parent.parent
+# A pack has the build folder's contents beside the scripts.
+BUILD = SOURCE / "build" if (SOURCE / "Makefile").exists() else SOURCE
+
+
+@dataclass(frozen=True)
+class Row:
+    shape: str
+    quant: str
+    prompt: int = 0
+    generated: int = 0
+    depth: int = 0
+
+    def test(self) -> str:
+        work = f"-p {self.prompt}" if self.prompt else f"-n {self.generated}"
+        return f"{work} -d {self.depth}" if self.depth else work
+
+
+ROWS = {
+    "8b-n128": Row("llama-8b", "q4_k_m", generated=128),
+    "8b-n128-deep": Row("llama-8b", "q4_k_m", generated=128, depth=8192),
+    "8b-q8-n128": Row("llama-8b", "q8_0", generated=128),
+    "1b-n128": Row("llama-1b", "q4_k_m", generated=128),
+    "moe-n128": Row("qwen3-30b-a3b", "q4_k_m", generated=128),
+    "8b-p8": Row("llama-8b", "q4_k_m", prompt=8),
+    "8b-p32": Row("llama-8b", "q4_k_m", prompt=32),
+    "8b-p512": Row("llama-8b", "q4_k_m", prompt=512),
+    "8b-p512-deep": Row("llama-8b", "q4_k_m", prompt=512, depth=8192),
+    "moe-p512": Row("qwen3-30b-a3b", "q4_k_m", prompt=512),
+    "tiny-n16": Row("tiny", "q4_k_m", generated=16),
+    "tiny-p32": Row("tiny", "q4_k_m", prompt=32),
+}
+
+
+def llama_bench(llama: Path, arguments: list[str], with_tandem: bool) -> str:
+    launcher = [str(BUILD / "bin/tandem"), "run", "--"] if with_tandem else []
+    command = [*launcher, str(llama / "bin/llama-bench"), *arguments]
+    result = subprocess.run(command, capture_output=True, text=True, check=False)
+    if result.returncode != 0:
+        print(result.stderr[-2000:], file=sys.stderr)
+    result.check_returncode()
+    return result.stdout
+
+
+def first_devices(llama: Path, with_tandem: bool) -> list[str]:
+    """The first device of each GPU backend."""
+    listing = llama_bench(llama, ["--list-devices"], with_tandem)
+    return re.findall(r"^\s+([A-Za-z]+0):", listing, re.MULTILINE)
+
+
+def model_file(row: Row, folder: Path, llama: Path) -> Path:
+    path = folder / f"{row.shape}-{row.quant}.gguf"
+    if not path.exists():
+        options = ["--shape", row.shape, "--quant", row.quant]
+        ggml = ["--ggml", str(llama / "lib/libggml-base.so")]
+        generator = [sys.executable, str(SOURCE / "tools/synthetic_gguf.py")]
+        subprocess.run([*generator, *options, *ggml, str(path)], check=True)
+    return path
+
+
+def measure(row: Row, model: Path, device: str, arguments: argparse.Namespace) -> float | None:
+    """Tokens per second, or None if llama-bench failed."""
+    options = {
+        "-m": model,
+        "-dev": device,
+        "-p": row.prompt,
+        "-n": row.generated,
+        "-d": row.depth,
+        "-fa": 1,
+        "-r": arguments.repetitions,
+        "-o": "jsonl",
+    }
+    flat = [str(word) for option in options.items() for word in option]
+    try:
+        output = llama_bench(arguments.llama, flat, device.lower().startswith("tandem"))
+    except subprocess.CalledProcessError:
+        return None
+    return float(statistics.median(json.loads(output)["samples_ts"]))
+
+
+def parse_arguments() -> argparse.Namespace:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument(
+        "--rows",
+        nargs="+",
+        choices=ROWS,
+        metavar="ROW",
+        help=f"from {', '.join(ROWS)}; by default the large ones on a GPU, else the tiny ones",
+    )
+    parser.add_argument("--devices", nargs="+", help="by default Tandem0 and every peer's first")
+    parser.add_argument("--repetitions", type=int, default=7)
+    parser.add_argument("--llama", type=Path, default=BUILD / "llama", help="llama.cpp's prefix")
+    parser.add_argument(
+        "--models", type=Path, default=BUILD / "models", help="where they are kept; 33 GB in all"
+    )
+    return parser.parse_args()
+
+
+def main() -> None:
+    arguments = parse_arguments()
+    if "Tandem0" not in first_devices(arguments.llama, with_tandem=True):
+        os.environ["TANDEM_DEVICES"] = "cpu"
+    on_cpu = os.environ.get("TANDEM_DEVICES", "").strip().lower().startswith("cpu")
+    names = arguments.rows or [name for name in ROWS if name.startswith("tiny") == on_cpu]
+    devices = arguments.devices or ["Tandem0", *first_devices(arguments.llama, with_tandem=False)]
+
+    print(f"| Model | Test | {' | '.join(devices)} |\n|---|---|{'---|' * len(devices)}", flush=True)
+    failed = False
+    for row in (ROWS[name] for name in names):
+        model = model_file(row, arguments.models, arguments.llama)
+        speeds = [measure(row, model, device, arguments) for device in devices]
+        cells = ["failed" if speed is None else f"{speed:,.1f}" for speed in speeds]
+        print(f"| {row.shape} {row.quant} | `{row.test()}` | {' | '.join(cells)} |", flush=True)
+        failed |= None in speeds
+    sys.exit(1 if failed else 0)
+
+
+if __name__ == "__main__":
+    main()
