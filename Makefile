@@ -20,7 +20,7 @@ demo:
 	@$(SET_UP) packages llama model
 	@echo "==> Building Tandem"
 	@$(CONFIGURE)
-	@$(BUILD) --target product vector_add
+	@$(BUILD) --target product example_vector_add
 	@$(PYTHON) tools/demo.py
 
 test:

@@ -1,0 +1,43 @@
+"""The check of which parts may include which."""
+
+import tempfile
+import unittest
+from pathlib import Path
+
+import layering
+
+
+class LayeringTest(unittest.TestCase):
+    def violations(self, file: str, text: str) -> list[str]:
+        headers = ["src/driver/driver.hpp", "src/driver/cuda/api.hpp", "include/sycl/sycl.hpp"]
+        root = Path(self.enterContext(tempfile.TemporaryDirectory()))
+        for name in [*headers, file]:
+            (root / name).parent.mkdir(parents=True, exist_ok=True)
+            (root / name).write_text(text)
+        return list(layering.violations(root, file))
+
+    def test_allowed_and_foreign_includes_pass(self) -> None:
+        text = '#include "driver/driver.hpp"\n#include <vector>\n'
+        self.assertEqual(self.violations("src/runtime/queue.cpp", text), [])
+
+    def test_a_forbidden_include_is_found_however_it_is_spelt(self) -> None:
+        for name in ('"driver/cuda/api.hpp"', '"../driver/cuda/api.hpp"', "<sycl/sycl.hpp>"):
+            (message,) = self.violations("src/runtime/queue.cpp", f"\n#include {name}\n")
+            self.assertIn("src/runtime/queue.cpp:2: includes", message)
+
+    def test_a_new_folder_needs_a_rule(self) -> None:
+        (message,) = self.violations("src/extra/thing.cpp", "")
+        self.assertIn("belongs to no part", message)
+
+    def test_inline_ptx_stays_in_the_extensions(self) -> None:
+        text = 'asm volatile(\n"mov.u32 %0, %%laneid;" : "=r"(lane));'
+        self.assertEqual(self.violations("include/sycl/ext/tandem/lane.hpp", text), [])
+        (message,) = self.violations("ggml/kernels/lane.hpp", text)
+        self.assertIn("inline PTX", message)
+
+    def test_a_symbol_label_is_not_ptx(self) -> None:
+        self.assertEqual(self.violations("include/sycl/a.hpp", 'int f() asm("llvm.f");'), [])
+
+
+if __name__ == "__main__":
+    unittest.main()
