@@ -8,8 +8,35 @@ find_file(TANDEM_LIBCLC_PTX nvptx64--.bc PATHS /usr/lib/clc /usr/share/clc REQUI
 
 add_library(tandem_compiler MODULE
   builtins.cpp
+  compile_kernels.cpp
+  plugin.cpp
+  targets.cpp
+  embed/descriptor.cpp
+  embed/dump_code.cpp
+  frontend/action.cpp
+  frontend/annotate_kernel.cpp
+  frontend/kernel_attributes.cpp
+  outline/check_kernel.cpp
+  outline/find_kernels.cpp
+  outline/flatten.cpp
   outline/fold_target.cpp
-  outline/run_passes.cpp)
+  outline/import_function.cpp
+  outline/library_functions.cpp
+  outline/report_error.cpp
+  outline/run_passes.cpp
+  outline/wide_copies.cpp
+  target/host/lower.cpp
+  target/ptx/atomics.cpp
+  target/ptx/back_end.cpp
+  target/ptx/entry.cpp
+  target/ptx/inline_ptx.cpp
+  target/ptx/library_calls.cpp
+  target/ptx/local_memory.cpp
+  target/ptx/lower.cpp
+  target/ptx/maths.cpp
+  target/ptx/work_items.cpp)
+set_source_files_properties(target/ptx/maths.cpp PROPERTIES
+                            COMPILE_DEFINITIONS TANDEM_LIBCLC_PTX="${TANDEM_LIBCLC_PTX}")
 set_target_properties(tandem_compiler PROPERTIES OUTPUT_NAME tandem-compiler)
 target_include_directories(tandem_compiler PRIVATE ${PROJECT_SOURCE_DIR}/src)
 target_include_directories(tandem_compiler SYSTEM PRIVATE ${TANDEM_LLVM_PREFIX}/include)
@@ -32,5 +59,10 @@ target_precompile_headers(tandem_compiler PRIVATE
   <llvm/Transforms/Utils/BasicBlockUtils.h>
   <llvm/Transforms/Utils/Cloning.h>
   <llvm/Transforms/Utils/Local.h>)
+
+# Clang's headers are the slowest of all, so the front end reads them once.
+set_target_properties(tandem_compiler PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
+set_source_files_properties(frontend/action.cpp frontend/annotate_kernel.cpp
+                            frontend/kernel_attributes.cpp PROPERTIES UNITY_GROUP frontend)
 
 include(target/cpu/sources.cmake OPTIONAL)

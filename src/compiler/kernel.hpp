@@ -1,12 +1,14 @@
 // What the compiler knows of one kernel.
 #pragma once
 
+#include "compiler/targets.hpp"
+
 #include <tandem/abi/image.h>
 
 #include <array>
 #include <cstdint>
-#include <optional>
 #include <string>
+#include <vector>
 
 namespace llvm {
 class Function;
@@ -31,7 +33,7 @@ struct kernel {
   std::array<uint32_t, 3> required_local_size{};
   uint32_t required_sub_group_size = 0; ///< zero if any will do
   uint32_t groups_per_unit = 0;         ///< zero if the kernel does not say
-  std::optional<std::string> targets;   ///< the list given to TANDEM_TARGETS
+  std::vector<target> targets;          ///< those of the build that TANDEM_TARGETS admits
 };
 
 } // namespace tandem::compiler

@@ -1,0 +1,106 @@
+#include "compiler/compile_kernels.hpp"
+
+#include "compiler/builtins.hpp"
+#include "compiler/embed/descriptor.hpp"
+#include "compiler/embed/dump_code.hpp"
+#include "compiler/outline/check_kernel.hpp"
+#include "compiler/outline/find_kernels.hpp"
+#include "compiler/outline/flatten.hpp"
+#include "compiler/target/cpu/lower.hpp"
+#include "compiler/target/host/lower.hpp"
+#include "compiler/target/ptx/lower.hpp"
+
+#include <llvm/IR/Instructions.h>
+#include <llvm/IR/Module.h>
+
+#include <map>
+
+namespace tandem::compiler {
+namespace {
+
+using namespace llvm;
+
+bool waits_for_predecessor(Function &function) {
+  return is_contained(make_second_range(builtin_calls(function)), builtin::wait_for_predecessor);
+}
+
+class kernel_compiler {
+public:
+  explicit kernel_compiler(Module &module) : m_module(module), m_ptx(module.getContext()) {}
+
+  compiled_kernel compile(const kernel &described) {
+    compiled_kernel compiled;
+    SmallVector<bool> waits;
+    for (const target &where : described.targets) {
+      kernel flattened = described;
+      flattened.entry = &flattener_for(where).flatten(*described.entry);
+      // Stopping at the first target that fails reports each mistake once.
+      if (!check_kernel(flattened, where))
+        break;
+      compiled.traits |= type_traits(flattened);
+      if (where.family == TANDEM_TARGET_CPU) {
+        compiled.cpu = lower_for_cpu(m_module, flattened);
+        continue;
+      }
+      std::optional<device_code> code = m_ptx.lower(flattened, where);
+      if (!code)
+        break;
+      m_dumper.dump(m_module.getContext(), described.name, *code);
+      compiled.devices.push_back(std::move(*code));
+      if (where.architecture >= first_architecture_with_early_start)
+        waits.push_back(waits_for_predecessor(*flattened.entry));
+    }
+    if (!waits.empty() && !is_contained(waits, false))
+      compiled.traits |= TANDEM_KERNEL_STARTS_EARLY;
+    return compiled;
+  }
+
+private:
+  flattener &flattener_for(const target &where) {
+    const target_constants constants{where.family, where.architecture, where.architecture_is_exact};
+    return m_flatteners.try_emplace(where.name, m_module, constants).first->second;
+  }
+
+  Module &m_module;
+  std::map<std::string_view, flattener> m_flatteners;
+  ptx_compiler m_ptx;
+  code_dumper m_dumper;
+};
+
+// At -O0 nothing else would remove the host's copy of a kernel, whose dead branches may not link.
+void erase_unused(Module &module) {
+  for (bool changed = true; changed;) {
+    changed = false;
+    for (Function &function : make_early_inc_range(module)) {
+      function.removeDeadConstantUsers();
+      const bool leads_others = function.hasComdat() && function.getComdat()->getUsers().size() > 1;
+      if (function.use_empty() && function.isDiscardableIfUnused() && !leads_others) {
+        function.eraseFromParent();
+        changed = true;
+      }
+    }
+  }
+}
+
+} // namespace
+
+void compile_kernels(Module &module) {
+  const std::vector<kernel_request> requests = find_kernels(module);
+  if (!requests.empty()) {
+    std::vector<GlobalVariable *> descriptors;
+    {
+      kernel_compiler compiler(module);
+      for (const auto &[call, described] : requests)
+        descriptors.push_back(add_descriptor(module, described, compiler.compile(described)));
+    }
+    for (const auto [request, descriptor] : zip(requests, descriptors)) {
+      request.call->replaceAllUsesWith(descriptor);
+      request.call->eraseFromParent();
+    }
+    add_unloader(module, descriptors);
+    erase_unused(module);
+  }
+  lower_for_host(module);
+}
+
+} // namespace tandem::compiler

@@ -1,0 +1,115 @@
+#include "compiler/embed/descriptor.hpp"
+
+#include <llvm/ADT/StringExtras.h>
+#include <llvm/IR/IRBuilder.h>
+#include <llvm/IR/Module.h>
+#include <llvm/Support/Compression.h>
+#include <llvm/Transforms/Utils/ModuleUtils.h>
+
+namespace tandem::compiler {
+namespace {
+
+using namespace llvm;
+
+GlobalVariable *add_constant(Module &module, Constant *value, StringRef name) {
+  return new GlobalVariable(module, value->getType(), /*isConstant=*/true,
+                            GlobalValue::PrivateLinkage, value, name);
+}
+
+Constant *add_pointers(Module &module, ArrayRef<Constant *> pointers, StringRef name) {
+  auto *type = PointerType::getUnqual(module.getContext());
+  if (pointers.empty())
+    return ConstantPointerNull::get(type);
+  return add_constant(module, ConstantArray::get(ArrayType::get(type, pointers.size()), pointers),
+                      name);
+}
+
+Constant *add_image(Module &module, const std::string &name, const device_code &device) {
+  SmallVector<uint8_t, 0> stored;
+  compression::zstd::compress(arrayRefFromStringRef(device.code), stored);
+
+  tandem_image header{};
+  header.magic = TANDEM_IMAGE_MAGIC;
+  header.size = sizeof header;
+  header.version = TANDEM_IMAGE_VERSION;
+  header.format = device.format;
+  device.target.copy(header.target, sizeof header.target - 1);
+  device.entry.copy(header.entry, sizeof header.entry - 1);
+  header.static_local_bytes = device.static_local_bytes;
+  header.name_bytes = name.size();
+  header.stored_bytes = stored.size();
+  header.code_bytes = device.code.size();
+
+  std::string bytes(reinterpret_cast<const char *>(&header), sizeof header);
+  bytes += name;
+  bytes += toStringRef(stored);
+  GlobalVariable *image = add_constant(
+      module, ConstantDataArray::getString(module.getContext(), bytes, /*AddNull=*/false),
+      "tandem.image");
+  image->setSection("tandem_images");
+  image->setAlignment(Align(8));
+  GlobalValue::SanitizerMetadata no_red_zones;
+  no_red_zones.NoAddress = true;
+  image->setSanitizerMetadata(no_red_zones);
+  return image;
+}
+
+Constant *add_cpu_code(Module &module, const cpu_code &code) {
+  IRBuilder<> builder(module.getContext());
+  return add_constant(module,
+                      ConstantStruct::getAnon({builder.getInt32(sizeof(tandem_cpu_code)),
+                                               builder.getInt32(code.instruction_set),
+                                               builder.getInt64(code.group_bytes),
+                                               builder.getInt64(code.item_bytes), code.entry}),
+                      "tandem.cpu_code");
+}
+
+} // namespace
+
+GlobalVariable *add_descriptor(Module &module, const kernel &described,
+                               const compiled_kernel &compiled) {
+  SmallVector<Constant *> cpu;
+  for (const cpu_code &code : compiled.cpu)
+    cpu.push_back(add_cpu_code(module, code));
+  SmallVector<Constant *> images;
+  for (const device_code &device : compiled.devices)
+    images.push_back(add_image(module, described.name, device));
+
+  IRBuilder<> builder(module.getContext());
+  Constant *fields = ConstantStruct::getAnon({
+      builder.getInt32(sizeof(tandem_kernel)),
+      builder.getInt32(TANDEM_IMAGE_VERSION),
+      builder.CreateGlobalString(described.name, "tandem.name", 0, &module),
+      builder.getInt32(described.object_bytes),
+      builder.getInt32(described.form),
+      builder.getInt32(described.dimensions),
+      builder.getInt32(compiled.traits),
+      builder.getInt32(described.required_local_size[0]),
+      builder.getInt32(described.required_local_size[1]),
+      builder.getInt32(described.required_local_size[2]),
+      builder.getInt32(described.required_sub_group_size),
+      builder.getInt32(cpu.size()),
+      builder.getInt32(images.size()),
+      add_pointers(module, cpu, "tandem.cpu_codes"),
+      add_pointers(module, images, "tandem.images"),
+      ConstantPointerNull::get(builder.getPtrTy()),
+  });
+  return new GlobalVariable(module, fields->getType(), /*isConstant=*/false,
+                            GlobalValue::InternalLinkage, fields, "tandem.kernel");
+}
+
+void add_unloader(Module &module, ArrayRef<GlobalVariable *> descriptors) {
+  IRBuilder<> builder(module.getContext());
+  Function *unloader = Function::Create(FunctionType::get(builder.getVoidTy(), false),
+                                        GlobalValue::InternalLinkage, "tandem.unload", module);
+  builder.SetInsertPoint(BasicBlock::Create(module.getContext(), "", unloader));
+  const FunctionCallee unload =
+      module.getOrInsertFunction("tandem_kernel_unload", builder.getVoidTy(), builder.getPtrTy());
+  for (GlobalVariable *descriptor : descriptors)
+    builder.CreateCall(unload, descriptor);
+  builder.CreateRetVoid();
+  // A low number runs late: after the library's static objects, whose destructors may still submit.
+  appendToGlobalDtors(module, unloader, 101);
+}
+
+} // namespace tandem::compiler

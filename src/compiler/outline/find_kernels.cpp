@@ -1,0 +1,97 @@
+#include "compiler/outline/find_kernels.hpp"
+
+#include "compiler/builtins.hpp"
+#include "compiler/outline/report_error.hpp"
+
+#include <llvm/Analysis/ValueTracking.h>
+#include <llvm/Demangle/Demangle.h>
+#include <llvm/IR/Constants.h>
+#include <llvm/IR/Instructions.h>
+#include <llvm/IR/Module.h>
+
+namespace tandem::compiler {
+namespace {
+
+using namespace llvm;
+
+using annotations = DenseMap<const Value *, SmallVector<StringRef>>;
+
+// An annotation that stayed would keep the host's copy of its function alive.
+annotations take_annotations(Module &module) {
+  annotations taken;
+  GlobalVariable *table = module.getNamedGlobal("llvm.global.annotations");
+  if (!table)
+    return taken;
+  SmallVector<Constant *> kept;
+  for (Value *operand : table->getInitializer()->operands()) {
+    auto *row = cast<Constant>(operand);
+    StringRef text;
+    if (getConstantStringInfo(row->getOperand(1), text) && text.consume_front("tandem."))
+      taken[row->getOperand(0)].push_back(text);
+    else
+      kept.push_back(row);
+  }
+  if (!kept.empty()) {
+    auto *type = ArrayType::get(kept.front()->getType(), kept.size());
+    table->replaceInitializer(ConstantArray::get(type, kept));
+  } else {
+    table->eraseFromParent();
+  }
+  return taken;
+}
+
+void apply_annotation(kernel &described, StringRef text) {
+  auto [key, value] = text.split('=');
+  if (key == "name") {
+    described.name = value.str();
+  } else if (key == "targets") {
+    described.targets = parse_build_targets(value).targets;
+  } else if (key == "sub_group_size") {
+    to_integer(value, described.required_sub_group_size);
+  } else if (key == "groups_per_unit") {
+    to_integer(value, described.groups_per_unit);
+  } else if (key == "local_size") {
+    described.required_local_size = {1, 1, 1};
+    for (uint32_t &size : described.required_local_size) {
+      const auto [digits, rest] = value.split(',');
+      to_integer(digits, size);
+      value = rest;
+    }
+  }
+}
+
+uint32_t literal(const CallInst &call, unsigned index) {
+  return cast<ConstantInt>(call.getArgOperand(index))->getZExtValue();
+}
+
+} // namespace
+
+std::vector<kernel_request> find_kernels(Module &module) {
+  const annotations notes = take_annotations(module);
+  std::vector<kernel_request> requests;
+  for (Function &function : module) {
+    for (const auto [call, which] : builtin_calls(function)) {
+      if (which != builtin::kernel)
+        continue;
+      kernel described;
+      described.entry = dyn_cast<Function>(call->getArgOperand(0));
+      if (!described.entry || described.entry->isDeclaration() ||
+          !all_of(drop_begin(call->args()), IsaPred<ConstantInt>)) {
+        report_error(*call, "__tandem_kernel takes a function defined in this file and constants");
+        continue;
+      }
+      described.name = demangle(described.entry->getName());
+      described.object_bytes = literal(*call, 1);
+      described.object_alignment = literal(*call, 2);
+      described.form = static_cast<tandem_kernel_form>(literal(*call, 3));
+      described.dimensions = literal(*call, 4);
+      described.targets = parse_build_targets(default_targets).targets;
+      for (const StringRef text : notes.lookup(described.entry))
+        apply_annotation(described, text);
+      requests.push_back({call, std::move(described)});
+    }
+  }
+  return requests;
+}
+
+} // namespace tandem::compiler

@@ -1,0 +1,30 @@
+#include "compiler/outline/report_error.hpp"
+
+#include <llvm/IR/DebugInfoMetadata.h>
+#include <llvm/IR/DiagnosticInfo.h>
+#include <llvm/IR/Instruction.h>
+
+namespace tandem::compiler {
+
+using namespace llvm;
+
+void report_error(const Instruction &instruction, const Twine &message) {
+  // Optimisation leaves some instructions without a line. The next one is the best guess.
+  const DILocation *place = nullptr;
+  for (const Instruction *near = &instruction; near && !place; near = near->getNextNode())
+    if (near->getDebugLoc() && near->getDebugLoc().getLine() != 0)
+      place = near->getDebugLoc();
+
+  std::string text = message.str();
+  raw_string_ostream stream(text);
+  for (const DILocation *inner = place; inner && inner->getInlinedAt();
+       inner = inner->getInlinedAt()) {
+    const DILocation *call = inner->getInlinedAt();
+    stream << "\n  in '" << inner->getScope()->getSubprogram()->getName() << "', called at "
+           << call->getFilename() << ':' << call->getLine() << ':' << call->getColumn();
+  }
+  instruction.getContext().diagnose(
+      DiagnosticInfoUnsupported(*instruction.getFunction(), text, DebugLoc(place)));
+}
+
+} // namespace tandem::compiler

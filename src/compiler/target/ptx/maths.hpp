@@ -1,0 +1,32 @@
+#pragma once
+
+#include <llvm/ADT/StringRef.h>
+
+#include <memory>
+
+namespace llvm {
+class Function;
+class LLVMContext;
+class Module;
+} // namespace llvm
+
+namespace tandem::compiler::ptx {
+
+/// libclc's maths for NVPTX. It is opened at the first need, and each function is read once.
+class maths_library {
+public:
+  explicit maths_library(llvm::LLVMContext &context);
+  ~maths_library();
+
+  /// Lets the kernel's own products and sums fuse, then replaces each call to <math.h>, and each
+  /// intrinsic that a GPU has no instruction for. Returns false after reporting an error.
+  bool lower(llvm::Function &entry);
+
+private:
+  llvm::Module *open();
+
+  llvm::LLVMContext &m_context;
+  std::unique_ptr<llvm::Module> m_library;
+};
+
+} // namespace tandem::compiler::ptx

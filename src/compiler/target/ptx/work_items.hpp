@@ -1,0 +1,10 @@
+#pragma once
+
+#include "compiler/kernel.hpp"
+
+namespace tandem::compiler::ptx {
+
+/// Lowers every builtin but those of local memory, atomics and fences.
+void lower_work_item_builtins(llvm::Function &entry, const kernel &described, const target &where);
+
+} // namespace tandem::compiler::ptx

@@ -1,0 +1,38 @@
+// The targets that a build can name. tandem++ shares this file, so it uses nothing of LLVM.
+#pragma once
+
+#include <tandem/abi/builtins.h>
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace tandem::compiler {
+
+struct target {
+  std::string_view name;
+  tandem_target family;
+  uint32_t architecture = 0;
+  bool architecture_is_exact = false;
+  uint32_t ptx_version = 0; ///< ten times the ISA version
+};
+
+inline constexpr std::string_view default_targets = "cpu,sm_75";
+
+inline constexpr uint32_t first_architecture_with_early_start = 90;
+
+struct target_list {
+  std::vector<target> targets; ///< each once, in a fixed order
+  std::string error;           ///< empty if the list was understood
+};
+
+/// Reads a build's list, such as "cpu, SM_90a". There "ptx" is the PTX that every GPU runs.
+target_list parse_build_targets(std::string_view list);
+
+/// Those of `build` that a kernel's own list names. There "ptx" is every sm_ target.
+target_list select_targets(const std::vector<target> &build, std::string_view list);
+
+std::string join_names(const std::vector<target> &targets);
+
+} // namespace tandem::compiler
