@@ -1,0 +1,98 @@
+#include "compiler/target/cpu/collectives.hpp"
+
+#include "compiler/builtins.hpp"
+#include "compiler/target/cpu/item_function.hpp"
+
+#include <llvm/IR/Module.h>
+
+namespace tandem::compiler::cpu {
+namespace {
+
+using namespace llvm;
+
+Value *vote_bit(IRBuilder<> &builder, CallInst &ballot) {
+  return builder.CreateZExt(builder.CreateIsNotNull(ballot.getArgOperand(0)), ballot.getType());
+}
+
+// Null if the call is not about sub-groups, or has no result.
+Value *result_for_one_lane(CallInst &call, builtin which) {
+  IRBuilder<> builder(&call);
+  switch (which) {
+  case builtin::lane:
+    return builder.getInt32(0);
+  case builtin::shuffle:
+  case builtin::shuffle_xor:
+    return call.getArgOperand(0);
+  case builtin::ballot:
+    return vote_bit(builder, call);
+  default:
+    return nullptr;
+  }
+}
+
+void meet(IRBuilder<> &builder) {
+  Module &module = *builder.GetInsertBlock()->getModule();
+  builder.CreateCall(module.getOrInsertFunction("__tandem_sub_group_barrier", builder.getVoidTy()));
+}
+
+Value *own_lane(IRBuilder<> &builder, uint32_t width) {
+  return builder.CreateAnd(read_context(builder, context_field::item), width - 1);
+}
+
+Value *lane_address(IRBuilder<> &builder, context_field exchange, Value *lane) {
+  Value *values = builder.CreateConstInBoundsGEP1_64(
+      builder.getInt8Ty(), read_context(builder, exchange), exchange_values_offset);
+  return builder.CreateInBoundsGEP(builder.getInt32Ty(), values, lane);
+}
+
+Value *lower_shuffle(CallInst &call, builtin which, uint32_t width) {
+  IRBuilder<> builder(&call);
+  builder.CreateStore(call.getArgOperand(0),
+                      lane_address(builder, context_field::sent, own_lane(builder, width)));
+  meet(builder);
+  Value *source = builder.CreateZExt(call.getArgOperand(1), builder.getInt64Ty());
+  if (which == builtin::shuffle_xor)
+    source = builder.CreateXor(source, own_lane(builder, width));
+  source = builder.CreateAnd(source, width - 1);
+  return builder.CreateLoad(call.getType(), lane_address(builder, context_field::received, source));
+}
+
+Value *lower_ballot(CallInst &call, uint32_t width) {
+  IRBuilder<> builder(&call);
+  Value *votes = read_context(builder, context_field::sent);
+  Value *bit = vote_bit(builder, call);
+  Value *own = builder.CreateShl(bit, own_lane(builder, width));
+  builder.CreateStore(builder.CreateOr(builder.CreateLoad(call.getType(), votes), own), votes);
+  meet(builder);
+  return builder.CreateLoad(call.getType(), read_context(builder, context_field::received));
+}
+
+} // namespace
+
+bool fold_sub_group_width(Function &item, uint32_t width) {
+  bool changed = false;
+  for (const auto [call, which] : builtin_calls(item)) {
+    Value *result = width == 1 ? result_for_one_lane(*call, which) : nullptr;
+    if (which == builtin::sub_group_width)
+      result = ConstantInt::get(call->getType(), width);
+    if (result)
+      call->replaceAllUsesWith(result);
+    if (result || (width == 1 && which == builtin::sub_group_barrier)) {
+      call->eraseFromParent();
+      changed = true;
+    }
+  }
+  return changed;
+}
+
+void lower_exchanges(Function &item, uint32_t width) {
+  for (const auto [call, which] : builtin_calls(item)) {
+    if (which != builtin::shuffle && which != builtin::shuffle_xor && which != builtin::ballot)
+      continue;
+    call->replaceAllUsesWith(which == builtin::ballot ? lower_ballot(*call, width)
+                                                      : lower_shuffle(*call, which, width));
+    call->eraseFromParent();
+  }
+}
+
+} // namespace tandem::compiler::cpu

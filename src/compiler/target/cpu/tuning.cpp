@@ -1,0 +1,106 @@
+#include "compiler/target/cpu/tuning.hpp"
+
+#include "compiler/builtins.hpp"
+
+#include <llvm/Analysis/CaptureTracking.h>
+#include <llvm/Analysis/LoopInfo.h>
+#include <llvm/Analysis/TargetLibraryInfo.h>
+#include <llvm/Analysis/ValueTracking.h>
+#include <llvm/IR/Dominators.h>
+#include <llvm/IR/InstIterator.h>
+#include <llvm/IR/IntrinsicInst.h>
+#include <llvm/IR/Module.h>
+
+namespace tandem::compiler::cpu {
+namespace {
+
+using namespace llvm;
+
+bool calls_mathematical_function(const CallInst &call, const TargetLibraryInfo &library) {
+  LibFunc ignored{};
+  return call.getType()->isFloatingPointTy() && library.getLibFunc(call, ignored) &&
+         none_of(call.args(), [](const Use &use) { return use->getType()->isPointerTy(); });
+}
+
+SmallVector<const Value *> objects_behind(const Value &pointer) {
+  SmallVector<const Value *> objects;
+  getUnderlyingObjects(&pointer, objects, nullptr, /*MaxLookup=*/0);
+  return objects;
+}
+
+bool may_be_private(const Value &pointer) {
+  return any_of(objects_behind(pointer), IsaPred<AllocaInst>);
+}
+
+bool is_local_memory(const Value &pointer) {
+  return all_of(objects_behind(pointer), [](const Value *object) {
+    const auto which = called_builtin(*object);
+    return which == builtin::local_memory || which == builtin::group_scratch;
+  });
+}
+
+StringRef features_of(const Function &function) {
+  return function.getFnAttribute("target-features").getValueAsString();
+}
+
+} // namespace
+
+void relax_arithmetic(Function &item) {
+  const TargetLibraryInfoImpl known_functions(item.getParent()->getTargetTriple());
+  const TargetLibraryInfo library(known_functions);
+  for (Instruction &instruction : instructions(item)) {
+    if (isa<FPMathOperator>(instruction) && isa<BinaryOperator, UnaryOperator>(instruction))
+      instruction.setHasAllowContract(true);
+    auto *call = dyn_cast<CallInst>(&instruction);
+    if (call && calls_mathematical_function(*call, library))
+      call->setDoesNotAccessMemory();
+  }
+}
+
+MDNode *mark_independent_accesses(Function &item) {
+  MDNode *group = MDNode::getDistinct(item.getContext(), {});
+  // Any pointer could lead to private memory whose address has escaped.
+  for (const Instruction &instruction : instructions(item))
+    if (isa<AllocaInst>(instruction) && PointerMayBeCaptured(&instruction, true))
+      return group;
+  for (Instruction &instruction : instructions(item)) {
+    const Value *pointer = getLoadStorePointerOperand(&instruction);
+    if (pointer && !instruction.isAtomic() && !instruction.isVolatile() &&
+        !may_be_private(*pointer) && !instruction.hasMetadata(LLVMContext::MD_access_group))
+      instruction.setMetadata(LLVMContext::MD_access_group, group);
+  }
+  return group;
+}
+
+void keep_loops_rolled(Function &item) {
+  LLVMContext &context = item.getContext();
+  MDNode *rolled = MDNode::get(context, MDString::get(context, "llvm.loop.unroll.disable"));
+  const DominatorTree dominators(item);
+  const LoopInfo loops(dominators);
+  for (const Loop *loop : loops.getLoopsInPreorder())
+    loop->setLoopID(makePostTransformationMetadata(context, loop->getLoopID(),
+                                                   {"llvm.loop.unroll."}, {rolled}));
+}
+
+std::vector<CallInst *> find_local_atomics(Function &item) {
+  std::vector<CallInst *> calls;
+  for (const auto [call, which] : builtin_calls(item))
+    if ((which == builtin::atomic && is_local_memory(*call->getArgOperand(2))) ||
+        (which == builtin::compare_exchange && is_local_memory(*call->getArgOperand(1))))
+      calls.push_back(call);
+  return calls;
+}
+
+bool gains_from_x86_64_v3(const Function &function) {
+  const StringRef features = features_of(function);
+  return function.getParent()->getTargetTriple().getArch() == Triple::x86_64 &&
+         !(features.contains("+avx2") && features.contains("+fma") && features.contains("+f16c"));
+}
+
+void target_x86_64_v3(Function &function) {
+  const StringRef features = features_of(function);
+  function.addFnAttr("target-features", features.str() + (features.empty() ? "" : ",") +
+                                            "+avx2,+bmi,+bmi2,+f16c,+fma,+lzcnt,+movbe,+popcnt");
+}
+
+} // namespace tandem::compiler::cpu
