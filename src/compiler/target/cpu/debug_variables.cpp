@@ -37,7 +37,7 @@ void give_memory(Function &function, ArrayRef<DbgVariableRecord *> records) {
     if (is_plain_assignment(*record)) {
       Value *value = record->getValue();
       const uint64_t offset = record->getFragmentOrEntireVariable().OffsetInBits / 8;
-      builder.SetInsertPoint(record->getInstruction());
+      builder.SetInsertPoint(record->getMarker()->MarkedInstr);
       builder.SetCurrentDebugLocation(DebugLoc());
       if (offset + function.getDataLayout().getTypeStoreSize(value->getType()) <= bytes)
         builder.CreateAlignedStore(
