@@ -5,13 +5,14 @@
 namespace tandem::ggml {
 
 /// A format whose block is one floating-point number.
-template <element_type Type, class Bits> struct float_format {
+template <element_type Type, class Bits> struct float_format : block_defaults {
   using bits = Bits;
   static constexpr element_type type = Type;
   static constexpr bool quantised = false;
   static constexpr int block_weights = 1;
   static constexpr int block_bytes = sizeof(Bits);
   static constexpr int code_bits = 8 * block_bytes;
+  static constexpr int factor_bytes = 0;
 };
 
 struct f32 : float_format<element_type::f32, float> {

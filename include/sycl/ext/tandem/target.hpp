@@ -1,0 +1,26 @@
+// Which target the calling code is being compiled for.
+//
+// A file is parsed once, so macros such as __SYCL_DEVICE_ONLY__ cannot tell. These fold to
+// constants before code is checked or generated: a branch may hold what only its target can run.
+#pragma once
+
+#include <tandem/abi/builtins.h>
+
+#include <cstdint>
+
+namespace sycl::ext::tandem {
+
+enum class code_target : std::uint8_t {
+  host = TANDEM_TARGET_HOST, ///< outside any kernel
+  cpu = TANDEM_TARGET_CPU,
+  ptx = TANDEM_TARGET_PTX,
+  spirv = TANDEM_TARGET_SPIRV,
+  amdgcn = TANDEM_TARGET_AMDGCN,
+};
+
+inline code_target this_target() { return static_cast<code_target>(__tandem_target()); }
+
+/// 80 in code for sm_80, 90 for sm_90 and sm_90a, and 0 in anything but PTX.
+inline std::uint32_t ptx_architecture() { return __tandem_architecture(); }
+
+} // namespace sycl::ext::tandem
