@@ -1,0 +1,63 @@
+// The launch shapes of the two product kernels, and their entry points for each format.
+#pragma once
+
+#include "kernels/tuned/product_set.hpp"
+#include "kernels/tuned/stream.hpp"
+
+#include <cstdint>
+
+namespace tandem::ggml::tuned {
+
+/// Few tokens: each group converts all the input for itself, then streams its share of the units.
+struct mat_vec_shape {
+  static constexpr std::uint32_t max_tokens = 8;
+
+  std::uint32_t sub_groups;
+  std::uint32_t main_groups;
+  std::uint32_t groups;
+  std::uint32_t lookahead; ///< tiles that each sub-group has on their way to the cache
+  std::uint32_t variant;
+
+  // Local memory: each token's input as halves, then these.
+  std::uint32_t token_bytes;
+  std::uint32_t scales_at;  ///< float[tile][max_tokens]
+  std::uint32_t squares_at; ///< likewise
+  std::uint32_t sums_at;    ///< float[sub-group + unit][token][unit_rows]
+  std::uint32_t local_bytes;
+};
+
+/// Many tokens: a group multiplies a unit for each sub-group with `columns` tokens, over one of
+/// `splits` parts of the depth.
+struct mat_mat_shape {
+  static constexpr std::uint32_t stages = 3;
+
+  std::uint32_t columns;
+  std::uint32_t sub_groups;
+  std::uint32_t token_blocks;
+  std::uint32_t main_row_blocks;
+  std::uint32_t row_blocks;
+  std::uint32_t splits;
+  std::uint32_t split_tiles;
+
+  static constexpr std::uint32_t stage_bytes(std::uint32_t columns) { return columns * tile_depth * 2; }
+  /// The stages, then their copies' states.
+  static constexpr std::uint32_t local_bytes(std::uint32_t columns) { return stages * stage_bytes(columns) + 64; }
+};
+
+/// What passes between a launch's kernels and groups.
+struct mat_mat_scratch {
+  std::uint8_t *panels; ///< [token block][tile][step], in the order of a unit_reader's columns
+  float *token_scales;
+  float *partial_sums; ///< [block][split][token][row]
+  std::uint32_t *arrivals;
+};
+
+/// Normalises the input and writes it as panels of halves, with each token's scale.
+void prepare_panels(sycl::queue &queue, const activations &input, const mat_mat_shape &shape, const mat_mat_scratch &scratch);
+
+template <class Format> struct format_kernels {
+  static void mat_vec(sycl::queue &queue, const product_set &products, const mat_vec_shape &shape);
+  static void mat_mat(sycl::queue &queue, const product_set &products, const mat_mat_shape &shape, const mat_mat_scratch &scratch);
+};
+
+} // namespace tandem::ggml::tuned

@@ -1,0 +1,102 @@
+// A projection as its kernels see it.
+//
+// The unit of work is two bands that one sub-group multiplies together. They are chosen so that rows
+// which meet afterwards are in one unit: a gate's and its partner's, or the halves of a NeoX head.
+#pragma once
+
+#include "kernels/tuned/band_layout.hpp"
+
+#include <cstdint>
+#include <type_traits>
+
+namespace tandem::ggml::tuned {
+
+inline constexpr std::uint32_t unit_rows = 2 * band_rows;
+
+template <class Number> constexpr Number divide_up(Number value, Number divisor) {
+  return (value + divisor - 1) / divisor;
+}
+
+/// K-quantised models keep some of a layer's matrices in Q6_K, so their kernels read that as well,
+/// and queries, keys and values still take one launch.
+template <class Format>
+using companion_of = std::conditional_t<std::is_base_of_v<q4_k, Format>, q6_k, Format>;
+
+struct product_part {
+  const std::uint8_t *weights;
+  std::int64_t lower_offset; ///< bytes from a unit's upper band to its lower one
+  std::uint32_t first_unit;
+  std::uint32_t run; ///< this many upper bands are followed by their lower ones
+  const float *bias;
+  const float *residual;
+  std::int64_t residual_stride;
+  void *destination;
+  std::int64_t destination_stride;
+  const std::int64_t *destination_rows;
+  bool rotated;
+  bool stores_halves;
+
+  [[nodiscard]] std::uint32_t upper_band(std::uint32_t unit) const {
+    const std::uint32_t own = unit - first_unit;
+    return run == 1 ? 2 * own : own + own / run * run;
+  }
+};
+
+/// Pair `i` of a head turns by position * 2^(i * exponent_step) / frequency_factors[i], blended by
+/// YaRN's ramp.
+struct rotation_terms {
+  const std::int32_t *positions;
+  const float *frequency_factors;
+  std::uint32_t head_size;
+  std::uint32_t rotated_pairs;
+  bool split_halves;
+  float exponent_step;
+  float frequency_scale;
+  float extrapolation;
+  float ramp_start;
+  float ramp_slope;
+  float magnitude;
+};
+
+struct activations {
+  const float *data;
+  std::int64_t stride;
+  const float *norm_weight;
+  float norm_epsilon;
+  std::uint32_t tokens;
+  std::uint32_t depth;
+
+  [[nodiscard]] std::uint32_t tiles() const { return divide_up(depth, tile_depth); }
+};
+
+/// Units are numbered through all parts. Those in the kernel's own format come first, then those in
+/// its companion format.
+struct product_set {
+  static constexpr std::uint32_t absent = ~0U;
+
+  product_part parts[3]; ///< `first_unit` is `absent` in unused ones
+  std::uint32_t main_units;
+  std::uint32_t units;
+  bool gated;
+  rotation_terms rope;
+  activations input;
+
+  [[nodiscard]] const product_part &part_of(std::uint32_t unit) const {
+    return parts[static_cast<int>(unit >= parts[1].first_unit) + static_cast<int>(unit >= parts[2].first_unit)];
+  }
+};
+
+/// The powers of two that bring numbers up to `peak` into half precision's range, and back.
+struct range_scale {
+  float into_halves;
+  float back;
+
+  explicit range_scale(float peak) {
+    const std::uint32_t exponent = __builtin_bit_cast(std::uint32_t, peak) >> 23;
+    const std::uint32_t bounded = exponent < 14 ? 14 : exponent;
+    into_halves = __builtin_bit_cast(float, (267 - bounded) << 23);
+    back = __builtin_bit_cast(float, (bounded - 13) << 23);
+  }
+};
+
+} // namespace tandem::ggml::tuned
