@@ -160,7 +160,8 @@ typedef struct tandem_launch {
   uint64_t local_size[3]; // read only for TANDEM_FORM_ND_RANGE
   uint64_t local_bytes;
   // Device memory for this launch alone, aligned to 256. Its first 256 bytes are zero at the
-  // start, and the kernel leaves them so.
+  // start, and the kernel leaves them so. A kernel that starts early touches it only after
+  // __tandem_wait_for_predecessor.
   uint64_t scratch_bytes;
 } tandem_launch;
 

@@ -1,0 +1,117 @@
+#include "base/machine.hpp"
+
+#include "base/arithmetic.hpp"
+
+#include <sched.h>
+#include <sys/utsname.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <array>
+#include <fstream>
+
+namespace tandem {
+namespace {
+
+// The value of the first line "key : value" of a file under /proc.
+std::string field(const char *file, const std::string &key, const char *otherwise) {
+  std::ifstream lines(file);
+  for (std::string line; std::getline(lines, line);) {
+    const size_t start = line.find_first_not_of(" \t:", key.size());
+    if (line.starts_with(key) && start != std::string::npos)
+      return line.substr(start);
+  }
+  return otherwise;
+}
+
+// Zero where the file is missing or says "max" or -1.
+uint64_t number_in(const std::filesystem::path &file, int position = 0) {
+  std::ifstream words(file);
+  int64_t value = 0;
+  for (int word = 0; word <= position; ++word)
+    words >> value;
+  return words && value > 0 ? value : 0;
+}
+
+void tighten(control_group_limits &limits, const std::filesystem::path &group) {
+  const uint64_t quota = number_in(group / "cpu.max") + number_in(group / "cpu.cfs_quota_us");
+  const uint64_t period = number_in(group / "cpu.max", 1) + number_in(group / "cpu.cfs_period_us");
+  if (quota != 0 && period != 0)
+    limits.cores = std::min(limits.cores, divide_up(quota, period));
+  for (const char *file : {"memory.max", "memory.limit_in_bytes"})
+    if (const uint64_t bytes = number_in(group / file))
+      limits.memory_bytes = std::min(limits.memory_bytes, bytes);
+}
+
+uint64_t cores_in_affinity_mask() {
+  std::array<cpu_set_t, 8> mask{}; // Linux supports 8,192 processors
+  if (sched_getaffinity(0, sizeof mask, mask.data()) != 0)
+    return 1;
+  return CPU_COUNT_S(sizeof mask, mask.data());
+}
+
+uint32_t x86_64_level() {
+#if defined(__x86_64__)
+  __builtin_cpu_init();
+  if (!(__builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma") &&
+        __builtin_cpu_supports("bmi") && __builtin_cpu_supports("bmi2")))
+    return 1;
+  const bool v4 = __builtin_cpu_supports("avx512f") && __builtin_cpu_supports("avx512bw") &&
+                  __builtin_cpu_supports("avx512cd") && __builtin_cpu_supports("avx512dq") &&
+                  __builtin_cpu_supports("avx512vl");
+  return v4 ? 4 : 3;
+#else
+  return 0;
+#endif
+}
+
+std::string architecture(uint32_t level) {
+  if (level != 0)
+    return level == 1 ? "x86-64" : "x86-64-v" + std::to_string(level);
+  utsname names{};
+  uname(&names);
+  return names.machine;
+}
+
+uint64_t configured(int name) { return std::max(sysconf(name), 0L); }
+
+} // namespace
+
+control_group_limits read_control_groups(const std::filesystem::path &membership,
+                                         const std::filesystem::path &root) {
+  control_group_limits limits;
+  std::ifstream lines(membership);
+  for (std::string id, controllers, path; std::getline(lines, id, ':') &&
+                                          std::getline(lines, controllers, ':') &&
+                                          std::getline(lines, path);) {
+    std::filesystem::path group = root / controllers;
+    tighten(limits, group);
+    for (const auto &part : std::filesystem::path(path).relative_path())
+      tighten(limits, group /= part);
+  }
+  return limits;
+}
+
+machine describe_machine() {
+  const control_group_limits limits = read_control_groups();
+  const uint32_t level = x86_64_level();
+  return {
+      .processor = field("/proc/cpuinfo", "model name", "CPU"),
+      .vendor = field("/proc/cpuinfo", "vendor_id", "unknown"),
+      .cores = static_cast<uint32_t>(std::min(cores_in_affinity_mask(), limits.cores)),
+      .clock_mhz = static_cast<uint32_t>(std::stoul(field("/proc/cpuinfo", "cpu MHz", "0"))),
+      .cache_line_bytes =
+          static_cast<uint32_t>(std::max<uint64_t>(configured(_SC_LEVEL1_DCACHE_LINESIZE), 64)),
+      .cache_bytes = std::max(configured(_SC_LEVEL2_CACHE_SIZE), configured(_SC_LEVEL3_CACHE_SIZE)),
+      .memory_bytes =
+          std::min(configured(_SC_PHYS_PAGES) * configured(_SC_PAGESIZE), limits.memory_bytes),
+      .x86_64_level = level,
+      .architecture = architecture(level),
+  };
+}
+
+uint64_t available_memory_bytes() {
+  return std::stoull(field("/proc/meminfo", "MemAvailable", "0")) * 1024;
+}
+
+} // namespace tandem

@@ -1,0 +1,37 @@
+// The environment variables that Tandem reads. Case and spaces in their values do not matter.
+#pragma once
+
+#include <array>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace tandem {
+
+struct setting {
+  const char *name;
+  const char *help;
+};
+
+namespace settings {
+
+inline constexpr setting devices{"TANDEM_DEVICES",
+                                 "the visible devices, in order: cpu, cuda or cuda:1,cpu"};
+inline constexpr setting max_architecture{
+    "TANDEM_MAX_ARCHITECTURE", "ignore code for anything newer: sm_80, x86-64-v3 or sm_75,x86-64"};
+inline constexpr setting profile{"TANDEM_PROFILE", "1 prints each kernel's device time at exit"};
+
+inline constexpr std::array all{devices, max_architecture, profile};
+
+} // namespace settings
+
+/// The items between commas, in lower case, without spaces and without empty ones.
+std::vector<std::string> split_list(std::string_view value);
+
+/// Empty if it is not set.
+std::vector<std::string> read_list(const setting &which);
+
+/// False if it is not set. Throws unless it is 1, on, true, yes or an opposite of these.
+bool read_switch(const setting &which);
+
+} // namespace tandem

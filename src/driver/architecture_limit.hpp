@@ -1,0 +1,33 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace tandem::driver {
+
+struct ptx_target {
+  uint32_t architecture; // 90 for sm_90
+  bool exact;            // sm_90a: no other architecture runs it
+
+  auto operator<=>(const ptx_target &) const = default;
+};
+
+/// Empty unless the name is like "sm_80" or "sm_90a".
+std::optional<ptx_target> parse_ptx_target(std::string_view name);
+
+/// The newest code that drivers may use.
+struct architecture_limit {
+  ptx_target ptx{UINT32_MAX, true};
+  uint32_t x86_64_level = UINT32_MAX;
+};
+
+/// Throws for an item that is no architecture.
+architecture_limit parse_architecture_limit(const std::vector<std::string> &items);
+
+/// What TANDEM_MAX_ARCHITECTURE says.
+architecture_limit read_architecture_limit();
+
+} // namespace tandem::driver

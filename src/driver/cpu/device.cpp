@@ -1,0 +1,91 @@
+#include "driver/cpu/device.hpp"
+
+#include "base/machine.hpp"
+#include "driver/architecture_limit.hpp"
+#include "driver/cpu/program.hpp"
+#include "driver/cpu/stream.hpp"
+
+#include <algorithm>
+
+namespace tandem::driver::cpu {
+namespace {
+
+uint32_t vendor_id(const std::string &vendor) {
+  if (vendor == "GenuineIntel")
+    return 0x8086;
+  return vendor == "AuthenticAMD" ? 0x1022 : 0;
+}
+
+tandem_device_info describe(const machine &host) {
+  return {
+      .size = sizeof(tandem_device_info),
+      .type = TANDEM_DEVICE_CPU,
+      .driver = "cpu",
+      .name = host.processor.c_str(),
+      .vendor = host.vendor.c_str(),
+      .driver_version = TANDEM_VERSION,
+      .architecture = host.architecture.c_str(),
+      .bus_id = "",
+      .index = 0,
+      .vendor_id = vendor_id(host.vendor),
+      .capabilities = TANDEM_HAS_FP16 | TANDEM_HAS_FP64 | TANDEM_HAS_ATOMIC64 |
+                      TANDEM_HAS_SHARED_ALLOCATIONS | TANDEM_HAS_CONCURRENT_SHARED_ACCESS |
+                      TANDEM_HAS_SYSTEM_ALLOCATIONS,
+      .compute_units = host.cores,
+      .clock_mhz = host.clock_mhz,
+      .sub_group_sizes = 1 | 8 | 16 | 32,
+      .max_group_size = group_size_limit,
+      .max_local_size = {group_size_limit, group_size_limit, group_size_limit},
+      .max_object_bytes = 1 << 20,
+      .cache_line_bytes = host.cache_line_bytes,
+      .cache_bytes = host.cache_bytes,
+      .local_memory_bytes = local_memory_limit,
+      .memory_bytes = host.memory_bytes,
+      .max_allocation_bytes = host.memory_bytes,
+  };
+}
+
+class device final : public driver::device {
+public:
+  const tandem_device_info &info() const override { return m_info; }
+
+  uint64_t free_memory() override {
+    return std::min(available_memory_bytes(), m_machine.memory_bytes);
+  }
+
+  void *allocate(tandem_memory_kind, uint64_t bytes) override {
+    return allocate_host_memory(bytes, allocation_alignment);
+  }
+
+  void release(tandem_memory_kind, void *address) noexcept override { free_host_memory()(address); }
+
+  const char *target_for(const tandem_kernel &kernel) const override {
+    return best_code(kernel, m_level) ? "cpu" : nullptr;
+  }
+
+  std::unique_ptr<driver::program> load(const tandem_kernel &kernel) override {
+    const tandem_cpu_code *code = best_code(kernel, m_level);
+    if (!code)
+      throw error(TANDEM_ERROR_KERNEL_NOT_SUPPORTED, "kernel ", kernel.name,
+                  " has no code for this CPU; add cpu to --tandem-targets");
+    return std::make_unique<program>(*code, m_machine.cores);
+  }
+
+  std::unique_ptr<driver::stream> make_stream() override { return cpu::make_stream(m_pool); }
+
+private:
+  machine m_machine = describe_machine();
+  tandem_device_info m_info = describe(m_machine);
+  uint32_t m_level = std::min(m_machine.x86_64_level, read_architecture_limit().x86_64_level);
+  pool &m_pool = pool::make(m_machine.cores);
+};
+
+} // namespace
+
+findings find_devices() {
+  findings found;
+  found.devices.push_back(std::make_unique<device>());
+  return found;
+}
+
+} // namespace tandem::driver::cpu

@@ -1,0 +1,81 @@
+#include "driver/cuda/context.hpp"
+
+#include "base/system.hpp"
+
+namespace tandem::driver::cuda {
+
+context::context(const api &calls, int card, int driver_version) : m_calls(calls), m_card(card) {
+  using enum device_attribute;
+  m_limits = {
+      .architecture = 10 * query(capability_major) + query(capability_minor),
+      .driver_version = driver_version,
+      .multiprocessors = query(multiprocessors),
+      .block = {query(max_block_x), query(max_block_y), query(max_block_z)},
+      .grid = {query(max_grid_x), query(max_grid_y), query(max_grid_z)},
+      .shared_bytes = query(max_shared_bytes_opt_in),
+      .pitch = query(max_pitch),
+      .prefetches = query(concurrent_managed_access) != 0,
+  };
+}
+
+uint32_t context::query(device_attribute attribute) const {
+  int value = 0;
+  m_calls.check(m_calls.device_query(&value, attribute, m_card), "querying a device");
+  return value;
+}
+
+const api &context::enter() {
+  if (!m_handle.load(std::memory_order_acquire)) [[unlikely]] {
+    // Threads that race here get the same context.
+    context_handle handle = nullptr;
+    m_calls.check(m_calls.context_retain(&handle, m_card), "opening the device");
+    m_handle.store(handle, std::memory_order_release);
+  }
+  return reenter();
+}
+
+// The program may change the current context itself, so it is asked for, not remembered. Should
+// this fail, the call that follows reports it.
+const api &context::reenter() noexcept {
+  context_handle wanted = m_handle.load(std::memory_order_acquire), current = nullptr;
+  m_calls.context_current(&current);
+  if (current != wanted)
+    m_calls.context_enter(wanted);
+  return m_calls;
+}
+
+event_handle context::take_event(bool timed) {
+  event_handle event = nullptr;
+  {
+    const std::lock_guard lock(m_mutex);
+    if (std::vector<event_handle> &spare = m_spare_events[timed]; !spare.empty()) {
+      event = spare.back();
+      spare.pop_back();
+      return event;
+    }
+  }
+  m_calls.check(enter().event_create(&event, timed ? 0 : event_without_timing), "making an event");
+  return event;
+}
+
+void context::return_event(event_handle event, bool timed) {
+  const std::lock_guard lock(m_mutex);
+  m_spare_events[timed].push_back(event);
+}
+
+context::clock_origin context::origin() {
+  const std::lock_guard lock(m_origin_mutex);
+  if (!m_origin.event) {
+    event_handle event = take_event(true);
+    stream_handle idle = nullptr;
+    m_calls.check(enter().stream_create(&idle, stream_non_blocking), "making a stream");
+    const result recorded = m_calls.event_record(event, idle);
+    m_calls.stream_destroy(idle);
+    m_calls.check(recorded, "reading the device's clock");
+    m_calls.check(m_calls.event_synchronize(event), "reading the device's clock");
+    m_origin = {event, now()};
+  }
+  return m_origin;
+}
+
+} // namespace tandem::driver::cuda

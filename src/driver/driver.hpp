@@ -1,0 +1,123 @@
+// What a driver provides: memory, loaded kernels and in-order streams.
+//
+// The runtime has checked every argument, and passes no empty operation. Whatever it hands to a
+// stream can run without more help from the host. Failures throw tandem::error.
+#pragma once
+
+#include "base/error.hpp"
+
+#include <tandem/abi/runtime.h>
+
+#include <array>
+#include <memory>
+#include <span>
+#include <string>
+#include <variant>
+#include <vector>
+
+namespace tandem::driver {
+
+using extent = std::array<uint64_t, 3>;
+
+/// Drivers' objects are used through pointers, never copied.
+class object {
+public:
+  object() = default;
+  object(const object &) = delete;
+  object &operator=(const object &) = delete;
+  virtual ~object() = default;
+};
+
+/// A kernel loaded on a device. Thread-safe.
+class program : public object {
+public:
+  virtual uint64_t max_group_size() const = 0;
+  /// What is left for a launch after the kernel's own local memory.
+  virtual uint64_t max_local_bytes() const = 0;
+  /// The group shape for a plain range.
+  virtual extent range_group(const extent &global_size) const = 0;
+};
+
+struct launch {
+  const tandem_kernel *kernel;
+  const program *code;
+  const void *object;
+  tandem_frame frame;
+  std::array<uint32_t, 3> local_size;
+  uint64_t local_bytes;
+  uint64_t scratch_bytes; // the runtime points frame.scratch at so many
+};
+
+using operation = std::variant<launch, tandem_copy, tandem_fill, tandem_prefetch>;
+
+/// The kernel object or the fill pattern: what must be copied to run the operation later.
+inline std::span<const std::byte> borrowed_bytes(const operation &work) {
+  if (const auto *kernel = std::get_if<launch>(&work))
+    return {static_cast<const std::byte *>(kernel->object), kernel->kernel->object_bytes};
+  if (const auto *fill = std::get_if<tandem_fill>(&work))
+    return {static_cast<const std::byte *>(fill->pattern), fill->pattern_bytes};
+  return {};
+}
+
+/// A point in a stream. Thread-safe, and it may outlive the stream.
+class marker : public object {
+public:
+  /// Whether everything before it has ended. This and `wait` throw if any of that failed.
+  virtual bool poll() = 0;
+  virtual void wait() = 0;
+  /// For a timed marker that has been reached: when, on the clock of tandem::now.
+  virtual uint64_t timestamp() = 0;
+  /// Like a difference of timestamps, but as exact as the device can tell.
+  virtual uint64_t nanoseconds_since(marker &earlier) = 0;
+};
+
+/// Operations prepared to be replayed together. Replays of one graph never overlap.
+class graph : public object {};
+
+/// Runs operations one after another. Kernel objects and fill patterns are copied by the call.
+/// One thread at a time adds to a stream, while any may drain it. It is destroyed only when idle.
+class stream : public object {
+public:
+  virtual void enqueue(const operation &work) = 0;
+  /// Takes what its device's `build_graph` returned.
+  virtual void replay(const graph &) {}
+  virtual std::shared_ptr<marker> record(bool timed) = 0;
+  /// Holds later operations back until a marker of the same device is reached.
+  virtual void wait_for(const marker &point) = 0;
+  /// Waits for everything added before the call.
+  virtual void drain() = 0;
+};
+
+/// Thread-safe, and never destroyed once it is in use.
+class device : public object {
+public:
+  virtual const tandem_device_info &info() const = 0;
+  virtual uint64_t free_memory() = 0;
+  /// Aligned to `allocation_alignment`; null if there is no room.
+  virtual void *allocate(tandem_memory_kind kind, uint64_t bytes) = 0;
+  virtual void release(tandem_memory_kind kind, void *address) noexcept = 0;
+  /// The target of the code that `load` would take, or null if there is none.
+  virtual const char *target_for(const tandem_kernel &kernel) const = 0;
+  virtual std::unique_ptr<program> load(const tandem_kernel &kernel) = 0;
+  virtual std::unique_ptr<stream> make_stream() = 0;
+  /// Null where the runtime should replay the operations one by one.
+  virtual std::unique_ptr<graph> build_graph(std::span<const operation>) { return nullptr; }
+};
+
+inline constexpr uint64_t allocation_alignment = 256;
+
+struct findings {
+  std::vector<std::unique_ptr<device>> devices;
+  std::vector<std::string> passed_over; // a line for each unusable device, with the reason
+};
+
+struct entry {
+  const char *name;
+  /// Throws the reason if the whole driver is unusable.
+  findings (*find_devices)();
+};
+
+/// Best first.
+std::span<const entry> all_drivers();
+
+} // namespace tandem::driver

@@ -1,0 +1,41 @@
+#include "runtime/context.hpp"
+
+#include <algorithm>
+#include <map>
+
+using namespace tandem;
+
+tandem_context::tandem_context(std::span<tandem_device *const> members, void *handler_data,
+                               keepsake handler_owner)
+    : handler(handler_data), owner(std::move(handler_owner)) {
+  if (members.empty())
+    throw error(TANDEM_ERROR_INVALID, "a context needs at least one device");
+  for (tandem_device *device : members) {
+    if (std::string_view(device->info.driver) != members.front()->info.driver)
+      throw error(TANDEM_ERROR_INVALID, "a context cannot hold devices of both ",
+                  members.front()->info.driver, " and ", device->info.driver,
+                  "; make one for each platform");
+    if (std::ranges::find(devices, device) == devices.end())
+      devices.push_back(device);
+  }
+}
+
+void tandem_context::require(const tandem_device *device) const {
+  if (!device)
+    throw error(TANDEM_ERROR_INVALID, "no device was given");
+  if (std::ranges::find(devices, device) == devices.end())
+    throw error(TANDEM_ERROR_INVALID, "the device ", device->info.name, " is not in the context");
+}
+
+shared_reference<tandem_context> tandem::default_context(tandem_device &device) {
+  static auto &contexts = *[] {
+    std::map<std::string_view, std::vector<tandem_device *>> members;
+    for (tandem_device *visible : the_platform().devices)
+      members[visible->info.driver].push_back(visible);
+    auto *made = new std::map<std::string_view, shared_reference<tandem_context>>;
+    for (const auto &[driver, devices] : members)
+      (*made)[driver] = shared_reference<tandem_context>::make(devices, nullptr, nullptr);
+    return made;
+  }();
+  return contexts.at(device.info.driver);
+}

@@ -1,0 +1,17 @@
+// Carries out the commands that the scheduler says are ready.
+#pragma once
+
+#include "runtime/scheduler.hpp"
+
+namespace tandem {
+
+/// Hands the command to the scheduler, and carries out what is ready without blocking.
+void schedule(const shared_event &command, std::span<const tandem_access> accesses,
+              tandem_device *place);
+
+/// Returns a hold once the host's copy may be used.
+shared_event open_buffer(tandem_access access);
+void close_buffer(tandem_event &hold);
+void wait_for_buffer(const tandem_buffer &buffer);
+
+} // namespace tandem

@@ -1,0 +1,64 @@
+#include "runtime/event.hpp"
+
+#include "base/system.hpp"
+#include "runtime/queue.hpp"
+
+using namespace tandem;
+
+namespace {
+std::atomic<void *> spare_memory = nullptr;
+}
+
+tandem_event::tandem_event(tandem_queue *owner) : queue(owner) {
+  if (owner && (owner->info.flags & TANDEM_QUEUE_PROFILING) != 0) {
+    times = std::make_unique<command_times>();
+    times->submitted = now();
+  }
+}
+
+tandem_event::~tandem_event() {
+  if (sequence != 0)
+    queue->line->forget(sequence);
+}
+
+void *tandem_event::operator new(size_t bytes) {
+  void *memory = spare_memory.exchange(nullptr, std::memory_order_acquire);
+  return memory ? memory : ::operator new(bytes);
+}
+
+void tandem_event::operator delete(void *memory) {
+  ::operator delete(spare_memory.exchange(memory, std::memory_order_acq_rel));
+}
+
+bool tandem_event::is_in_stream() const {
+  return resolved && sequence != 0 && !queue->line->known_ended(sequence);
+}
+
+tandem_event_state tandem_event::poll() {
+  if (!resolved)
+    return running ? TANDEM_EVENT_RUNNING : TANDEM_EVENT_SUBMITTED;
+  return sequence == 0 || queue->line->poll(sequence) ? TANDEM_EVENT_COMPLETE
+                                                      : TANDEM_EVENT_RUNNING;
+}
+
+void tandem_event::wait() {
+  if (!resolved)
+    the_scheduler().wait_until_resolved(*this);
+  if (transfer_failure)
+    std::rethrow_exception(transfer_failure);
+  if (sequence != 0)
+    queue->line->wait(sequence);
+}
+
+std::array<uint64_t, 3> tandem_event::read_times() {
+  if (!times || recording != 0)
+    throw error(TANDEM_ERROR_INVALID, "the event has no times; submit its command to a queue with "
+                                      "the property enable_profiling, outside a graph");
+  wait();
+  // A device's clock drifts from the host's.
+  const uint64_t start =
+      std::max(times->submitted, times->end ? times->start->timestamp() : times->host_start);
+  const uint64_t duration = times->end ? times->end->nanoseconds_since(*times->start)
+                                       : times->host_end - times->host_start;
+  return {times->submitted, start, start + duration};
+}

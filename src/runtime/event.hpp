@@ -1,0 +1,51 @@
+#pragma once
+
+#include "runtime/timeline.hpp"
+
+namespace tandem {
+
+struct held_command;
+
+/// For a queue with profiling.
+struct command_times {
+  uint64_t submitted = 0;
+  shared_marker start, end;              // of a device command
+  uint64_t host_start = 0, host_end = 0; // of a host task
+};
+
+} // namespace tandem
+
+/// A command, or a host accessor's hold on a buffer.
+///
+/// It is *resolved* once it needs nothing more from the host: a device command when it is in its
+/// stream, anything else when it has ended. The fields do not change after that.
+struct tandem_event : tandem::counted<tandem_event> {
+  /// A hold has no queue.
+  explicit tandem_event(tandem_queue *owner);
+  ~tandem_event();
+
+  // The memory of the last event that was dropped is reused, so a stream of submits allocates none.
+  static void *operator new(size_t bytes);
+  static void operator delete(void *memory);
+
+  /// Whether it is resolved and in a stream that is not known to have got past it.
+  bool is_in_stream() const;
+  bool known_ended() const { return resolved && !is_in_stream(); }
+  tandem_event_state poll();
+  /// Throws if its device has failed, or if it is a buffer's transfer that has.
+  void wait();
+  std::array<uint64_t, 3> read_times();
+
+  tandem::shared_reference<tandem_queue> queue;
+  std::atomic<bool> resolved = false;
+  std::atomic<bool> running = false; // a host task
+  uint64_t sequence = 0;             // in its queue's timeline; zero if it has no place there
+  uint64_t recording = 0;            // the graph recording that took it, if any
+  std::unique_ptr<tandem::held_command> held;
+  std::unique_ptr<tandem::command_times> times;
+  std::exception_ptr transfer_failure;
+};
+
+namespace tandem {
+using shared_event = shared_reference<tandem_event>;
+}

@@ -1,0 +1,37 @@
+#include "runtime/guard.hpp"
+
+#include "base/error.hpp"
+
+#include <array>
+#include <cstdio>
+
+namespace tandem {
+namespace {
+
+// It has no destructor, because those of a program's statics run after the main thread's own.
+thread_local std::array<char, 4096> latest_message;
+
+tandem_status publish(int status, const char *message) {
+  std::snprintf(latest_message.data(), latest_message.size(), "%s", message);
+  return static_cast<tandem_status>(status);
+}
+
+} // namespace
+
+tandem_status publish_failure(const std::exception_ptr &failure) noexcept {
+  try {
+    std::rethrow_exception(failure);
+  } catch (const error &problem) {
+    return publish(problem.status(), problem.what());
+  } catch (const std::bad_alloc &) {
+    return publish(TANDEM_ERROR_MEMORY_ALLOCATION, "the host is out of memory");
+  } catch (const std::exception &problem) {
+    return publish(TANDEM_ERROR_RUNTIME, problem.what());
+  } catch (...) {
+    return publish(TANDEM_ERROR_RUNTIME, "an unknown exception was thrown");
+  }
+}
+
+} // namespace tandem
+
+const char *tandem_error_message() { return tandem::latest_message.data(); }

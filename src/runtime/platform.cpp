@@ -1,0 +1,42 @@
+#include "runtime/platform.hpp"
+
+#include "base/settings.hpp"
+#include "base/system.hpp"
+#include "runtime/device_selection.hpp"
+#include "runtime/process_exit.hpp"
+#include "runtime/profile.hpp"
+
+namespace tandem {
+namespace {
+
+platform *open_platform() {
+  auto *opened = new platform;
+  try {
+    if (read_switch(settings::profile))
+      start_profile();
+    selection chosen = select_devices(read_list(settings::devices), driver::all_drivers());
+    opened->passed_over = chosen.passed_over;
+    for (std::unique_ptr<driver::device> &device : chosen.devices)
+      opened->devices.push_back(new tandem_device(std::move(device)));
+    if (opened->devices.empty()) {
+      const auto named = environment_variable(settings::devices.name);
+      chosen.passed_over.pop_back();
+      throw error(TANDEM_ERROR_RUNTIME, "no device is usable",
+                  named ? text(" with ", settings::devices.name, "=", *named) : "", ":\n",
+                  chosen.passed_over);
+    }
+  } catch (const std::exception &) {
+    opened->failure = std::current_exception();
+  }
+  finish_work_at_exit(); // after the drivers have opened, so that it runs before they close
+  return opened;
+}
+
+} // namespace
+
+const platform &the_platform() {
+  static const platform *const instance = open_platform();
+  return *instance;
+}
+
+} // namespace tandem

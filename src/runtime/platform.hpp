@@ -1,0 +1,36 @@
+// The devices of this process.
+#pragma once
+
+#include "base/reference.hpp"
+#include "driver/driver.hpp"
+
+#include <mutex>
+
+/// Never destroyed.
+struct tandem_device {
+  explicit tandem_device(std::unique_ptr<tandem::driver::device> device)
+      : driver(std::move(device)), info(driver->info()) {}
+
+  /// Whether its kernels work on the host's copy of a buffer.
+  bool is_host() const { return info.type == TANDEM_DEVICE_CPU; }
+
+  const std::unique_ptr<tandem::driver::device> driver;
+  const tandem_device_info &info;
+
+  /// Moves buffers to and from it. Made before the first buffer is used there.
+  tandem_queue *transfer_queue = nullptr;
+  std::mutex transfer_queue_mutex;
+};
+
+namespace tandem {
+
+struct platform {
+  std::vector<tandem_device *> devices;
+  std::string passed_over;
+  std::exception_ptr failure; // why there are no devices
+};
+
+/// Reads the settings and opens the drivers the first time.
+const platform &the_platform();
+
+} // namespace tandem

@@ -1,0 +1,59 @@
+// A queue has one stream. A command that needs nothing from the host goes straight into it; the
+// scheduler holds the others back. Out of order, commands enter the stream as they become ready.
+#pragma once
+
+#include "runtime/context.hpp"
+#include "runtime/scheduler.hpp"
+
+struct tandem_queue : tandem::counted<tandem_queue> {
+public:
+  struct async_error {
+    std::exception_ptr failure;
+    tandem_payload thrown;
+  };
+
+  tandem_queue(tandem_context *context, tandem_device &device, uint32_t flags, void *handler,
+               tandem::keepsake handler_owner);
+  ~tandem_queue();
+
+  bool is_in_order() const { return (info.flags & TANDEM_QUEUE_IN_ORDER) != 0; }
+
+  /// Takes the payload if it succeeds. The event is empty unless it is wanted.
+  tandem::shared_event submit(const tandem_command &command, tandem::keepsake &payload,
+                              bool wants_event);
+  void wait();
+
+  void begin_recording();
+  tandem::shared_reference<tandem_graph> end_recording();
+
+  void report(async_error problem);
+  std::optional<async_error> take_error();
+
+  /// Whether the stream can be ordered after the command with no waiting on the host.
+  bool can_follow(const tandem_event &earlier) const;
+  /// Adds what the stream has to wait for, if anything, to follow such a command.
+  void collect_marker(const tandem_event &earlier,
+                      std::vector<tandem::shared_marker> &markers) const;
+  /// Puts a command into the stream. The last three may be null.
+  void run(tandem::timeline::turn &turn, std::span<const tandem::shared_marker> markers,
+           const tandem::driver::operation *work, tandem_graph *graph, tandem_event *event);
+
+  const tandem_queue_info info;
+  const std::shared_ptr<tandem::timeline> line;
+  tandem::queue_order order;
+
+private:
+  struct submission;
+
+  bool try_record(const submission &request);
+  bool try_issue(const submission &request);
+  void hold_back(const submission &request);
+
+  tandem::shared_reference<tandem_context> m_context;
+  tandem::keepsake m_handler_owner;
+
+  std::mutex m_mutex;
+  std::deque<async_error> m_errors;
+  std::atomic<uint64_t> m_recording_number = 0; // zero unless it records
+  tandem::recording m_recording;
+};

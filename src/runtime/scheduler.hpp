@@ -1,0 +1,83 @@
+// Holds back commands that cannot enter a stream yet. It calls no driver and starts no thread: it
+// only says which commands have become ready.
+//
+// A command is ready when all it follows is resolved (see tandem_event). Whoever is handed a ready
+// command carries it out and then resolves it.
+#pragma once
+
+#include "runtime/buffer.hpp"
+#include "runtime/graph.hpp"
+
+#include <condition_variable>
+#include <map>
+
+namespace tandem {
+
+enum class role {
+  device,   // of the program, perhaps with nothing to do
+  barrier,  // the same, for an out-of-order queue
+  upload,   // a buffer's transfer to a device
+  download, // and back; it may block, as the host's memory is pageable
+  host_task,
+  hold, // carried out by the thread that opens the buffer
+};
+
+struct held_command {
+  role kind = role::device;
+  std::optional<stored_operation> work;
+  shared_reference<tandem_graph> graph;
+  tandem_payload (*task)(void *) = nullptr;
+  void *task_data = nullptr;
+  keepsake payload;
+  std::vector<shared_reference<tandem_buffer>> buffers;
+  std::vector<shared_event> predecessors;
+
+  // The scheduler's.
+  std::vector<shared_event> successors;
+  size_t unresolved = 0;
+  uint64_t ticket = 0; // zero outside a program's queue
+};
+
+/// A queue's part of the scheduler's state.
+struct queue_order {
+  std::map<uint64_t, tandem_event *> unresolved; // by ticket
+  tandem_event *barrier = nullptr;               // the latest, until it is resolved
+  std::atomic<uint64_t> barrier_sequence = 0;    // of the latest that is
+  std::atomic<size_t> unresolved_count = 0;
+  std::atomic<bool> gated = false; // a new command has to follow an unresolved one
+};
+
+class scheduler {
+public:
+  /// Adds a command that follows its `predecessors`, its queue's order and earlier conflicting uses
+  /// of its buffers, along with the transfers it needs. `place` is the device whose copies it uses.
+  /// Each buffer appears once, and has been reserved there. Returns what is ready.
+  std::vector<shared_event> add(const shared_event &command,
+                                std::span<const tandem_access> accesses, tandem_device *place);
+
+  /// Returns what has become ready, and takes `held` from the command.
+  std::vector<shared_event> resolve(tandem_event &command, std::unique_ptr<held_command> &held);
+
+  std::vector<shared_event> uses_of(const tandem_buffer &buffer);
+
+  void wait_until_ready(const tandem_event &command);
+  void wait_until_resolved(const tandem_event &command);
+  /// For the commands added before the call.
+  void wait_until_resolved(const queue_order &order);
+  void wait_until_issued(const tandem_kernel &kernel);
+
+private:
+  void add_transfers(tandem_buffer &buffer, tandem_device *place, std::vector<shared_event> &ready);
+  void enter_queue(tandem_event &command);
+  void leave_queue(tandem_event &command);
+  void link(const shared_event &command, std::vector<shared_event> &ready);
+
+  std::mutex m_mutex;
+  std::condition_variable m_changed;
+  uint64_t m_tickets = 0;
+  std::map<const tandem_kernel *, size_t> m_held_launches;
+};
+
+scheduler &the_scheduler();
+
+} // namespace tandem

@@ -1,0 +1,13 @@
+// A thread that releases what ended commands kept, for programs that do not wait for them.
+#pragma once
+
+#include <memory>
+
+namespace tandem {
+
+class timeline;
+
+/// Calls `sweep` every few milliseconds until it returns false.
+void sweep_until_done(std::shared_ptr<timeline> line);
+
+} // namespace tandem

@@ -1,0 +1,15 @@
+// Threads for work that blocks: host tasks, and commands that wait for another device.
+#pragma once
+
+#include <chrono>
+#include <functional>
+
+namespace tandem {
+
+/// Starts a thread if none is free, up to a limit. The job must not throw.
+void run_on_worker(std::function<void()> job);
+
+/// Returns when no job is left but the caller's own, or none has ended for so long.
+void wait_for_workers(std::chrono::seconds patience);
+
+} // namespace tandem
