@@ -1,4 +1,19 @@
+set(TANDEM_GGML_TARGETS "cpu,sm_75,sm_90" CACHE STRING
+    "The targets that the ggml backend's general kernels are compiled for")
+
 include_directories(${CMAKE_CURRENT_SOURCE_DIR})
+
+add_library(ggml_general_kernels OBJECT
+  kernels/elementwise.cpp
+  kernels/movement.cpp
+  kernels/product.cpp
+  kernels/product_serial.cpp
+  kernels/rope.cpp
+  kernels/rows.cpp
+  kernels/streaming_attention.cpp)
+tandem_use_sycl(ggml_general_kernels TARGETS ${TANDEM_GGML_TARGETS})
+
+add_subdirectory(kernels/tuned)
 
 # The decisions, which tests can drive without a host or a device.
 add_library(ggml_planner OBJECT
@@ -18,3 +33,20 @@ add_library(ggml_planner OBJECT
   plan/select_movement.cpp
   plan/select_products.cpp)
 target_include_directories(ggml_planner INTERFACE ${CMAKE_CURRENT_SOURCE_DIR})
+
+add_library(ggml-tandem MODULE
+  host/backend.cpp
+  host/buffers.cpp
+  host/device.cpp
+  host/device_queue.cpp
+  host/engine.cpp
+  host/host_library.cpp
+  host/import.cpp
+  host/registry.cpp)
+target_link_libraries(ggml-tandem PRIVATE
+  ggml_general_kernels ggml_planner ggml_tuned_kernels tandem tandem_headers ${CMAKE_DL_LIBS})
+# The devices outlive any dlclose, and so must their code.
+target_link_options(ggml-tandem PRIVATE
+  LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/host/exports.map
+  LINKER:-z,defs
+  LINKER:-z,nodelete)
