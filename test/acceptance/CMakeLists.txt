@@ -1,0 +1,11 @@
+# Whole programs as users write them. Each checks its own results on the default device.
+file(GLOB programs CONFIGURE_DEPENDS *.cpp)
+add_custom_target(acceptance)
+foreach(source IN LISTS programs)
+  cmake_path(GET source STEM name)
+  add_executable(${name} ${source})
+  tandem_use_sycl(${name})
+  add_test(NAME ${name} COMMAND ${name})
+  set_tests_properties(${name} PROPERTIES LABELS device)
+  add_dependencies(acceptance ${name})
+endforeach()

@@ -1,0 +1,305 @@
+#include "fixture.hpp"
+
+#include <sycl/ext/tandem/device_info.hpp>
+#include <sycl/ext/tandem/graph.hpp>
+
+#include <atomic>
+#include <cstdlib>
+#include <future>
+#include <thread>
+#include <unordered_set>
+
+namespace {
+thread_local std::size_t heap_allocations = 0;
+} // namespace
+
+// Visible, so that it also counts what the runtime allocates.
+__attribute__((visibility("default"))) void *operator new(std::size_t bytes) {
+  ++heap_allocations;
+  if (void *address = std::malloc(bytes + 1))
+    return address;
+  throw std::bad_alloc();
+}
+void operator delete(void *address) noexcept { std::free(address); }
+void operator delete(void *address, std::size_t) noexcept { std::free(address); }
+
+namespace tandem::test {
+namespace {
+
+using sycl::errc;
+using testing::Each;
+using testing::ElementsAre;
+using testing::HasSubstr;
+namespace extension = sycl::ext::tandem;
+
+using queues = with_queue;
+using kernels = with_queue;
+using usm = with_queue;
+using graphs = with_queue;
+
+struct add_one {
+  int *values;
+  void operator()(sycl::nd_item<1> item) const { ++values[item.get_global_id(0)]; }
+};
+
+sycl::async_handler collect_into(std::vector<std::string> &messages) {
+  return [&messages](const sycl::exception_list &errors) {
+    for (const std::exception_ptr &error : errors) {
+      try {
+        std::rethrow_exception(error);
+      } catch (const std::exception &thrown) {
+        messages.emplace_back(thrown.what());
+      }
+    }
+  };
+}
+
+sycl::event throw_in_task(sycl::queue &queue, const char *text) {
+  return queue.submit(
+      [=](sycl::handler &handler) { handler.host_task([=] { throw std::runtime_error(text); }); });
+}
+
+TEST_F(queues, copies_are_equal_and_default_queues_share_a_context) {
+  const sycl::queue other;
+  EXPECT_EQ((std::unordered_set{m_queue, other, m_queue}).size(), 2U);
+  EXPECT_EQ(other.get_context(), m_queue.get_context());
+  EXPECT_EQ(other.get_context(), other.get_device().get_platform().khr_get_default_context());
+  EXPECT_NE(sycl::context(), other.get_context());
+  EXPECT_EQ(error_of([&] { other.get_property<sycl::property::queue::in_order>(); }),
+            errc::invalid);
+}
+
+TEST_F(queues, a_submit_in_order_takes_no_heap_memory) {
+  auto values = filled(32, 0);
+  const auto submit_some = [&] {
+    for (int launch = 0; launch < 4; ++launch)
+      m_queue.parallel_for(sycl::nd_range<1>(32, 32), add_one{values.data()});
+    m_queue.wait();
+  };
+  for (int warm_up = 0; warm_up < 100; ++warm_up)
+    submit_some();
+  const std::size_t before = heap_allocations;
+  submit_some();
+  EXPECT_EQ(heap_allocations, before);
+  EXPECT_THAT(values, Each(404));
+}
+
+TEST_F(queues, a_task_that_throws_reaches_the_queue_else_the_context) {
+  std::vector<std::string> by_context;
+  std::vector<std::string> by_queue;
+  const sycl::context context(m_queue.get_device(), collect_into(by_context));
+  sycl::queue with_handler(context, m_queue.get_device(), collect_into(by_queue));
+  sycl::queue without(context, m_queue.get_device());
+  throw_in_task(with_handler, "first");
+  with_handler.wait_and_throw();
+  throw_in_task(without, "second").wait_and_throw();
+  without.wait_and_throw();
+  EXPECT_THAT(by_queue, ElementsAre("first"));
+  EXPECT_THAT(by_context, ElementsAre("second"));
+}
+
+TEST_F(queues, an_event_completes_while_a_later_task_is_blocked) {
+  auto values = filled(4, 0);
+  std::promise<void> release;
+  const sycl::event kernel = m_queue.parallel_for(sycl::nd_range<1>(4, 4), add_one{values.data()});
+  m_queue.submit([&](sycl::handler &handler) {
+    handler.host_task([released = release.get_future()] { released.wait(); });
+  });
+  while (kernel.get_info<sycl::info::event::command_execution_status>() !=
+         sycl::info::event_command_status::complete)
+    std::this_thread::yield();
+  kernel.wait();
+  EXPECT_THAT(values, Each(1));
+  release.set_value();
+  m_queue.wait();
+}
+
+TEST_F(queues, many_dependencies_and_barriers_order_commands) {
+  sycl::queue loose;
+  std::atomic<int> finished = 0;
+  const auto count = [&](sycl::handler &handler) { handler.host_task([&] { ++finished; }); };
+  std::vector<sycl::event> events(20);
+  for (sycl::event &each : events)
+    each = loose.submit(count);
+  loose.mem_advise(nullptr, 0, 0, events).wait();
+  EXPECT_EQ(finished, 20);
+  loose.submit(count);
+  loose.ext_oneapi_submit_barrier().wait();
+  EXPECT_EQ(finished, 21);
+}
+
+TEST_F(queues, profiling_times_are_ordered_and_need_the_property) {
+  namespace times = sycl::info::event_profiling;
+  sycl::queue timed(sycl::property::queue::enable_profiling{});
+  auto values = filled(4096, 0);
+  const sycl::event done = timed.parallel_for(sycl::nd_range<1>(4096, 32), add_one{values.data()});
+  EXPECT_LE(done.get_profiling_info<times::command_submit>(),
+            done.get_profiling_info<times::command_start>());
+  EXPECT_LT(done.get_profiling_info<times::command_start>(),
+            done.get_profiling_info<times::command_end>());
+  const sycl::event untimed = m_queue.memset(values.data(), 0, 4);
+  EXPECT_EQ(error_of([&] { untimed.get_profiling_info<times::command_end>(); }), errc::invalid);
+  m_queue.wait();
+}
+
+TEST_F(queues, a_group_that_throws_or_holds_two_commands_submits_nothing) {
+  auto values = filled(2, 7);
+  EXPECT_EQ(error_of([&] {
+              m_queue.submit([&](sycl::handler &handler) {
+                handler.fill(values.data(), 1, 1);
+                handler.fill(values.data() + 1, 1, 1);
+              });
+            }),
+            errc::invalid);
+  m_queue.wait();
+  EXPECT_THAT(values, Each(7));
+}
+
+TEST_F(kernels, bad_shapes_throw_and_leave_the_queue_usable) {
+  auto values = filled(16, 0);
+  const auto launch = [&](std::size_t global, std::size_t local, std::size_t local_ints) {
+    m_queue.submit([&](sycl::handler &handler) {
+      const sycl::local_accessor<int> unused(local_ints, handler);
+      handler.parallel_for(sycl::nd_range<1>(global, local), add_one{values.data()});
+    });
+  };
+  const sycl::device device = m_queue.get_device();
+  const std::size_t largest = device.get_info<sycl::info::device::max_work_group_size>();
+  const std::size_t local_bytes = device.get_info<sycl::info::device::local_mem_size>();
+  EXPECT_EQ(error_of([&] { launch(100, 16, 0); }), errc::nd_range);
+  EXPECT_THAT([&] { launch(2 * largest, 2 * largest, 0); },
+              testing::ThrowsMessage<sycl::exception>(HasSubstr(std::to_string(largest))));
+  EXPECT_THAT([&] { launch(16, 16, local_bytes); },
+              testing::ThrowsMessage<sycl::exception>(HasSubstr(std::to_string(local_bytes))));
+  EXPECT_NE(error_of([&] { launch(16, 16, (std::size_t{1} << 62) + 1); }), errc::success);
+  launch(16, 16, 1);
+  m_queue.wait_and_throw();
+  EXPECT_THAT(values, Each(1));
+}
+
+TEST_F(kernels, a_plain_range_refuses_a_local_accessor) {
+  EXPECT_EQ(error_of([&] {
+              m_queue.submit([](sycl::handler &handler) {
+                const sycl::local_accessor<int, 0> shared(handler);
+                handler.single_task([=] { shared = 1; });
+              });
+            }),
+            errc::kernel_argument);
+}
+
+TEST_F(kernels, an_empty_range_runs_nothing_and_still_orders) {
+  sycl::queue loose;
+  auto values = filled(1, 0);
+  int *value = values.data();
+  const sycl::event slow = loose.submit([&](sycl::handler &handler) {
+    handler.host_task([=] {
+      std::this_thread::sleep_for(std::chrono::milliseconds(5));
+      *value = 5;
+    });
+  });
+  loose.parallel_for({3, 0}, {slow}, [=](sycl::item<2, false>) { *value = -1; }).wait();
+  EXPECT_EQ(*value, 5);
+}
+
+TEST_F(kernels, offsets_shift_ids_and_numbers_stand_for_items) {
+  auto values = filled(6, 0);
+  int *data = values.data();
+  m_queue.parallel_for(6, [=](int index) { data[index] = 10 * index; });
+  m_queue.parallel_for(sycl::range(2), sycl::id(1), [=](auto item) { data[item] += 2; });
+  m_queue.parallel_for(sycl::nd_range<1>(2, 1, 4), add_one{data}).wait();
+  EXPECT_THAT(values, ElementsAre(0, 12, 22, 30, 41, 51));
+}
+
+TEST_F(kernels, hierarchical_groups_share_their_variables) {
+  auto values = filled(6, 0);
+  int *data = values.data();
+  m_queue.submit([&](sycl::handler &handler) {
+    handler.parallel_for_work_group(sycl::range(2), sycl::range(3), [=](sycl::group<1> group) {
+      int ids[3];
+      group.parallel_for_work_item([&](sycl::h_item<1> item) {
+        ids[item.get_local_id(0)] = static_cast<int>(item.get_global_id(0));
+      });
+      group.parallel_for_work_item([&](sycl::h_item<1> item) {
+        data[item.get_global_id(0)] = ids[2 - item.get_local_id(0)];
+      });
+    });
+  });
+  m_queue.wait();
+  EXPECT_THAT(values, ElementsAre(2, 1, 0, 5, 4, 3));
+}
+
+TEST_F(kernels, the_target_of_a_kernel_suits_the_device) {
+  const sycl::device device = m_queue.get_device();
+  EXPECT_THAT(extension::target_of<add_one>(device),
+              testing::StartsWith(device.is_cpu() ? "cpu" : "sm_"));
+  EXPECT_LE(device.get_info<extension::info::device::free_memory>(),
+            device.get_info<sycl::info::device::global_mem_size>());
+  EXPECT_NE(device.get_info<extension::info::device::architecture>(), "");
+}
+
+TEST_F(usm, sizes_that_overflow_and_odd_alignments_give_null) {
+  constexpr std::size_t wraps = (std::size_t{1} << 61) + 4;
+  EXPECT_EQ(sycl::malloc_device<long long>(wraps, m_queue), nullptr);
+  EXPECT_EQ(sycl::malloc_host<long long>(wraps, m_queue), nullptr);
+  EXPECT_EQ(sycl::malloc_shared<long long>(wraps, m_queue), nullptr);
+  EXPECT_EQ(sycl::malloc_device(SIZE_MAX, m_queue), nullptr);
+  EXPECT_EQ(sycl::aligned_alloc_device(48, 16, m_queue), nullptr);
+  sycl::usm_allocator<long long, sycl::usm::alloc::host> allocator(m_queue);
+  EXPECT_EQ(error_of([&] { allocator.allocate(wraps); }), errc::memory_allocation);
+}
+
+TEST_F(usm, pointers_know_their_kind_and_device) {
+  using sycl::usm::alloc;
+  const sycl::context context = m_queue.get_context();
+  for (const alloc kind : {alloc::host, alloc::device, alloc::shared}) {
+    char *bytes = sycl::aligned_alloc<char>(4096, 100, m_queue, kind);
+    EXPECT_EQ(reinterpret_cast<std::uintptr_t>(bytes) % 4096, 0U);
+    EXPECT_EQ(sycl::get_pointer_type(bytes + 99, context), kind);
+    EXPECT_EQ(sycl::get_pointer_device(bytes, context), m_queue.get_device());
+    sycl::free(bytes, m_queue);
+  }
+  const int plain = 0;
+  EXPECT_EQ(sycl::get_pointer_type(&plain, context), alloc::unknown);
+  EXPECT_EQ(error_of([&] { sycl::get_pointer_device(&plain, context); }), errc::invalid);
+}
+
+TEST_F(usm, patterns_of_any_size_fill) {
+  using odd = std::array<char, 3>;
+  using large = std::array<int, 1500>;
+  large pattern{};
+  pattern.back() = 9;
+  auto odds = filled(5, odd{});
+  auto larges = filled(3, large{});
+  m_queue.fill(odds.data(), odd{1, 2, 3}, odds.size());
+  m_queue.fill(larges.data(), pattern, larges.size()).wait();
+  EXPECT_THAT(odds, Each(odd{1, 2, 3}));
+  EXPECT_THAT(larges, Each(pattern));
+}
+
+TEST_F(graphs, recording_runs_nothing_and_each_replay_runs_all) {
+  auto values = filled(8, 0);
+  const extension::graph graph = extension::record(m_queue, [&] {
+    m_queue.parallel_for(sycl::nd_range<1>(4, 2), add_one{values.data()});
+    m_queue.copy(values.data(), values.data() + 4, 4);
+  });
+  m_queue.wait();
+  EXPECT_THAT(values, Each(0));
+  extension::replay(m_queue, graph);
+  extension::replay(m_queue, graph).wait();
+  EXPECT_THAT(values, Each(2));
+}
+
+TEST_F(graphs, a_recording_that_throws_leaves_the_queue_running) {
+  auto values = filled(1, 0);
+  const auto interrupted = [&](sycl::queue &queue) {
+    queue.fill(values.data(), 50, 1);
+    throw std::range_error("interrupted");
+  };
+  EXPECT_THROW(extension::record(m_queue, interrupted), std::range_error);
+  m_queue.parallel_for(sycl::nd_range<1>(1, 1), add_one{values.data()}).wait();
+  EXPECT_THAT(values, Each(1));
+  EXPECT_EQ(error_of([&] { extension::replay(m_queue, {}); }), errc::invalid);
+}
+
+} // namespace
+} // namespace tandem::test
