@@ -9,8 +9,9 @@ namespace {
 
 template <class Element> bytes store_as(std::span<const float> values) {
   const std::vector<Element> elements(values.begin(), values.end());
-  const auto *first = reinterpret_cast<const uint8_t *>(elements.data());
-  return {first, first + elements.size() * sizeof(Element)};
+  const std::span data(reinterpret_cast<const uint8_t *>(elements.data()),
+                       std::span(elements).size_bytes());
+  return {data.begin(), data.end()};
 }
 
 template <class Element> std::vector<float> load_as(const bytes &data) {
