@@ -14,7 +14,8 @@ constexpr std::int64_t max_count = 1 << 30;
 constexpr std::int64_t least_split_keys = 256;
 
 template <class Element> bool is_aligned(const head_rows<Element> &rows) {
-  const auto strides = static_cast<std::uint64_t>(rows.position_stride | rows.head_stride | rows.sequence_stride);
+  const auto strides =
+      static_cast<std::uint64_t>(rows.position_stride | rows.head_stride | rows.sequence_stride);
   return (reinterpret_cast<std::uintptr_t>(rows.data) | strides * sizeof(Element)) % 16 == 0;
 }
 
@@ -22,7 +23,9 @@ std::uint32_t padded_head_size(const attention &work) {
   return std::bit_ceil(static_cast<std::uint32_t>(std::max(work.head_size, 64)));
 }
 
-std::int64_t rows_of(const attention &work) { return work.query_heads / work.key_heads * work.query_count; }
+std::int64_t rows_of(const attention &work) {
+  return work.query_heads / work.key_heads * work.query_count;
+}
 
 std::int64_t heads_of(const attention &work) { return work.key_heads * work.sequences; }
 
@@ -30,50 +33,67 @@ std::int64_t heads_of(const attention &work) { return work.key_heads * work.sequ
 bool has_many_queries(const attention &work, const device_facts &device) {
   const std::int64_t blocks = rows_of(work) / many_queries_shape::rows * heads_of(work);
   const std::uint32_t head_size = padded_head_size(work);
-  return head_size <= 128 && 4 * blocks >= device.compute_units && work.key_count % many_queries_shape::keys == 0 &&
-         is_aligned(head_rows<const std::uint16_t>{work.mask, work.mask_position_stride, 0, work.mask_sequence_stride}) &&
-         many_queries_shape::local_bytes(head_size) < static_cast<std::uint32_t>(device.local_memory_bytes);
+  return head_size <= 128 && 4 * blocks >= device.compute_units &&
+         work.key_count % many_queries_shape::keys == 0 &&
+         is_aligned(head_rows<const std::uint16_t>{work.mask, work.mask_position_stride, 0,
+                                                   work.mask_sequence_stride}) &&
+         many_queries_shape::local_bytes(head_size) <
+             static_cast<std::uint32_t>(device.local_memory_bytes);
 }
 
 few_queries_shape few_queries_shape_of(const attention &work, const device_facts &device) {
-  constexpr std::int64_t round = std::int64_t{few_queries_shape::sub_groups} * few_queries_shape::keys;
+  constexpr std::int64_t round =
+      std::int64_t{few_queries_shape::sub_groups} * few_queries_shape::keys;
   const auto row_blocks = divide_up<std::int64_t>(rows_of(work), few_queries_shape::rows);
   const std::int64_t places = std::min(2 * device.compute_units, +stream::counter_count);
   const std::int64_t wanted = std::max<std::int64_t>(places / (row_blocks * heads_of(work)), 1);
-  const std::int64_t split_keys = std::max(divide_up(work.key_count, wanted * round) * round, least_split_keys);
-  return {static_cast<std::uint32_t>(row_blocks), static_cast<std::uint32_t>(divide_up(work.key_count, split_keys)), static_cast<std::uint32_t>(split_keys)};
+  const std::int64_t split_keys =
+      std::max(divide_up(work.key_count, wanted * round) * round, least_split_keys);
+  return {static_cast<std::uint32_t>(row_blocks),
+          static_cast<std::uint32_t>(divide_up(work.key_count, split_keys)),
+          static_cast<std::uint32_t>(split_keys)};
 }
 
-template <std::uint32_t HeadSize> void enqueue_sized(stream &stream, const attention &work, void *scratch) {
+template <std::uint32_t HeadSize>
+void enqueue_sized(stream &stream, const attention &work, void *scratch) {
   const auto heads = static_cast<std::uint32_t>(heads_of(work));
   if constexpr (HeadSize <= 128) {
     if (has_many_queries(work, stream.facts())) {
-      const auto row_blocks = static_cast<std::uint32_t>(divide_up<std::int64_t>(rows_of(work), many_queries_shape::rows));
-      launch(stream.queue(), std::size_t{row_blocks} * heads, many_queries_shape::local_bytes(HeadSize), many_queries_kernel<HeadSize>{work, {row_blocks, heads}});
+      const auto row_blocks = static_cast<std::uint32_t>(
+          divide_up<std::int64_t>(rows_of(work), many_queries_shape::rows));
+      launch(stream.queue(), std::size_t{row_blocks} * heads,
+             many_queries_shape::local_bytes(HeadSize),
+             many_queries_kernel<HeadSize>{work, {row_blocks, heads}});
       return;
     }
   }
   const few_queries_shape shape = few_queries_shape_of(work, stream.facts());
-  launch(stream.queue(), std::size_t{shape.row_blocks} * heads * shape.splits, few_queries_shape::local_bytes(HeadSize),
-         few_queries_kernel<HeadSize>{work, shape, static_cast<float *>(scratch), stream.counters()});
+  launch(
+      stream.queue(), std::size_t{shape.row_blocks} * heads * shape.splits,
+      few_queries_shape::local_bytes(HeadSize),
+      few_queries_kernel<HeadSize>{work, shape, static_cast<float *>(scratch), stream.counters()});
 }
 
 } // namespace
 
 bool serves(const attention &work, const device_facts &device) {
-  if (work.head_size <= 0 || work.head_size > 256 || work.head_size % 8 != 0 || work.key_heads <= 0 || work.query_heads % work.key_heads != 0)
+  if (work.head_size <= 0 || work.head_size > 256 || work.head_size % 8 != 0 ||
+      work.key_heads <= 0 || work.query_heads % work.key_heads != 0)
     return false;
   const std::int64_t rows = rows_of(work) * heads_of(work);
-  return rows > 0 && rows <= max_count && work.key_count > 0 && work.key_count <= max_count && work.key_count % few_queries_shape::keys == 0 &&
-         is_aligned(work.queries) && is_aligned(work.keys) && is_aligned(work.values) && is_aligned(work.output) &&
-         few_queries_shape::local_bytes(padded_head_size(work)) <= static_cast<std::uint32_t>(device.local_memory_bytes);
+  return rows > 0 && rows <= max_count && work.key_count > 0 && work.key_count <= max_count &&
+         work.key_count % few_queries_shape::keys == 0 && is_aligned(work.queries) &&
+         is_aligned(work.keys) && is_aligned(work.values) && is_aligned(work.output) &&
+         few_queries_shape::local_bytes(padded_head_size(work)) <=
+             static_cast<std::uint32_t>(device.local_memory_bytes);
 }
 
 std::int64_t scratch_bytes(const attention &work, const device_facts &device) {
   const few_queries_shape shape = few_queries_shape_of(work, device);
   if (has_many_queries(work, device) || shape.splits == 1)
     return 0;
-  return heads_of(work) * shape.row_blocks * shape.splits * few_queries_shape::rows * few_queries_shape::partial_floats(padded_head_size(work)) * 4;
+  return heads_of(work) * shape.row_blocks * shape.splits * few_queries_shape::rows *
+         few_queries_shape::partial_floats(padded_head_size(work)) * 4;
 }
 
 void enqueue(stream &stream, const attention &work, void *scratch) {

@@ -24,27 +24,36 @@ public:
   attention_rows(const attention &work, std::uint32_t head)
       : m_work(work), m_sequence(head / static_cast<std::uint32_t>(work.key_heads)),
         m_key_head(head % static_cast<std::uint32_t>(work.key_heads)),
-        m_sharers(static_cast<std::uint32_t>(work.query_heads) / static_cast<std::uint32_t>(work.key_heads)) {}
+        m_sharers(static_cast<std::uint32_t>(work.query_heads) /
+                  static_cast<std::uint32_t>(work.key_heads)) {}
 
-  [[nodiscard]] std::uint32_t count() const { return m_sharers * static_cast<std::uint32_t>(m_work.query_count); }
+  [[nodiscard]] std::uint32_t count() const {
+    return m_sharers * static_cast<std::uint32_t>(m_work.query_count);
+  }
   /// Rows past the end stand for the last one.
-  [[nodiscard]] std::uint32_t position(std::uint32_t row) const { return std::min(row, count() - 1) / m_sharers; }
+  [[nodiscard]] std::uint32_t position(std::uint32_t row) const {
+    return std::min(row, count() - 1) / m_sharers;
+  }
 
   [[nodiscard]] const float *query(std::uint32_t row) const { return of_row(m_work.queries, row); }
   [[nodiscard]] float *output(std::uint32_t row) const { return of_row(m_work.output, row); }
   [[nodiscard]] const std::uint16_t *keys() const { return at(m_work.keys, 0, m_key_head); }
   [[nodiscard]] const std::uint16_t *values() const { return at(m_work.values, 0, m_key_head); }
   [[nodiscard]] const std::uint16_t *mask(std::uint32_t position) const {
-    return m_work.mask + m_sequence * m_work.mask_sequence_stride + position * m_work.mask_position_stride;
+    return m_work.mask + m_sequence * m_work.mask_sequence_stride +
+           position * m_work.mask_position_stride;
   }
 
 private:
   template <class Element>
-  [[nodiscard]] Element *at(const head_rows<Element> &rows, std::uint32_t position, std::uint32_t head) const {
-    return rows.data + m_sequence * rows.sequence_stride + head * rows.head_stride + position * rows.position_stride;
+  [[nodiscard]] Element *at(const head_rows<Element> &rows, std::uint32_t position,
+                            std::uint32_t head) const {
+    return rows.data + m_sequence * rows.sequence_stride + head * rows.head_stride +
+           position * rows.position_stride;
   }
 
-  template <class Element> [[nodiscard]] Element *of_row(const head_rows<Element> &rows, std::uint32_t row) const {
+  template <class Element>
+  [[nodiscard]] Element *of_row(const head_rows<Element> &rows, std::uint32_t row) const {
     return at(rows, position(row), m_key_head * m_sharers + row % m_sharers);
   }
 

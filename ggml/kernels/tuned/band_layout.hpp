@@ -47,7 +47,8 @@ template <class Format> struct band_layout {
   static constexpr std::uint32_t lane_factor_bytes =
       Format::factor_bytes * (whole_tiles ? 1 : slice_depth / Format::block_weights);
 
-  static constexpr std::uint32_t slice_bytes = band_rows * slice_depth * Format::block_bytes / Format::block_weights;
+  static constexpr std::uint32_t slice_bytes =
+      band_rows * slice_depth * Format::block_bytes / Format::block_weights;
   static constexpr std::uint32_t tile_bytes = tile_slices * slice_bytes;
 
   /// Where the sections start, in bytes for each lane in use.

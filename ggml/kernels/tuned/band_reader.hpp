@@ -29,7 +29,9 @@ struct tile_place {
 
   tile_place(std::uint32_t own_lane, std::uint32_t slices)
       : used_lanes(band_rows * slices),
-        lane(slices == tile_slices ? own_lane : own_lane / 4 * slices + (own_lane % 4 < slices ? own_lane % 4 : 0)) {}
+        lane(slices == tile_slices
+                 ? own_lane
+                 : own_lane / 4 * slices + (own_lane % 4 < slices ? own_lane % 4 : 0)) {}
 };
 
 template <class Format> class band_reader {
@@ -54,7 +56,8 @@ public:
   }
 
   /// Steps come in order.
-  void unpack(const Format &format, std::uint32_t step, std::uint32_t lane, ext::half_pair (&pairs)[step_pairs]) {
+  void unpack(const Format &format, std::uint32_t step, std::uint32_t lane,
+              ext::half_pair (&pairs)[step_pairs]) {
     if (step == 0)
       m_sides = m_loaded_sides;
     if constexpr (Format::quantised) {
@@ -84,7 +87,8 @@ private:
   };
 
   template <int Words> static void load_words(std::uint32_t *words, const std::uint8_t *address) {
-    const auto loaded = ext::load_once(reinterpret_cast<const packet<std::uint32_t, Words> *>(address));
+    const auto loaded =
+        ext::load_once(reinterpret_cast<const packet<std::uint32_t, Words> *>(address));
     __builtin_memcpy(words, &loaded, sizeof loaded);
   }
 
@@ -94,16 +98,20 @@ private:
 
   void load_sides(const std::uint8_t *tile, tile_place place) {
     if constexpr (layout::extra_words != 0)
-      load_words<layout::extra_words>(m_loaded_sides.extra, tile + 4 * layout::extra_words * place.lane + layout::extra_at * place.used_lanes);
+      load_words<layout::extra_words>(m_loaded_sides.extra,
+                                      tile + 4 * layout::extra_words * place.lane +
+                                          layout::extra_at * place.used_lanes);
     if constexpr (layout::lane_group_bits != 0) {
-      const std::uint8_t *groups = tile + place.lane * layout::lane_group_bits / 32 * 4 + layout::groups_at * place.used_lanes;
+      const std::uint8_t *groups = tile + place.lane * layout::lane_group_bits / 32 * 4 +
+                                   layout::groups_at * place.used_lanes;
       load_words<1>(m_loaded_sides.groups, groups);
       if constexpr (32 % layout::lane_group_bits != 0)
         load_words<1>(m_loaded_sides.groups + 1, groups + 4);
     }
     if constexpr (factor_words != 0) {
       const std::uint32_t owner = layout::whole_tiles ? place.lane / tile_slices : place.lane;
-      const std::uint8_t *factors = tile + owner * layout::lane_factor_bytes + layout::factors_at(place.used_lanes);
+      const std::uint8_t *factors =
+          tile + owner * layout::lane_factor_bytes + layout::factors_at(place.used_lanes);
       if constexpr (layout::lane_factor_bytes == 2)
         m_loaded_sides.factors[0] = *reinterpret_cast<const std::uint16_t *>(factors);
       else
@@ -121,16 +129,20 @@ private:
       static_assert(layout::whole_tiles);
       codes = m_sides.groups[0];
       if constexpr (32 % layout::lane_group_bits != 0)
-        codes = (std::uint64_t{m_sides.groups[1]} << 32 | codes) >> lane * layout::lane_group_bits % 32;
+        codes =
+            (std::uint64_t{m_sides.groups[1]} << 32 | codes) >> lane * layout::lane_group_bits % 32;
       codes >>= group * layout::group_bits;
     }
     const std::uint32_t factor_bit = layout::whole_tiles ? 0 : group * 8 * Format::factor_bytes;
-    return Format::unpack(low_bits(m_sides.factors[factor_bit / 32] >> factor_bit % 32, 8 * Format::factor_bytes),
-                          low_bits(codes, Format::scale_bits),
-                          low_bits(codes >> Format::scale_bits, Format::offset_bits));
+    return Format::unpack(
+        low_bits(m_sides.factors[factor_bit / 32] >> factor_bit % 32, 8 * Format::factor_bytes),
+        low_bits(codes, Format::scale_bits),
+        low_bits(codes >> Format::scale_bits, Format::offset_bits));
   }
 
-  [[nodiscard]] std::uint32_t main_word(std::uint32_t index) const { return m_main[index / 4][index % 4]; }
+  [[nodiscard]] std::uint32_t main_word(std::uint32_t index) const {
+    return m_main[index / 4][index % 4];
+  }
 
   static ext::half_pair floats_of(std::uint32_t word) {
     if constexpr (std::is_same_v<Format, f16>)
@@ -140,16 +152,21 @@ private:
   }
 
   // A code that sits `shift` bits up in the mantissa of 2^(10 - shift) adds itself to that number.
-  static constexpr std::uint32_t carrier(std::uint32_t shift) { return ((25 - shift) << 10) * both_halves; }
+  static constexpr std::uint32_t carrier(std::uint32_t shift) {
+    return ((25 - shift) << 10) * both_halves;
+  }
 
   static ext::half_pair signed_bytes(std::uint32_t word) {
     constexpr std::uint32_t zero = carrier(0) | 0x80 * both_halves;
-    return ext::half_pair{ext::mask_and_flip(word, 0xff * both_halves, zero)} - ext::half_pair{zero};
+    return ext::half_pair{ext::mask_and_flip(word, 0xff * both_halves, zero)} -
+           ext::half_pair{zero};
   }
 
   static std::uint32_t look_up_four(const codebook &levels, std::uint32_t nibbles) {
-    const std::uint32_t low = ext::permute_bytes(levels.words[0], levels.words[1], nibbles & 0x7777);
-    const std::uint32_t high = ext::permute_bytes(levels.words[2], levels.words[3], nibbles & 0x7777);
+    const std::uint32_t low =
+        ext::permute_bytes(levels.words[0], levels.words[1], nibbles & 0x7777);
+    const std::uint32_t high =
+        ext::permute_bytes(levels.words[2], levels.words[3], nibbles & 0x7777);
     return ext::permute_bytes(low, high, ext::mask_and_flip(nibbles >> 1, 0x4444, 0x3210));
   }
 
@@ -159,18 +176,23 @@ private:
     if constexpr (Format::rule == level_rule::twos_complement) {
       return signed_bytes(word >> bit % 32);
     } else if constexpr (Format::rule == level_rule::codebook) {
-      return signed_bytes(ext::permute_bytes(look_up_four(format.levels, word), look_up_four(format.levels, word >> 16), 0x0400 + 0x0101 * (pair % 4)));
+      return signed_bytes(ext::permute_bytes(look_up_four(format.levels, word),
+                                             look_up_four(format.levels, word >> 16),
+                                             0x0400 + 0x0101 * (pair % 4)));
     } else {
       const std::uint32_t shift = bit % 8;
-      std::uint32_t codes = ext::mask_and_flip(word >> (bit % 32 - shift), 0xf * both_halves << shift, carrier(shift));
+      std::uint32_t codes = ext::mask_and_flip(word >> (bit % 32 - shift),
+                                               0xf * both_halves << shift, carrier(shift));
       if constexpr (layout::extra_bits != 0) {
         const std::uint32_t from = code_bit(2 * pair, layout::extra_bits);
         const std::uint32_t to = shift + layout::main_bits;
         const std::uint32_t extra = m_sides.extra[from / 32];
-        codes = ext::mask_and_flip(from % 32 < to ? extra << (to - from % 32) : extra >> (from % 32 - to),
+        codes = ext::mask_and_flip(from % 32 < to ? extra << (to - from % 32)
+                                                  : extra >> (from % 32 - to),
                                    ((1U << layout::extra_bits) - 1) * both_halves << to, codes);
       }
-      return ext::half_pair{codes} - ext::half_pair{carrier(shift) | Format::zero * both_halves << shift};
+      return ext::half_pair{codes} -
+             ext::half_pair{carrier(shift) | Format::zero * both_halves << shift};
     }
   }
 

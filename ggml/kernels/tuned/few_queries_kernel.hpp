@@ -1,7 +1,7 @@
 // Attention for eight rows, with the keys dealt out to sub-groups and groups.
 //
-// Keys and values go straight from memory to the tensor cores as left operands, and the rows are the
-// columns, so little of a tile is wasted when decoding.
+// Keys and values go straight from memory to the tensor cores as left operands, and the rows are
+// the columns, so little of a tile is wasted when decoding.
 #pragma once
 
 #include "kernels/tuned/attention_rows.hpp"
@@ -45,11 +45,13 @@ template <std::uint32_t HeadSize> struct few_queries_kernel {
     const attention_rows rows(work, block / shape.row_blocks);
     const std::uint32_t first_row = block % shape.row_blocks * block_rows;
     auto *const own_partials = reinterpret_cast<float *>(local);
-    attend(item, rows, first_row, split, own_partials + item.get_sub_group().get_group_linear_id() * block_floats);
+    attend(item, rows, first_row, split,
+           own_partials + item.get_sub_group().get_group_linear_id() * block_floats);
     sycl::group_barrier(item.get_group());
 
     const std::uint32_t row_count = std::min(+block_rows, rows.count() - first_row);
-    const auto write_output = [&](std::uint32_t row, std::uint32_t at, quad sums, float, float weight) {
+    const auto write_output = [&](std::uint32_t row, std::uint32_t at, quad sums, float,
+                                  float weight) {
       for (float &sum : sums.at)
         sum *= inverse_or_zero(weight);
       *reinterpret_cast<quad *>(rows.output(first_row + row) + at) = sums;
@@ -59,13 +61,15 @@ template <std::uint32_t HeadSize> struct few_queries_kernel {
       return;
     }
     float *const shared = partials + std::uint64_t{block} * shape.splits * block_floats;
-    merge(item, own_partials, sub_groups, row_count, [&](std::uint32_t row, std::uint32_t at, const quad &sums, float highest, float weight) {
-      float *const partial = shared + split * block_floats + row * row_floats;
-      *reinterpret_cast<quad *>(partial + at) = sums;
-      if (at == 0)
-        *reinterpret_cast<two_floats *>(partial + HeadSize) = {{highest, weight}};
-    });
-    if (arrives_last(item, arrivals[block], shape.splits, *reinterpret_cast<std::uint32_t *>(own_partials + sub_groups * block_floats)))
+    merge(item, own_partials, sub_groups, row_count,
+          [&](std::uint32_t row, std::uint32_t at, const quad &sums, float highest, float weight) {
+            float *const partial = shared + split * block_floats + row * row_floats;
+            *reinterpret_cast<quad *>(partial + at) = sums;
+            if (at == 0)
+              *reinterpret_cast<two_floats *>(partial + HeadSize) = {{highest, weight}};
+          });
+    if (arrives_last(item, arrivals[block], shape.splits,
+                     *reinterpret_cast<std::uint32_t *>(own_partials + sub_groups * block_floats)))
       merge(item, shared, shape.splits, row_count, write_output);
   }
 
@@ -77,8 +81,8 @@ private:
   static constexpr std::uint32_t block_floats = block_rows * row_floats;
   static constexpr std::uint32_t key_step = sub_groups * few_queries_shape::keys;
 
-  /// For a lane's two rows. Sum tile `4 * c + w` has dimensions `64 * c + 8 * (lane / 4) + 2 * w` and
-  /// the next as its upper and lower row.
+  /// For a lane's two rows. Sum tile `4 * c + w` has dimensions `64 * c + 8 * (lane / 4) + 2 * w`
+  /// and the next as its upper and lower row.
   struct running_softmax {
     ext::sum_tile sums[HeadSize / 16] = {};
     float highest[2] = {lowest_score, lowest_score};
@@ -90,14 +94,20 @@ private:
   };
 
   [[nodiscard]] words load_eight(const std::uint16_t *row, std::uint32_t at) const {
-    return at < static_cast<std::uint32_t>(work.head_size) ? *reinterpret_cast<const words *>(row + at) : words{};
+    return at < static_cast<std::uint32_t>(work.head_size)
+               ? *reinterpret_cast<const words *>(row + at)
+               : words{};
   }
 
-  void attend(sycl::nd_item<1> item, const attention_rows &rows, std::uint32_t first_row, std::uint32_t split, float *partial) const {
+  void attend(sycl::nd_item<1> item, const attention_rows &rows, std::uint32_t first_row,
+              std::uint32_t split, float *partial) const {
     const std::uint32_t lane = lane_of(item);
-    const std::uint32_t end = std::min((split + 1) * shape.split_keys, static_cast<std::uint32_t>(work.key_count));
-    std::uint32_t key = split * shape.split_keys + item.get_sub_group().get_group_linear_id() * few_queries_shape::keys;
-    const std::uint16_t *const masks[2] = {rows.mask(rows.position(first_row + lane % 4 * 2)), rows.mask(rows.position(first_row + lane % 4 * 2 + 1))};
+    const std::uint32_t end =
+        std::min((split + 1) * shape.split_keys, static_cast<std::uint32_t>(work.key_count));
+    std::uint32_t key = split * shape.split_keys +
+                        item.get_sub_group().get_group_linear_id() * few_queries_shape::keys;
+    const std::uint16_t *const masks[2] = {rows.mask(rows.position(first_row + lane % 4 * 2)),
+                                           rows.mask(rows.position(first_row + lane % 4 * 2 + 1))};
     const auto load_mask = [&](std::uint32_t first) {
       mask_tile mask{};
 #pragma unroll
@@ -124,15 +134,19 @@ private:
       if (visible)
         take_keys(item, rows, key, queries, mask, state);
       mask = next_mask;
-      visible = sycl::any_of_group(item.get_sub_group(), std::ranges::any_of(mask.element, [](std::uint16_t m) { return m != masked_half; }));
+      visible = sycl::any_of_group(
+          item.get_sub_group(),
+          std::ranges::any_of(mask.element, [](std::uint16_t m) { return m != masked_half; }));
     }
     store(item, state, partial);
   }
 
-  void prefetch(const attention_rows &rows, std::uint32_t key, std::uint32_t end, bool of_keys) const {
+  void prefetch(const attention_rows &rows, std::uint32_t key, std::uint32_t end,
+                bool of_keys) const {
 #pragma unroll
     for (std::uint32_t round = 0; round < 2; ++round, key += key_step) {
-      const std::uint16_t *row = of_keys ? rows.keys() + key * work.keys.position_stride : rows.values() + key * work.values.position_stride;
+      const std::uint16_t *row = of_keys ? rows.keys() + key * work.keys.position_stride
+                                         : rows.values() + key * work.values.position_stride;
 #pragma unroll
       for (std::uint32_t at = 0; at < HeadSize; at += 32)
         if (key < end && at < static_cast<std::uint32_t>(work.head_size))
@@ -144,23 +158,31 @@ private:
 #pragma unroll
     for (std::uint32_t i = 0; i < HeadSize / 16; ++i) {
       const std::uint32_t at = i / 2 * 32 + lane % 4 * 8 + i % 2 * 4;
-      const quad four = at < static_cast<std::uint32_t>(work.head_size) ? *reinterpret_cast<const quad *>(row + at) : quad{};
+      const quad four = at < static_cast<std::uint32_t>(work.head_size)
+                            ? *reinterpret_cast<const quad *>(row + at)
+                            : quad{};
       queries[i / 2].at[i % 2 * 2] = ext::pack_halves(four.at[0], four.at[1]).bits;
       queries[i / 2].at[i % 2 * 2 + 1] = ext::pack_halves(four.at[2], four.at[3]).bits;
     }
   }
 
-  void take_keys(sycl::nd_item<1> item, const attention_rows &rows, std::uint32_t first, const words (&queries)[HeadSize / 32],
-                 const mask_tile &mask, running_softmax &state) const {
+  void take_keys(sycl::nd_item<1> item, const attention_rows &rows, std::uint32_t first,
+                 const words (&queries)[HeadSize / 32], const mask_tile &mask,
+                 running_softmax &state) const {
     const std::uint32_t lane = lane_of(item);
     words keys[2][HeadSize / 32];
     words values[4][HeadSize / 64];
 #pragma unroll
     for (std::uint32_t i = 0; i < HeadSize / 16; ++i)
-      keys[i % 2][i / 2] = load_eight(rows.keys() + (first + i % 2 * 8 + lane / 4) * work.keys.position_stride, i / 2 * 32 + lane % 4 * 8);
+      keys[i % 2][i / 2] =
+          load_eight(rows.keys() + (first + i % 2 * 8 + lane / 4) * work.keys.position_stride,
+                     i / 2 * 32 + lane % 4 * 8);
 #pragma unroll
     for (std::uint32_t i = 0; i < HeadSize / 16; ++i)
-      values[i % 4][i / 4] = load_eight(rows.values() + (first + i % 4 / 2 * 8 + lane % 4 * 2 + i % 2) * work.values.position_stride, i / 4 * 64 + lane / 4 * 8);
+      values[i % 4][i / 4] =
+          load_eight(rows.values() + (first + i % 4 / 2 * 8 + lane % 4 * 2 + i % 2) *
+                                         work.values.position_stride,
+                     i / 4 * 64 + lane / 4 * 8);
 
     ext::sum_tile scores{};
 #pragma unroll
@@ -168,7 +190,8 @@ private:
       const std::uint32_t *upper = keys[0][i / 2].at + i % 2 * 2;
       const std::uint32_t *lower = keys[1][i / 2].at + i % 2 * 2;
       const std::uint32_t *query = queries[i / 2].at + i % 2 * 2;
-      ext::multiply_add(scores, {{{upper[0]}, {lower[0]}, {upper[1]}, {lower[1]}}}, {{{query[0]}, {query[1]}}});
+      ext::multiply_add(scores, {{{upper[0]}, {lower[0]}, {upper[1]}, {lower[1]}}},
+                        {{{query[0]}, {query[1]}}});
     }
     const ext::right_tile weights = weigh(item, scores, mask, state);
 #pragma unroll
@@ -176,19 +199,26 @@ private:
       ext::left_tile transposed;
 #pragma unroll
       for (std::uint32_t b = 0; b < 4; ++b)
-        transposed.block[b] = {ext::permute_bytes(values[b / 2 * 2][i / 4].at[i % 4], values[b / 2 * 2 + 1][i / 4].at[i % 4], b % 2 == 0 ? 0x5410 : 0x7632)};
+        transposed.block[b] = {ext::permute_bytes(values[b / 2 * 2][i / 4].at[i % 4],
+                                                  values[b / 2 * 2 + 1][i / 4].at[i % 4],
+                                                  b % 2 == 0 ? 0x5410 : 0x7632)};
       ext::multiply_add(state.sums[i], transposed, weights);
     }
   }
 
-  [[nodiscard]] ext::right_tile weigh(sycl::nd_item<1> item, ext::sum_tile scores, const mask_tile &mask, running_softmax &state) const {
-    float(&score)[4] = scores.element;
+  [[nodiscard]] ext::right_tile weigh(sycl::nd_item<1> item, ext::sum_tile scores,
+                                      const mask_tile &mask, running_softmax &state) const {
+    float (&score)[4] = scores.element;
 #pragma unroll
     for (int i = 0; i < 4; ++i)
-      score[i] = mask.element[i] == masked_half ? minus_infinity : (score[i] * work.scale + half_of(mask.element[i])) * log2_e;
+      score[i] = mask.element[i] == masked_half
+                     ? minus_infinity
+                     : (score[i] * work.scale + half_of(mask.element[i])) * log2_e;
 #pragma unroll
     for (int row = 0; row < 2; ++row) {
-      const float highest = larger(state.highest[row], across_lanes<4, lanes>(item.get_sub_group(), larger(score[row], score[row + 2]), larger));
+      const float highest = larger(
+          state.highest[row],
+          across_lanes<4, lanes>(item.get_sub_group(), larger(score[row], score[row + 2]), larger));
       const float fade = sycl::native::exp2(state.highest[row] - highest);
       score[row] = sycl::native::exp2(score[row] - highest);
       score[row + 2] = sycl::native::exp2(score[row + 2] - highest);
@@ -200,7 +230,8 @@ private:
         sum.element[row + 2] *= fade;
       }
     }
-    return {{ext::transpose(ext::pack_halves(score[0], score[1])), ext::transpose(ext::pack_halves(score[2], score[3]))}};
+    return {{ext::transpose(ext::pack_halves(score[0], score[1])),
+             ext::transpose(ext::pack_halves(score[2], score[3]))}};
   }
 
   static void store(sycl::nd_item<1> item, const running_softmax &state, float *partial) {
@@ -208,23 +239,27 @@ private:
 #pragma unroll
     for (std::uint32_t row = 0; row < 2; ++row) {
       float *const own = partial + (lane % 4 * 2 + row) * row_floats;
-      const float weight = across_lanes<4, lanes>(item.get_sub_group(), state.weight[row], sycl::plus<float>());
+      const float weight =
+          across_lanes<4, lanes>(item.get_sub_group(), state.weight[row], sycl::plus<float>());
       if (lane < 4)
         *reinterpret_cast<two_floats *>(own + HeadSize) = {{state.highest[row], weight}};
 #pragma unroll
       for (std::uint32_t i = 0; i < HeadSize / 16; i += 2) {
-        const float(&first)[4] = state.sums[i].element;
-        const float(&second)[4] = state.sums[i + 1].element;
-        *reinterpret_cast<quad *>(own + i / 4 * 64 + lane / 4 * 8 + i % 4 * 2) = {{first[row], first[row + 2], second[row], second[row + 2]}};
+        const float (&first)[4] = state.sums[i].element;
+        const float (&second)[4] = state.sums[i + 1].element;
+        *reinterpret_cast<quad *>(own + i / 4 * 64 + lane / 4 * 8 + i % 4 * 2) = {
+            {first[row], first[row + 2], second[row], second[row + 2]}};
       }
     }
   }
 
   /// Joins `count` blocks of partial results in a fixed order, four dimensions a work-item.
   template <class Sink>
-  void merge(sycl::nd_item<1> item, const float *blocks, std::uint32_t count, std::uint32_t row_count, Sink sink) const {
+  void merge(sycl::nd_item<1> item, const float *blocks, std::uint32_t count,
+             std::uint32_t row_count, Sink sink) const {
 #pragma nounroll
-    for (auto i = static_cast<std::uint32_t>(item.get_local_id(0)); i < row_count * HeadSize / 4; i += sub_groups * lanes) {
+    for (auto i = static_cast<std::uint32_t>(item.get_local_id(0)); i < row_count * HeadSize / 4;
+         i += sub_groups * lanes) {
       const std::uint32_t row = i / (HeadSize / 4);
       const std::uint32_t at = i % (HeadSize / 4) * 4;
       if (at >= static_cast<std::uint32_t>(work.head_size))

@@ -41,7 +41,8 @@ public:
   }
 
   void operator()(std::uint32_t token, row_sums sums, float scale) const {
-    const std::int64_t row = m_part.destination_rows != nullptr ? m_part.destination_rows[token] : token;
+    const std::int64_t row =
+        m_part.destination_rows != nullptr ? m_part.destination_rows[token] : token;
 #pragma unroll
     for (int i = 0; i < 4; ++i) {
       sums.upper.at[i] *= scale;
@@ -80,11 +81,14 @@ private:
     const std::uint32_t lower = m_lower_row % rope.head_size;
 #pragma unroll
     for (std::uint32_t i = 0; i < 4; ++i) {
-      const std::uint32_t pair = rope.split_halves ? upper + i : (i < 2 ? upper : lower) / 2 + i % 2;
+      const std::uint32_t pair =
+          rope.split_halves ? upper + i : (i < 2 ? upper : lower) / 2 + i % 2;
       const bool turns = pair < rope.rotated_pairs;
       const auto index = static_cast<float>(pair);
-      const float ramp = rope.extrapolation * (1 - sycl::clamp((index - rope.ramp_start) * rope.ramp_slope, 0.0F, 1.0F));
-      float frequency = sycl::native::exp2(index * rope.exponent_step) * (rope.frequency_scale * (1 - ramp) + ramp);
+      const float ramp = rope.extrapolation *
+                         (1 - sycl::clamp((index - rope.ramp_start) * rope.ramp_slope, 0.0F, 1.0F));
+      float frequency = sycl::native::exp2(index * rope.exponent_step) *
+                        (rope.frequency_scale * (1 - ramp) + ramp);
       if (turns && rope.frequency_factors != nullptr)
         frequency *= sycl::native::recip(rope.frequency_factors[pair]);
       m_frequency[i] = turns ? frequency : 0;
@@ -107,8 +111,8 @@ private:
   }
 
   void rotate(row_sums &sums, float position) const {
-    float(&upper)[4] = sums.upper.at;
-    float(&lower)[4] = sums.lower.at;
+    float (&upper)[4] = sums.upper.at;
+    float (&lower)[4] = sums.lower.at;
     if (m_products.rope.split_halves) {
 #pragma unroll
       for (int i = 0; i < 4; ++i)
@@ -125,7 +129,8 @@ private:
     const std::int64_t index = token_row * m_part.destination_stride + first;
     if (m_part.stores_halves)
       static_cast<packet<ext::half_pair, 2> *>(m_part.destination)[index >> 2] = {
-          {ext::pack_halves(values.at[0], values.at[1]), ext::pack_halves(values.at[2], values.at[3])}};
+          {ext::pack_halves(values.at[0], values.at[1]),
+           ext::pack_halves(values.at[2], values.at[3])}};
     else
       static_cast<quad *>(m_part.destination)[index >> 2] = values;
   }

@@ -7,9 +7,11 @@
 namespace tandem::ggml::tuned {
 
 template <class Format>
-void format_kernels<Format>::mat_vec(sycl::queue &queue, const product_set &products, const mat_vec_shape &shape) {
+void format_kernels<Format>::mat_vec(sycl::queue &queue, const product_set &products,
+                                     const mat_vec_shape &shape) {
   const auto run = [&]<std::uint32_t SubGroups, bool Rolling>() {
-    launch(queue, shape.groups, shape.local_bytes, mat_vec_kernel<Format, SubGroups, Rolling>{format_value<Format>, products, shape});
+    launch(queue, shape.groups, shape.local_bytes,
+           mat_vec_kernel<Format, SubGroups, Rolling>{format_value<Format>, products, shape});
   };
   if (shape.sub_groups == 16)
     run.template operator()<16, false>();
@@ -20,10 +22,13 @@ void format_kernels<Format>::mat_vec(sycl::queue &queue, const product_set &prod
 }
 
 template <class Format>
-void format_kernels<Format>::mat_mat(sycl::queue &queue, const product_set &products, const mat_mat_shape &shape, const mat_mat_scratch &scratch) {
+void format_kernels<Format>::mat_mat(sycl::queue &queue, const product_set &products,
+                                     const mat_mat_shape &shape, const mat_mat_scratch &scratch) {
   const auto run = [&]<std::uint32_t Columns, std::uint32_t SubGroups>() {
-    launch(queue, std::size_t{shape.row_blocks} * shape.token_blocks * shape.splits, mat_mat_shape::local_bytes(Columns),
-           mat_mat_kernel<Format, Columns, SubGroups>{format_value<Format>, products, shape, scratch});
+    launch(
+        queue, std::size_t{shape.row_blocks} * shape.token_blocks * shape.splits,
+        mat_mat_shape::local_bytes(Columns),
+        mat_mat_kernel<Format, Columns, SubGroups>{format_value<Format>, products, shape, scratch});
   };
   if (shape.columns == 32)
     run.template operator()<32, 8>();

@@ -27,24 +27,30 @@ template <class Kernel>
 void launch(sycl::queue &queue, std::size_t groups, std::size_t local_size, const Kernel &kernel) {
   constexpr std::size_t group_size = std::size_t{Kernel::sub_groups} * lanes;
   queue.submit([&](sycl::handler &handler) {
-    handler.parallel_for(sycl::nd_range<1>(groups * group_size, group_size), grouped<Kernel>{kernel, local_bytes(local_size, handler)});
+    handler.parallel_for(sycl::nd_range<1>(groups * group_size, group_size),
+                         grouped<Kernel>{kernel, local_bytes(local_size, handler)});
   });
 }
 
 /// The sub-group's number, in a form that the device can tell is the same in all lanes.
 inline std::uint32_t sub_group_of(sycl::nd_item<1> item) {
   const sycl::sub_group sub_group = item.get_sub_group();
-  return sycl::select_from_group(sub_group, static_cast<std::uint32_t>(sub_group.get_group_linear_id()), 0);
+  return sycl::select_from_group(sub_group,
+                                 static_cast<std::uint32_t>(sub_group.get_group_linear_id()), 0);
 }
 
-inline std::uint32_t lane_of(sycl::nd_item<1> item) { return item.get_sub_group().get_local_linear_id(); }
+inline std::uint32_t lane_of(sycl::nd_item<1> item) {
+  return item.get_sub_group().get_local_linear_id();
+}
 
 /// True in the last of `count` groups to get here, which then sees what the others wrote. It leaves
 /// `arrivals` zero again. `answer` is local memory.
-inline bool arrives_last(sycl::nd_item<1> item, std::uint32_t &arrivals, std::uint32_t count, std::uint32_t &answer) {
+inline bool arrives_last(sycl::nd_item<1> item, std::uint32_t &arrivals, std::uint32_t count,
+                         std::uint32_t &answer) {
   sycl::group_barrier(item.get_group());
   if (item.get_local_id(0) == 0) {
-    const sycl::atomic_ref<std::uint32_t, sycl::memory_order::acq_rel, sycl::memory_scope::device> counter(arrivals);
+    const sycl::atomic_ref<std::uint32_t, sycl::memory_order::acq_rel, sycl::memory_scope::device>
+        counter(arrivals);
     answer = static_cast<std::uint32_t>(counter.fetch_add(1U) == count - 1);
     if (answer != 0)
       counter.store(0, sycl::memory_order::relaxed);

@@ -19,7 +19,8 @@ constexpr std::uint64_t split_overhead = 2;
 
 } // namespace
 
-std::optional<mat_vec_shape> choose_mat_vec(const product_set &products, std::uint32_t tile_bytes, const device_facts &device) {
+std::optional<mat_vec_shape> choose_mat_vec(const product_set &products, std::uint32_t tile_bytes,
+                                            const device_facts &device) {
   const activations &input = products.input;
   if (input.tokens > knob("K_TOKENS", mat_vec_shape::max_tokens))
     return std::nullopt;
@@ -30,8 +31,10 @@ std::optional<mat_vec_shape> choose_mat_vec(const product_set &products, std::ui
   shape.variant = knob("K_VARIANT", 0);
   const std::uint32_t other_units = products.units - products.main_units;
   const std::uint32_t waves = divide_up(products.units, 128U * device.compute_units);
-  shape.groups = std::clamp<std::uint32_t>(waves * device.compute_units, other_units > 0 ? 2 : 1, products.units);
-  const auto other_groups = static_cast<std::uint32_t>(divide_up<std::uint64_t>(std::uint64_t{other_units} * shape.groups, products.units));
+  shape.groups = std::clamp<std::uint32_t>(waves * device.compute_units, other_units > 0 ? 2 : 1,
+                                           products.units);
+  const auto other_groups = static_cast<std::uint32_t>(
+      divide_up<std::uint64_t>(std::uint64_t{other_units} * shape.groups, products.units));
   shape.main_groups = std::max(shape.groups - other_groups, 1U);
   std::uint32_t most_units = divide_up(products.main_units, shape.main_groups);
   if (other_units > 0)
@@ -43,8 +46,10 @@ std::optional<mat_vec_shape> choose_mat_vec(const product_set &products, std::ui
   shape.scales_at = input.tokens * shape.token_bytes;
   shape.squares_at = shape.scales_at + table_bytes;
   shape.sums_at = shape.squares_at + table_bytes;
-  shape.local_bytes = shape.sums_at + (shape.sub_groups + most_units) * input.tokens * unit_rows * sizeof(float);
-  if (2 * shape.local_bytes > static_cast<std::uint32_t>(device.local_memory_bytes) * (input.tokens == 1 ? 2 : 1))
+  shape.local_bytes =
+      shape.sums_at + (shape.sub_groups + most_units) * input.tokens * unit_rows * sizeof(float);
+  if (2 * shape.local_bytes >
+      static_cast<std::uint32_t>(device.local_memory_bytes) * (input.tokens == 1 ? 2 : 1))
     return std::nullopt;
   return shape;
 }
@@ -53,25 +58,35 @@ mat_mat_shape choose_mat_mat(const product_set &products, const device_facts &de
   const activations &input = products.input;
   const auto local_bytes = static_cast<std::uint32_t>(device.local_memory_bytes);
   std::uint32_t columns = 32;
-  while (columns < std::min(input.tokens, knob("K_COLUMNS", 128)) && mat_mat_shape::local_bytes(2 * columns) <= local_bytes)
+  while (columns < std::min(input.tokens, knob("K_COLUMNS", 128)) &&
+         mat_mat_shape::local_bytes(2 * columns) <= local_bytes)
     columns *= 2;
-  const std::uint64_t places = std::uint64_t{std::min(local_bytes / mat_mat_shape::local_bytes(columns), 2U)} * device.compute_units;
+  const std::uint64_t places =
+      std::uint64_t{std::min(local_bytes / mat_mat_shape::local_bytes(columns), 2U)} *
+      device.compute_units;
 
   mat_mat_shape best{};
   std::uint64_t least_time = std::numeric_limits<std::uint64_t>::max();
-  for (std::uint32_t sub_groups = 8; sub_groups <= (columns == 128 ? knob("K_WIDE", 12) : 8); sub_groups += 4) {
+  for (std::uint32_t sub_groups = 8; sub_groups <= (columns == 128 ? knob("K_WIDE", 12) : 8);
+       sub_groups += 4) {
     mat_mat_shape shape{};
     shape.columns = columns;
     shape.sub_groups = sub_groups;
     shape.token_blocks = divide_up(input.tokens, columns);
     shape.main_row_blocks = divide_up(products.main_units, sub_groups);
-    shape.row_blocks = shape.main_row_blocks + divide_up(products.units - products.main_units, sub_groups);
+    shape.row_blocks =
+        shape.main_row_blocks + divide_up(products.units - products.main_units, sub_groups);
     const std::uint64_t blocks = std::uint64_t{shape.row_blocks} * shape.token_blocks;
-    for (std::uint32_t splits = 1; splits <= (blocks <= std::min<std::uint64_t>(places, stream::counter_count) ? knob("K_SPLITS", max_splits) : 1); ++splits) {
+    for (std::uint32_t splits = 1;
+         splits <= (blocks <= std::min<std::uint64_t>(places, stream::counter_count)
+                        ? knob("K_SPLITS", max_splits)
+                        : 1);
+         ++splits) {
       shape.split_tiles = divide_up(input.tiles(), splits);
       shape.splits = divide_up(input.tiles(), shape.split_tiles);
-      const std::uint64_t time = divide_up(blocks * shape.splits, places) * (sub_groups == 12 ? knob("K_COST", 11) : 8) *
-                                 (shape.split_tiles + group_overhead + (shape.splits > 1 ? split_overhead : 0));
+      const std::uint64_t time =
+          divide_up(blocks * shape.splits, places) * (sub_groups == 12 ? knob("K_COST", 11) : 8) *
+          (shape.split_tiles + group_overhead + (shape.splits > 1 ? split_overhead : 0));
       if (time < least_time) {
         least_time = time;
         best = shape;

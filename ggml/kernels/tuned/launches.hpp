@@ -39,9 +39,13 @@ struct mat_mat_shape {
   std::uint32_t splits;
   std::uint32_t split_tiles;
 
-  static constexpr std::uint32_t stage_bytes(std::uint32_t columns) { return columns * tile_depth * 2; }
+  static constexpr std::uint32_t stage_bytes(std::uint32_t columns) {
+    return columns * tile_depth * 2;
+  }
   /// The stages, then their copies' states.
-  static constexpr std::uint32_t local_bytes(std::uint32_t columns) { return stages * stage_bytes(columns) + 64; }
+  static constexpr std::uint32_t local_bytes(std::uint32_t columns) {
+    return stages * stage_bytes(columns) + 64;
+  }
 };
 
 /// What passes between a launch's kernels and groups.
@@ -53,11 +57,13 @@ struct mat_mat_scratch {
 };
 
 /// Normalises the input and writes it as panels of halves, with each token's scale.
-void prepare_panels(sycl::queue &queue, const activations &input, const mat_mat_shape &shape, const mat_mat_scratch &scratch);
+void prepare_panels(sycl::queue &queue, const activations &input, const mat_mat_shape &shape,
+                    const mat_mat_scratch &scratch);
 
 template <class Format> struct format_kernels {
   static void mat_vec(sycl::queue &queue, const product_set &products, const mat_vec_shape &shape);
-  static void mat_mat(sycl::queue &queue, const product_set &products, const mat_mat_shape &shape, const mat_mat_scratch &scratch);
+  static void mat_mat(sycl::queue &queue, const product_set &products, const mat_mat_shape &shape,
+                      const mat_mat_scratch &scratch);
 };
 
 } // namespace tandem::ggml::tuned

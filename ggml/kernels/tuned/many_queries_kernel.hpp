@@ -18,7 +18,9 @@ struct many_queries_shape {
   std::uint32_t heads; ///< of keys, through all sequences
 
   /// Keys and values, twice.
-  static constexpr std::uint32_t local_bytes(std::uint32_t head_size) { return 4 * keys * head_size * 2; }
+  static constexpr std::uint32_t local_bytes(std::uint32_t head_size) {
+    return 4 * keys * head_size * 2;
+  }
 };
 
 /// Serves heads of any multiple of 8 up to `HeadSize`.
@@ -33,10 +35,13 @@ template <std::uint32_t HeadSize> struct many_queries_kernel {
     // Under a causal mask the last rows have the most to do, so they go first.
     const auto group = static_cast<std::uint32_t>(item.get_group(0));
     const attention_rows rows(work, group % shape.heads);
-    const std::uint32_t first_row = (shape.row_blocks - 1 - group / shape.heads) * many_queries_shape::rows;
+    const std::uint32_t first_row =
+        (shape.row_blocks - 1 - group / shape.heads) * many_queries_shape::rows;
     const std::uint32_t lane = lane_of(item);
-    const std::uint32_t own_row = first_row + item.get_sub_group().get_group_linear_id() * 16 + lane / 4;
-    const std::uint16_t *const masks[2] = {rows.mask(rows.position(own_row)) + lane % 4 * 16, rows.mask(rows.position(own_row + 8)) + lane % 4 * 16};
+    const std::uint32_t own_row =
+        first_row + item.get_sub_group().get_group_linear_id() * 16 + lane / 4;
+    const std::uint16_t *const masks[2] = {rows.mask(rows.position(own_row)) + lane % 4 * 16,
+                                           rows.mask(rows.position(own_row + 8)) + lane % 4 * 16};
     ext::wait_for_predecessor();
     ext::release_successor();
 
@@ -63,11 +68,13 @@ template <std::uint32_t HeadSize> struct many_queries_kernel {
       ext::sum_tile scores[block_keys / 8] = {};
 #pragma unroll
       for (std::uint32_t panel = 0; panel < panels; ++panel)
-        ext::start_panel_product(scores, queries[panel], local + stage * stage_bytes + panel * panel_bytes);
+        ext::start_panel_product(scores, queries[panel],
+                                 local + stage * stage_bytes + panel * panel_bytes);
       ext::finish_panel_products(scores);
       ext::left_tile weights[4];
       weigh(item, scores, mask, state, weights);
-      ext::start_transposed_panel_product(state.sums, weights, local + stage * stage_bytes + panels * panel_bytes);
+      ext::start_transposed_panel_product(state.sums, weights,
+                                          local + stage * stage_bytes + panels * panel_bytes);
       ext::finish_panel_products(state.sums);
     }
     ext::wait_for_copies<0>();
@@ -88,10 +95,14 @@ private:
     float weight[2] = {};
   };
 
-  [[nodiscard]] bool in_head(std::uint32_t at) const { return at < static_cast<std::uint32_t>(work.head_size); }
+  [[nodiscard]] bool in_head(std::uint32_t at) const {
+    return at < static_cast<std::uint32_t>(work.head_size);
+  }
 
-  /// Column `8 * i + 2 * t + e` gets key `16 * t + 2 * i + e`, so a lane's mask entries are adjacent.
-  void fetch(sycl::nd_item<1> item, const attention_rows &rows, std::uint32_t first, std::uint8_t *stage) const {
+  /// Column `8 * i + 2 * t + e` gets key `16 * t + 2 * i + e`, so a lane's mask entries are
+  /// adjacent.
+  void fetch(sycl::nd_item<1> item, const attention_rows &rows, std::uint32_t first,
+             std::uint8_t *stage) const {
     const auto id = static_cast<std::uint32_t>(item.get_local_id(0));
     const std::uint32_t column = id / 8;
     const std::uint32_t key = first + column / 2 % 4 * 16 + column / 8 * 2 + column % 2;
@@ -99,7 +110,8 @@ private:
     const auto copy_rows = [&](std::uint8_t *to, const std::uint16_t *from, std::int64_t stride) {
 #pragma unroll
       for (std::uint32_t i = 0; i < 4 * panels; ++i) {
-        std::uint8_t *const place = to + i % panels * panel_bytes + i / panels * 16 * ext::panel_column_bytes;
+        std::uint8_t *const place =
+            to + i % panels * panel_bytes + i / panels * 16 * ext::panel_column_bytes;
         const std::uint32_t at = i % panels * ext::panel_depth + id % 8 * 8;
         if (in_head(at))
           ext::start_copy(place, from + (key + i / panels * 4) * stride + at);
@@ -112,18 +124,21 @@ private:
     ext::commit_copies();
   }
 
-  void load_queries(const attention_rows &rows, std::uint32_t own_row, std::uint32_t lane, ext::left_tile (&queries)[panels][4]) const {
+  void load_queries(const attention_rows &rows, std::uint32_t own_row, std::uint32_t lane,
+                    ext::left_tile (&queries)[panels][4]) const {
     const float *const sources[2] = {rows.query(own_row), rows.query(own_row + 8)};
 #pragma unroll
     for (std::uint32_t i = 0; i < HeadSize / 4; ++i) {
       const std::uint32_t at = i / 2 * 8 + lane % 4 * 2;
-      const two_floats pair = in_head(at) ? *reinterpret_cast<const two_floats *>(sources[i % 2] + at) : two_floats{};
+      const two_floats pair =
+          in_head(at) ? *reinterpret_cast<const two_floats *>(sources[i % 2] + at) : two_floats{};
       queries[i / 16][i / 4 % 4].block[i % 4] = ext::pack_halves(pair.at[0], pair.at[1]);
     }
   }
 
   /// Searches the rows' mask from its end, a window of keys at a time.
-  [[nodiscard]] std::uint32_t end_of_visible_keys(sycl::nd_item<1> item, const attention_rows &rows, std::uint32_t first_row) const {
+  [[nodiscard]] std::uint32_t end_of_visible_keys(sycl::nd_item<1> item, const attention_rows &rows,
+                                                  std::uint32_t first_row) const {
     constexpr std::uint32_t window = 8 * sub_groups * lanes / 2;
     auto end = static_cast<std::uint32_t>(work.key_count);
     if (work.mask == nullptr)
@@ -136,20 +151,24 @@ private:
       std::uint32_t differences = 0;
       if (back <= end) {
 #pragma unroll 8
-        for (std::uint32_t position = rows.position(first_row) + id / (window / 8); position <= last_position; position += 2) {
-          const mask_words eight = *reinterpret_cast<const mask_words *>(rows.mask(position) + end - back);
+        for (std::uint32_t position = rows.position(first_row) + id / (window / 8);
+             position <= last_position; position += 2) {
+          const mask_words eight =
+              *reinterpret_cast<const mask_words *>(rows.mask(position) + end - back);
           for (const ext::half_pair pair : eight.at)
             differences |= pair.bits ^ masked_half * 0x10001;
         }
       }
-      const std::uint32_t found = sycl::reduce_over_group(item.get_group(), differences != 0 ? end - back + 8 : 0, sycl::maximum<std::uint32_t>());
+      const std::uint32_t found = sycl::reduce_over_group(
+          item.get_group(), differences != 0 ? end - back + 8 : 0, sycl::maximum<std::uint32_t>());
       if (found != 0)
         return found;
     }
     return 0;
   }
 
-  void weigh(sycl::nd_item<1> item, ext::sum_tile (&scores)[block_keys / 8], const mask_words (&mask)[2][2], running_softmax &state,
+  void weigh(sycl::nd_item<1> item, ext::sum_tile (&scores)[block_keys / 8],
+             const mask_words (&mask)[2][2], running_softmax &state,
              ext::left_tile (&weights)[4]) const {
 #pragma unroll
     for (int row = 0; row < 2; ++row) {
@@ -180,10 +199,12 @@ private:
     }
   }
 
-  void store(sycl::nd_item<1> item, const attention_rows &rows, std::uint32_t own_row, const running_softmax &state) const {
+  void store(sycl::nd_item<1> item, const attention_rows &rows, std::uint32_t own_row,
+             const running_softmax &state) const {
 #pragma unroll
     for (std::uint32_t row = 0; row < 2; ++row) {
-      const float scale = inverse_or_zero(across_lanes<1, 4>(item.get_sub_group(), state.weight[row], sycl::plus<float>()));
+      const float scale = inverse_or_zero(
+          across_lanes<1, 4>(item.get_sub_group(), state.weight[row], sycl::plus<float>()));
       float *const output = rows.output(own_row + 8 * row);
 #pragma unroll
       for (std::uint32_t i = 0; i < HeadSize / 8; ++i) {

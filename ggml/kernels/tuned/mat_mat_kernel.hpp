@@ -58,23 +58,29 @@ private:
     const std::uint32_t row_block = block / shape.token_blocks;
     const bool is_main = row_block < shape.main_row_blocks;
     return {block, group % shape.splits, block % shape.token_blocks,
-            is_main ? row_block * sub_groups : products.main_units + (row_block - shape.main_row_blocks) * sub_groups,
+            is_main ? row_block * sub_groups
+                    : products.main_units + (row_block - shape.main_row_blocks) * sub_groups,
             is_main ? products.main_units : products.units};
   }
 
   template <class Read>
-  void multiply(const Read &read_format, sycl::nd_item<1> item, std::uint8_t *local, const task &mine) const {
+  void multiply(const Read &read_format, sycl::nd_item<1> item, std::uint8_t *local,
+                const task &mine) const {
     const std::uint32_t sub_group = sub_group_of(item);
     const std::uint32_t first_tile = mine.split * shape.split_tiles;
     const std::uint32_t tiles = std::min(shape.split_tiles, products.input.tiles() - first_tile);
     auto *const copies = reinterpret_cast<ext::bulk_copy *>(local + stages * stage_bytes);
-    const std::uint8_t *const panels = scratch.panels + (std::uint64_t{mine.token_block} * products.input.tiles() + first_tile) * stage_bytes;
+    const std::uint8_t *const panels =
+        scratch.panels +
+        (std::uint64_t{mine.token_block} * products.input.tiles() + first_tile) * stage_bytes;
     const auto fetch = [&](std::uint32_t tile) {
       if (tile < tiles)
-        copies[tile % stages].start(local + tile % stages * stage_bytes, panels + std::uint64_t{tile} * stage_bytes, stage_bytes);
+        copies[tile % stages].start(local + tile % stages * stage_bytes,
+                                    panels + std::uint64_t{tile} * stage_bytes, stage_bytes);
     };
 
-    tile_cursor<Read> cursor(products, std::min(mine.first_unit + sub_group, mine.end_unit - 1), first_tile);
+    tile_cursor<Read> cursor(products, std::min(mine.first_unit + sub_group, mine.end_unit - 1),
+                             first_tile);
     tile_cursor<Read> ahead = cursor;
     unit_reader<Read> reader(read_format, lane_of(item));
     reader.load(cursor.tiles());
@@ -109,7 +115,9 @@ private:
         reader.refill(step, cursor.tiles());
         if (step == 0)
           copies[tile % stages].wait(tile / stages);
-        ext::start_panel_product(sums, weights, local + tile % stages * stage_bytes + step * Columns * ext::panel_column_bytes);
+        ext::start_panel_product(sums, weights,
+                                 local + tile % stages * stage_bytes +
+                                     step * Columns * ext::panel_column_bytes);
         ext::wait_for_earlier_panel_products();
         if (step == 0) {
           // All are done with the previous tile's stage, and the tensor cores have work meanwhile.
@@ -125,7 +133,8 @@ private:
     spread_sums(reinterpret_cast<float *>(local) + sub_group * unit_rows, lane_of(item), sums);
   }
 
-  static void spread_sums(float *unit, std::uint32_t lane, const ext::sum_tile (&sums)[Columns / 8]) {
+  static void spread_sums(float *unit, std::uint32_t lane,
+                          const ext::sum_tile (&sums)[Columns / 8]) {
     float *const own = unit + lane % 4 * 2 * sum_pitch + lane / 4;
 #pragma unroll
     for (std::uint32_t i = 0; i < Columns / 2; ++i)
@@ -141,7 +150,8 @@ private:
     const std::uint32_t first_token = mine.token_block * Columns;
     const std::uint32_t tokens = std::min(Columns, products.input.tokens - first_token);
     const float *const own_sums = reinterpret_cast<const float *>(local) + row;
-    float *const partials = scratch.partial_sums + std::uint64_t{mine.block} * shape.splits * Columns * rows + row;
+    float *const partials =
+        scratch.partial_sums + std::uint64_t{mine.block} * shape.splits * Columns * rows + row;
 
     if (shape.splits > 1) {
 #pragma nounroll
@@ -151,7 +161,8 @@ private:
         to[0] = from[0];
         to[2] = from[2];
       }
-      auto *answer = reinterpret_cast<std::uint32_t *>(local + stages * (stage_bytes + sizeof(ext::bulk_copy)));
+      auto *answer = reinterpret_cast<std::uint32_t *>(
+          local + stages * (stage_bytes + sizeof(ext::bulk_copy)));
       if (!arrives_last(item, scratch.arrivals[mine.block], shape.splits, *answer))
         return;
     }

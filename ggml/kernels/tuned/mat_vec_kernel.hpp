@@ -30,7 +30,8 @@ template <class Format, std::uint32_t SubGroups, bool Rolling> struct mat_vec_ke
       project(format, item, local, share_of(0, products.main_units, group, shape.main_groups));
     else if constexpr (!std::is_same_v<Format, companion_of<Format>>)
       project(companion_of<Format>{}, item, local,
-              share_of(products.main_units, products.units - products.main_units, group - shape.main_groups, shape.groups - shape.main_groups));
+              share_of(products.main_units, products.units - products.main_units,
+                       group - shape.main_groups, shape.groups - shape.main_groups));
   }
 
 private:
@@ -56,15 +57,18 @@ private:
     }
   };
 
-  [[nodiscard]] share share_of(std::uint32_t first, std::uint32_t units, std::uint32_t group, std::uint32_t groups) const {
+  [[nodiscard]] share share_of(std::uint32_t first, std::uint32_t units, std::uint32_t group,
+                               std::uint32_t groups) const {
     const std::uint32_t least = units / groups;
     const std::uint32_t larger_shares = units % groups;
     const std::uint32_t mine = least + static_cast<std::uint32_t>(group < larger_shares);
-    return {first + group * least + std::min(group, larger_shares), mine, divide_up(mine * products.input.tiles(), sub_groups)};
+    return {first + group * least + std::min(group, larger_shares), mine,
+            divide_up(mine * products.input.tiles(), sub_groups)};
   }
 
   template <class Read>
-  void project(const Read &read_format, sycl::nd_item<1> item, std::uint8_t *local, share mine) const {
+  void project(const Read &read_format, sycl::nd_item<1> item, std::uint8_t *local,
+               share mine) const {
     const std::uint32_t tiles = products.input.tiles();
     const std::uint32_t sub_group = sub_group_of(item);
     const std::uint32_t lane = lane_of(item);
@@ -96,7 +100,8 @@ private:
       convert_input<false, 2>(item, local, sub_group);
     sycl::group_barrier(item.get_group());
 
-    const std::uint8_t *own_input = local + std::min(lane / 4, products.input.tokens - 1) * shape.token_bytes + lane % 4 * 16;
+    const std::uint8_t *own_input =
+        local + std::min(lane / 4, products.input.tokens - 1) * shape.token_bytes + lane % 4 * 16;
     ext::sum_tile total{};
 #pragma nounroll
     for (; left > 0; --left) {
@@ -110,8 +115,10 @@ private:
       const std::uint32_t slot = sub_group + reading.unit - mine.first_unit;
       if (left > 1)
         reading.advance(products);
-      const ext::sum_tile sum = multiply_tile(reader, own_input + tile * 2 * tile_depth, left > 1, reading.cursor.tiles());
-      const auto scales = reinterpret_cast<const packet<float, 2> *>(local + shape.scales_at)[tile * 4 + lane % 4];
+      const ext::sum_tile sum = multiply_tile(reader, own_input + tile * 2 * tile_depth, left > 1,
+                                              reading.cursor.tiles());
+      const auto scales =
+          reinterpret_cast<const packet<float, 2> *>(local + shape.scales_at)[tile * 4 + lane % 4];
 #pragma unroll
       for (int i = 0; i < 4; ++i)
         total.element[i] += sum.element[i] * scales.at[i % 2];
@@ -132,7 +139,8 @@ private:
   }
 
   template <class Read>
-  static ext::sum_tile multiply_tile(unit_reader<Read> &reader, const std::uint8_t *input, bool has_next, const tile_pair &next) {
+  static ext::sum_tile multiply_tile(unit_reader<Read> &reader, const std::uint8_t *input,
+                                     bool has_next, const tile_pair &next) {
     ext::sum_tile sum{};
 #pragma unroll
     for (std::uint32_t step = 0; step < tile_steps; ++step) {
@@ -187,8 +195,9 @@ private:
   }
 
   template <bool Normed>
-  void convert_tile(sycl::nd_item<1> item, std::uint8_t *local, std::uint32_t token, std::uint32_t tile,
-                    const packet<quad, 2> &values, const packet<quad, 2> &weights) const {
+  void convert_tile(sycl::nd_item<1> item, std::uint8_t *local, std::uint32_t token,
+                    std::uint32_t tile, const packet<quad, 2> &values,
+                    const packet<quad, 2> &weights) const {
     float weighted[8];
     float peak = 0;
     float squares = 0;
@@ -199,14 +208,16 @@ private:
       weighted[i] = Normed ? value * weights.at[i / 4].at[i % 4] : value;
       peak = sycl::fmax(peak, sycl::fabs(weighted[i]));
     }
-    const range_scale scale(sycl::reduce_over_group(item.get_sub_group(), peak, sycl::maximum<float>()));
+    const range_scale scale(
+        sycl::reduce_over_group(item.get_sub_group(), peak, sycl::maximum<float>()));
     if (Normed)
       squares = sycl::reduce_over_group(item.get_sub_group(), squares, sycl::plus<float>());
 
     pairs halves;
 #pragma unroll
     for (int i = 0; i < 8; i += 2)
-      halves.at[i / 2] = ext::pack_halves(weighted[i] * scale.into_halves, weighted[i + 1] * scale.into_halves);
+      halves.at[i / 2] =
+          ext::pack_halves(weighted[i] * scale.into_halves, weighted[i + 1] * scale.into_halves);
     const std::uint32_t lane = lane_of(item);
     reinterpret_cast<pairs *>(local + token * shape.token_bytes)[tile * lanes + lane] = halves;
     if (lane == 0) {
@@ -217,10 +228,12 @@ private:
   }
 
   [[nodiscard]] float *sums_of(std::uint8_t *local, std::uint32_t slot, std::uint32_t token) const {
-    return reinterpret_cast<float *>(local + shape.sums_at) + (slot * products.input.tokens + token) * unit_rows;
+    return reinterpret_cast<float *>(local + shape.sums_at) +
+           (slot * products.input.tokens + token) * unit_rows;
   }
 
-  void store_sums(std::uint8_t *local, std::uint32_t slot, std::uint32_t lane, const ext::sum_tile &total) const {
+  void store_sums(std::uint8_t *local, std::uint32_t slot, std::uint32_t lane,
+                  const ext::sum_tile &total) const {
 #pragma unroll
     for (std::uint32_t i = 0; i < 4; ++i) {
       const std::uint32_t token = lane % 4 * 2 + i % 2;
@@ -236,8 +249,10 @@ private:
     float squares = 0;
 #pragma unroll 4
     for (std::uint32_t tile = 0; tile < input.tiles(); ++tile)
-      squares += reinterpret_cast<const float *>(local + shape.squares_at)[tile * max_tokens + token];
-    return sycl::native::rsqrt(squares * sycl::native::recip(static_cast<float>(input.depth)) + input.norm_epsilon);
+      squares +=
+          reinterpret_cast<const float *>(local + shape.squares_at)[tile * max_tokens + token];
+    return sycl::native::rsqrt(squares * sycl::native::recip(static_cast<float>(input.depth)) +
+                               input.norm_epsilon);
   }
 
   /// A sub-group finishes a token; each lane takes half a unit.
@@ -252,7 +267,8 @@ private:
       const std::uint32_t unit = i / 2;
       row_sums sums{};
 #pragma nounroll
-      for (std::uint32_t part = unit * tiles / mine.run; part * mine.run < (unit + 1) * tiles; ++part)
+      for (std::uint32_t part = unit * tiles / mine.run; part * mine.run < (unit + 1) * tiles;
+           ++part)
         sums.add(sums_of(local, part + unit, token) + i % 2 * 4);
       finisher(products, mine.first_unit + unit, i % 2)(token, sums, scale);
     }

@@ -19,7 +19,8 @@ struct panel_kernel {
   mat_mat_scratch scratch;
 
   /// Adds the squares of what it reads to `squares`.
-  void read(float (&values)[8], std::uint32_t token, std::uint32_t tile, std::uint32_t lane, float &squares) const {
+  void read(float (&values)[8], std::uint32_t token, std::uint32_t tile, std::uint32_t lane,
+            float &squares) const {
     two_floats loaded[tile_slices] = {};
     two_floats weights[tile_slices];
 #pragma unroll
@@ -27,7 +28,8 @@ struct panel_kernel {
       const std::uint32_t at = tile * tile_depth + slice * slice_depth + 2 * lane;
       weights[slice] = {{1, 1}};
       if (token < input.tokens && at < input.depth)
-        loaded[slice] = *reinterpret_cast<const two_floats *>(input.data + token * input.stride + at);
+        loaded[slice] =
+            *reinterpret_cast<const two_floats *>(input.data + token * input.stride + at);
       if (input.norm_weight != nullptr && at < input.depth)
         weights[slice] = *reinterpret_cast<const two_floats *>(input.norm_weight + at);
     }
@@ -55,7 +57,8 @@ struct panel_kernel {
       for (const float value : values)
         peak = sycl::fmax(peak, sycl::fabs(value));
     }
-    const range_scale scale(sycl::reduce_over_group(item.get_group(), peak, sycl::maximum<float>()));
+    const range_scale scale(
+        sycl::reduce_over_group(item.get_group(), peak, sycl::maximum<float>()));
     float norm = 1;
     if (input.norm_weight != nullptr) {
       squares = sycl::reduce_over_group(item.get_group(), squares, sycl::plus<float>());
@@ -65,15 +68,18 @@ struct panel_kernel {
       scratch.token_scales[token] = scale.back * norm;
 
     const std::uint32_t stage_bytes = mat_mat_shape::stage_bytes(columns);
-    std::uint8_t *const own = scratch.panels + std::uint64_t{token / columns} * input.tiles() * stage_bytes +
-                              lane / step_pairs * (stage_bytes / tile_steps) + ext::panel_offset(lane % step_pairs * 8, token % columns);
+    std::uint8_t *const own = scratch.panels +
+                              std::uint64_t{token / columns} * input.tiles() * stage_bytes +
+                              lane / step_pairs * (stage_bytes / tile_steps) +
+                              ext::panel_offset(lane % step_pairs * 8, token % columns);
 #pragma unroll 2
     for (std::uint32_t tile = first_tile; tile < input.tiles(); tile += sub_groups) {
       read(values, token, tile, lane, squares);
       packet<ext::half_pair, 4> halves;
 #pragma unroll
       for (int i = 0; i < 8; i += 2)
-        halves.at[i / 2] = ext::pack_halves(values[i] * scale.into_halves, values[i + 1] * scale.into_halves);
+        halves.at[i / 2] =
+            ext::pack_halves(values[i] * scale.into_halves, values[i + 1] * scale.into_halves);
       *reinterpret_cast<decltype(halves) *>(own + std::uint64_t{tile} * stage_bytes) = halves;
     }
   }
@@ -81,8 +87,10 @@ struct panel_kernel {
 
 } // namespace
 
-void prepare_panels(sycl::queue &queue, const activations &input, const mat_mat_shape &shape, const mat_mat_scratch &scratch) {
-  launch(queue, std::size_t{shape.token_blocks} * shape.columns, 0, panel_kernel{input, shape.columns, scratch});
+void prepare_panels(sycl::queue &queue, const activations &input, const mat_mat_shape &shape,
+                    const mat_mat_scratch &scratch) {
+  launch(queue, std::size_t{shape.token_blocks} * shape.columns, 0,
+         panel_kernel{input, shape.columns, scratch});
 }
 
 } // namespace tandem::ggml::tuned

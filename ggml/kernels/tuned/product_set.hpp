@@ -1,7 +1,8 @@
 // A projection as its kernels see it.
 //
-// The unit of work is two bands that one sub-group multiplies together. They are chosen so that rows
-// which meet afterwards are in one unit: a gate's and its partner's, or the halves of a NeoX head.
+// The unit of work is two bands that one sub-group multiplies together. They are chosen so that
+// rows which meet afterwards are in one unit: a gate's and its partner's, or the halves of a NeoX
+// head.
 #pragma once
 
 #include "kernels/tuned/band_layout.hpp"
@@ -82,7 +83,8 @@ struct product_set {
   activations input;
 
   [[nodiscard]] const product_part &part_of(std::uint32_t unit) const {
-    return parts[static_cast<int>(unit >= parts[1].first_unit) + static_cast<int>(unit >= parts[2].first_unit)];
+    return parts[static_cast<int>(unit >= parts[1].first_unit) +
+                 static_cast<int>(unit >= parts[2].first_unit)];
   }
 };
 

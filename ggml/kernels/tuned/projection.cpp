@@ -33,43 +33,72 @@ bool is_aligned(const void *address, std::int64_t stride = 0, std::size_t bytes 
 }
 
 bool can_rotate(const rotation &rope, std::int64_t rows) {
-  if (rope.head_size <= 0 || rope.head_size % 4 != 0 || rows % rope.head_size != 0 || rope.rotated_size <= 0 || rope.rotated_size % 2 != 0)
+  if (rope.head_size <= 0 || rope.head_size % 4 != 0 || rows % rope.head_size != 0 ||
+      rope.rotated_size <= 0 || rope.rotated_size % 2 != 0)
     return false;
-  return !rope.split_halves || (rope.rotated_size == rope.head_size && rope.head_size % unit_rows == 0);
+  return !rope.split_halves ||
+         (rope.rotated_size == rope.head_size && rope.head_size % unit_rows == 0);
 }
 
 bool can_finish(const product &one, const rotation &rope) {
   const bool halves = one.destination_type == element_type::f16;
   return (halves || one.destination_type == element_type::f32) &&
-         is_aligned(one.destination, one.destination_stride, halves ? 8 : 16) && is_aligned(one.bias) &&
-         is_aligned(one.residual, one.residual_stride) && (!one.rotated || can_rotate(rope, one.weights.rows));
+         is_aligned(one.destination, one.destination_stride, halves ? 8 : 16) &&
+         is_aligned(one.bias) && is_aligned(one.residual, one.residual_stride) &&
+         (!one.rotated || can_rotate(rope, one.weights.rows));
 }
 
 rotation_terms terms_of(const rotation &rope) {
   const auto size = static_cast<float>(rope.rotated_size);
-  rotation_terms terms{rope.positions, rope.frequency_factors, static_cast<std::uint32_t>(rope.head_size),
-                       static_cast<std::uint32_t>(rope.rotated_size / 2), rope.split_halves,
-                       -2 * std::log2(rope.frequency_base) / size, rope.frequency_scale, rope.extrapolation, 0, 0, rope.attention_factor};
+  rotation_terms terms{rope.positions,
+                       rope.frequency_factors,
+                       static_cast<std::uint32_t>(rope.head_size),
+                       static_cast<std::uint32_t>(rope.rotated_size / 2),
+                       rope.split_halves,
+                       -2 * std::log2(rope.frequency_base) / size,
+                       rope.frequency_scale,
+                       rope.extrapolation,
+                       0,
+                       0,
+                       rope.attention_factor};
   if (rope.extrapolation != 0) {
     // The pair that makes this many turns over the context that the model was trained on.
     const auto pair_with = [&](float turns) {
-      return size * std::log(static_cast<float>(rope.original_context) / (turns * 2 * std::numbers::pi_v<float>)) / (2 * std::log(rope.frequency_base));
+      return size *
+             std::log(static_cast<float>(rope.original_context) /
+                      (turns * 2 * std::numbers::pi_v<float>)) /
+             (2 * std::log(rope.frequency_base));
     };
     terms.ramp_start = std::max(0.0F, std::floor(pair_with(rope.beta_fast)));
-    terms.ramp_slope = 1 / std::max(0.001F, std::min(size - 1, std::ceil(pair_with(rope.beta_slow))) - terms.ramp_start);
+    terms.ramp_slope =
+        1 / std::max(0.001F,
+                     std::min(size - 1, std::ceil(pair_with(rope.beta_slow))) - terms.ramp_start);
     terms.magnitude *= 1 - 0.1F * std::log(rope.frequency_scale);
   }
   return terms;
 }
 
 product_part part_of(const projection &work, const product &one, std::uint32_t first_unit) {
-  const std::int64_t band_bytes = one.weights.depth / slice_depth * facts_of(one.weights.type).slice_bytes;
-  const std::uint32_t run = one.rotated && work.rope.split_halves ? work.rope.head_size / unit_rows : 1;
-  product_part part{static_cast<const std::uint8_t *>(one.weights.data), run * band_bytes, first_unit, run, one.bias, one.residual, one.residual_stride,
-                    one.destination, one.destination_stride, one.destination_rows, one.rotated, one.destination_type == element_type::f16};
+  const std::int64_t band_bytes =
+      one.weights.depth / slice_depth * facts_of(one.weights.type).slice_bytes;
+  const std::uint32_t run =
+      one.rotated && work.rope.split_halves ? work.rope.head_size / unit_rows : 1;
+  product_part part{static_cast<const std::uint8_t *>(one.weights.data),
+                    run * band_bytes,
+                    first_unit,
+                    run,
+                    one.bias,
+                    one.residual,
+                    one.residual_stride,
+                    one.destination,
+                    one.destination_stride,
+                    one.destination_rows,
+                    one.rotated,
+                    one.destination_type == element_type::f16};
   if (work.gated) {
     part.run = one.weights.rows / band_rows;
-    part.lower_offset = reinterpret_cast<std::intptr_t>(work.products[1].weights.data) - reinterpret_cast<std::intptr_t>(one.weights.data);
+    part.lower_offset = reinterpret_cast<std::intptr_t>(work.products[1].weights.data) -
+                        reinterpret_cast<std::intptr_t>(one.weights.data);
   }
   return part;
 }
@@ -84,15 +113,21 @@ std::vector<batch> batches_of(const projection &work) {
   std::vector<const product *> left;
   for (const product &one : std::span(work.products, work.gated ? 1 : work.product_count))
     left.push_back(&one);
-  std::ranges::stable_partition(left, [](const product *one) { return facts_of(one->weights.type).companion != one->weights.type; });
+  std::ranges::stable_partition(left, [](const product *one) {
+    return facts_of(one->weights.type).companion != one->weights.type;
+  });
 
   std::vector<batch> batches;
   while (!left.empty()) {
     batch &next = batches.emplace_back(batch{left.front()->weights.type, {}});
     product_set &set = next.products;
     set.gated = work.gated;
-    set.input = {work.input, work.input_stride, work.norm_weight, work.norm_epsilon,
-                 static_cast<std::uint32_t>(work.tokens), static_cast<std::uint32_t>(left.front()->weights.depth)};
+    set.input = {work.input,
+                 work.input_stride,
+                 work.norm_weight,
+                 work.norm_epsilon,
+                 static_cast<std::uint32_t>(work.tokens),
+                 static_cast<std::uint32_t>(left.front()->weights.depth)};
     for (product_part &part : set.parts)
       part.first_unit = product_set::absent;
     product_part *unused = set.parts;
@@ -120,7 +155,8 @@ std::optional<mat_vec_shape> mat_vec_of(const batch &one, const device_facts &de
 }
 
 bool takes_mat_vec(const std::vector<batch> &batches, const device_facts &device) {
-  return std::ranges::all_of(batches, [&](const batch &one) { return mat_vec_of(one, device).has_value(); });
+  return std::ranges::all_of(batches,
+                             [&](const batch &one) { return mat_vec_of(one, device).has_value(); });
 }
 
 /// Where a launch's scratch lies, in bytes. The panels come first; all batches share them.
@@ -136,23 +172,27 @@ struct scratch_layout {
     partials_at = scales_at + columns * float_bytes;
     bytes = partials_at;
     if (shape.splits > 1)
-      bytes += columns * shape.splits * shape.row_blocks * shape.sub_groups * unit_rows * float_bytes;
+      bytes +=
+          columns * shape.splits * shape.row_blocks * shape.sub_groups * unit_rows * float_bytes;
   }
 };
 
 } // namespace
 
 bool serves(const projection &work, const device_facts &device) {
-  if (work.product_count < 1 || work.product_count > projection::max_products || work.tokens < 1 || work.tokens > max_tokens ||
-      !is_aligned(work.input, work.input_stride) || !is_aligned(work.norm_weight) ||
+  if (work.product_count < 1 || work.product_count > projection::max_products || work.tokens < 1 ||
+      work.tokens > max_tokens || !is_aligned(work.input, work.input_stride) ||
+      !is_aligned(work.norm_weight) ||
       device.local_memory_bytes < static_cast<int>(mat_mat_shape::local_bytes(32)))
     return false;
   const weight_matrix &first = work.products[0].weights;
   const weight_matrix &second = work.products[1].weights;
-  if (work.gated && (work.product_count != 2 || first.type != second.type || first.rows != second.rows))
+  if (work.gated &&
+      (work.product_count != 2 || first.type != second.type || first.rows != second.rows))
     return false;
   return std::ranges::all_of(std::span(work.products, work.product_count), [&](const product &one) {
-    return can_tile(one.weights) && is_aligned(one.weights.data) && one.weights.depth == first.depth &&
+    return can_tile(one.weights) && is_aligned(one.weights.data) &&
+           one.weights.depth == first.depth &&
            one.weights.rows / 16 * (work.tokens / 32) < max_blocks && can_finish(one, work.rope);
   });
 }
@@ -166,7 +206,8 @@ std::int64_t scratch_bytes(const projection &work, const device_facts &device) {
   std::int64_t bytes = 0;
   if (!takes_mat_vec(batches, device))
     for (const batch &one : batches)
-      bytes = std::max(bytes, scratch_layout(one.products.input, choose_mat_mat(one.products, device)).bytes);
+      bytes = std::max(
+          bytes, scratch_layout(one.products.input, choose_mat_mat(one.products, device)).bytes);
   return bytes;
 }
 
@@ -182,7 +223,9 @@ void enqueue(stream &stream, const projection &work, void *scratch) {
       const mat_mat_shape shape = choose_mat_mat(one.products, stream.facts());
       const scratch_layout layout(one.products.input, shape);
       auto *const base = static_cast<std::uint8_t *>(scratch);
-      const mat_mat_scratch memory{base, reinterpret_cast<float *>(base + layout.scales_at), reinterpret_cast<float *>(base + layout.partials_at), stream.counters()};
+      const mat_mat_scratch memory{base, reinterpret_cast<float *>(base + layout.scales_at),
+                                   reinterpret_cast<float *>(base + layout.partials_at),
+                                   stream.counters()};
       if (&one == &batches.front())
         prepare_panels(stream.queue(), one.products.input, shape, memory);
       format_kernels<Format>::mat_mat(stream.queue(), one.products, shape, memory);

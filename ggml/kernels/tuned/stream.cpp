@@ -13,7 +13,8 @@ stream::stream(sycl::queue &queue)
     : m_queue(&queue), m_facts(facts_of(queue.get_device())),
       m_counters(sycl::malloc_device<std::uint32_t>(counter_count, queue)) {
   if (m_counters == nullptr)
-    throw sycl::exception(sycl::errc::memory_allocation, "the device has no memory left for a backend's 16 KiB of counters");
+    throw sycl::exception(sycl::errc::memory_allocation,
+                          "the device has no memory left for a backend's 16 KiB of counters");
   queue.fill(m_counters, 0U, counter_count).wait();
 }
 

@@ -16,12 +16,14 @@ public:
       : m_slices_left(products.input.depth / slice_depth - tile * tile_slices) {
     const product_part &part = products.part_of(unit);
     const std::uint32_t band_bytes = products.input.depth / slice_depth * layout::slice_bytes;
-    m_upper = part.weights + std::uint64_t{part.upper_band(unit)} * band_bytes + std::uint64_t{tile} * layout::tile_bytes;
+    m_upper = part.weights + std::uint64_t{part.upper_band(unit)} * band_bytes +
+              std::uint64_t{tile} * layout::tile_bytes;
     m_lower = m_upper + part.lower_offset;
   }
 
   [[nodiscard]] tile_pair tiles() const {
-    return {m_upper, m_lower, layout::whole_tiles ? tile_slices : std::min(m_slices_left, +tile_slices)};
+    return {m_upper, m_lower,
+            layout::whole_tiles ? tile_slices : std::min(m_slices_left, +tile_slices)};
   }
 
   [[nodiscard]] bool at_last_tile() const { return m_slices_left <= tile_slices; }

@@ -18,7 +18,8 @@ constexpr std::int64_t max_rows = 1 << 30;
 constexpr std::size_t staging_bytes = 32 << 20;
 
 /// For each bit of one row's part of a tile, counted in ggml's order, where the tile holds it.
-template <class Format> std::vector<std::uint32_t> tiled_bits(std::uint32_t row, std::uint32_t slices) {
+template <class Format>
+std::vector<std::uint32_t> tiled_bits(std::uint32_t row, std::uint32_t slices) {
   using layout = band_layout<Format>;
   const std::uint32_t used_lanes = band_rows * slices;
   std::vector<std::uint32_t> places(std::size_t{slices} * layout::slice_bytes);
@@ -41,16 +42,20 @@ template <class Format> std::vector<std::uint32_t> tiled_bits(std::uint32_t row,
     } else {
       place(Format::code(in_block).low, main_place);
       if constexpr (layout::extra_bits != 0)
-        place(Format::code(in_block).high, 8 * layout::extra_at * used_lanes + 32 * layout::extra_words * lane + code_bit(in_lane, layout::extra_bits));
+        place(Format::code(in_block).high, 8 * layout::extra_at * used_lanes +
+                                               32 * layout::extra_words * lane +
+                                               code_bit(in_lane, layout::extra_bits));
       if (in_block % Format::group_weights == 0) {
         const int group = in_block / Format::group_weights;
-        std::uint32_t to = 8 * layout::groups_at * used_lanes + lane * layout::lane_group_bits + in_lane / Format::group_weights * layout::group_bits;
+        std::uint32_t to = 8 * layout::groups_at * used_lanes + lane * layout::lane_group_bits +
+                           in_lane / Format::group_weights * layout::group_bits;
         for (const bit_field field : {Format::scale_code(group), Format::offset_code(group)})
           to = place(field.high, place(field.low, to));
       }
       if (in_block == 0) {
         const std::uint32_t block = (row * slices * slice_depth + weight) / Format::block_weights;
-        place({Format::factors_at, 0, 8 * Format::factor_bytes}, 8 * (layout::factors_at(used_lanes) + block * Format::factor_bytes));
+        place({Format::factors_at, 0, 8 * Format::factor_bytes},
+              8 * (layout::factors_at(used_lanes) + block * Format::factor_bytes));
       }
     }
   }
@@ -79,7 +84,8 @@ struct permutation {
 void coarsen(permutation &order) {
   const auto pieces_are_whole = [&] {
     for (std::uint32_t bit = 0; bit < order.table.size(); ++bit)
-      if (order.table[bit] != order.table[bit - bit % order.width] / order.width * order.width + bit % order.width)
+      if (order.table[bit] !=
+          order.table[bit - bit % order.width] / order.width * order.width + bit % order.width)
         return false;
     return true;
   };
@@ -96,7 +102,8 @@ permutation permutation_of(std::uint32_t slices, std::uint32_t row_bytes, bool t
   const std::uint32_t bytes = slices * layout::slice_bytes;
   const tile_geometry plain{layout::tile_bytes / band_rows, bytes / band_rows, row_bytes};
   const tile_geometry tiled{layout::tile_bytes, bytes, 0};
-  permutation order{to_tiles ? plain : tiled, to_tiles ? tiled : plain, 8, std::vector<std::uint32_t>(std::size_t{8} * bytes)};
+  permutation order{to_tiles ? plain : tiled, to_tiles ? tiled : plain, 8,
+                    std::vector<std::uint32_t>(std::size_t{8} * bytes)};
   for (std::uint32_t row = 0; row < band_rows; ++row) {
     const std::vector<std::uint32_t> places = tiled_bits<Format>(row, slices);
     for (std::uint32_t bit = 0; bit < places.size(); ++bit) {
@@ -140,17 +147,20 @@ struct tile_run {
   permutation order;
 };
 
-void permute_bands(sycl::queue &queue, const weight_matrix &matrix, std::size_t band_bytes, const std::vector<tile_run> &runs) {
+void permute_bands(sycl::queue &queue, const weight_matrix &matrix, std::size_t band_bytes,
+                   const std::vector<tile_run> &runs) {
   const std::size_t bands = matrix.rows / band_rows;
   const std::size_t batch = std::clamp<std::size_t>(staging_bytes / band_bytes, 1, bands);
   std::size_t bytes = batch * band_bytes;
   for (const tile_run &run : runs)
     bytes += sizeof(std::uint32_t) * run.order.table.size();
   const auto release = [&](std::uint8_t *memory) { sycl::free(memory, queue); };
-  const std::unique_ptr<std::uint8_t, decltype(release)> staging(sycl::malloc_device<std::uint8_t>(bytes, queue), release);
+  const std::unique_ptr<std::uint8_t, decltype(release)> staging(
+      sycl::malloc_device<std::uint8_t>(bytes, queue), release);
   if (!staging)
-    throw sycl::exception(sycl::errc::memory_allocation, "rearranging a weight matrix needs " + std::to_string(bytes) +
-                          " more bytes of device memory; offload fewer layers");
+    throw sycl::exception(sycl::errc::memory_allocation,
+                          "rearranging a weight matrix needs " + std::to_string(bytes) +
+                              " more bytes of device memory; offload fewer layers");
 
   auto *const tables = reinterpret_cast<std::uint32_t *>(staging.get() + batch * band_bytes);
   for (std::size_t first = 0; first < bands; first += batch) {
@@ -162,7 +172,8 @@ void permute_bands(sycl::queue &queue, const weight_matrix &matrix, std::size_t 
       if (first == 0)
         queue.copy(order.table.data(), table, order.table.size());
       queue.parallel_for(sycl::range<3>(count, tiles, order.table.size() * order.width / 8),
-                         permute_bits{staging.get(), place, table, order.source, order.destination, band_bytes, first_tile, order.width});
+                         permute_bits{staging.get(), place, table, order.source, order.destination,
+                                      band_bytes, first_tile, order.width});
       table += order.table.size();
     }
   }
@@ -175,9 +186,12 @@ void rearrange(sycl::queue &queue, const weight_matrix &matrix, bool to_tiles) {
     const std::uint32_t band_bytes = slices * band_layout<Format>::slice_bytes;
     std::vector<tile_run> runs;
     if (slices >= tile_slices)
-      runs.push_back({0, slices / tile_slices, permutation_of<Format>(tile_slices, band_bytes / band_rows, to_tiles)});
+      runs.push_back({0, slices / tile_slices,
+                      permutation_of<Format>(tile_slices, band_bytes / band_rows, to_tiles)});
     if (slices % tile_slices != 0)
-      runs.push_back({slices / tile_slices, 1, permutation_of<Format>(slices % tile_slices, band_bytes / band_rows, to_tiles)});
+      runs.push_back(
+          {slices / tile_slices, 1,
+           permutation_of<Format>(slices % tile_slices, band_bytes / band_rows, to_tiles)});
     permute_bands(queue, matrix, band_bytes, runs);
   });
 }
@@ -186,12 +200,14 @@ void rearrange(sycl::queue &queue, const weight_matrix &matrix, bool to_tiles) {
 
 bool can_tile(const weight_matrix &matrix) {
   return visit_format(tuned_formats{}, matrix.type, [](const auto &) {}) && matrix.rows > 0 &&
-         matrix.rows <= max_rows && matrix.rows % (std::int64_t{2} * band_rows) == 0 && matrix.depth > 0 &&
-         matrix.depth <= max_depth && matrix.depth % slice_depth == 0;
+         matrix.rows <= max_rows && matrix.rows % (std::int64_t{2} * band_rows) == 0 &&
+         matrix.depth > 0 && matrix.depth <= max_depth && matrix.depth % slice_depth == 0;
 }
 
 void pack_tiles(sycl::queue &queue, const weight_matrix &matrix) { rearrange(queue, matrix, true); }
 
-void unpack_tiles(sycl::queue &queue, const weight_matrix &matrix) { rearrange(queue, matrix, false); }
+void unpack_tiles(sycl::queue &queue, const weight_matrix &matrix) {
+  rearrange(queue, matrix, false);
+}
 
 } // namespace tandem::ggml::tuned

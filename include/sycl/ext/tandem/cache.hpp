@@ -10,7 +10,8 @@ namespace sycl::ext::tandem {
 /// Reads what no running kernel writes and this work-item needs once, sparing the nearest cache.
 /// `T` has 4, 8 or 16 bytes, and `address` is aligned to that.
 template <class T> T load_once(const T *address) {
-  static_assert(sizeof(T) == 4 || sizeof(T) == 8 || sizeof(T) == 16, "load_once reads 4, 8 or 16 bytes");
+  static_assert(sizeof(T) == 4 || sizeof(T) == 8 || sizeof(T) == 16,
+                "load_once reads 4, 8 or 16 bytes");
   struct {
     std::uint32_t at[sizeof(T) / 4];
   } words;
@@ -19,11 +20,11 @@ template <class T> T load_once(const T *address) {
   else if constexpr (sizeof(T) == 4)
     TANDEM_PTX("ld.global.nc.L1::no_allocate.b32 %0, [%1];" : "=r"(words.at[0]) : "r"(address));
   else if constexpr (sizeof(T) == 8)
-    TANDEM_PTX("ld.global.nc.L1::no_allocate.v2.b32 {%0, %1}, [%2];"
-               : "=r"(words.at[0]), "=r"(words.at[1]) : "r"(address));
+    TANDEM_PTX("ld.global.nc.L1::no_allocate.v2.b32 {%0, %1}, [%2];" : "=r"(words.at[0]),
+               "=r"(words.at[1]) : "r"(address));
   else
-    TANDEM_PTX("ld.global.nc.L1::no_allocate.v4.b32 {%0, %1, %2, %3}, [%4];"
-               : "=r"(words.at[0]), "=r"(words.at[1]), "=r"(words.at[2]), "=r"(words.at[3]) : "r"(address));
+    TANDEM_PTX("ld.global.nc.L1::no_allocate.v4.b32 {%0, %1, %2, %3}, [%4];" : "=r"(words.at[0]),
+               "=r"(words.at[1]), "=r"(words.at[2]), "=r"(words.at[3]) : "r"(address));
   return __builtin_bit_cast(T, words);
 }
 

@@ -54,10 +54,13 @@ inline void portable_multiply_add(sum_tile &sum, const left_tile &left, const ri
 }
 
 /// Turing has only the product of depth 8.
-inline void multiply_add_half_depth(sum_tile &sum, half_pair upper, half_pair lower, half_pair right) {
-  float(&d)[4] = sum.element;
-  TANDEM_PTX("mma.sync.aligned.m16n8k8.row.col.f32.f16.f16.f32 {%0, %1, %2, %3}, {%4, %5}, {%6}, {%0, %1, %2, %3};"
-             : "+r"(d[0]), "+r"(d[1]), "+r"(d[2]), "+r"(d[3]) : "r"(upper.bits), "r"(lower.bits), "r"(right.bits));
+inline void multiply_add_half_depth(sum_tile &sum, half_pair upper, half_pair lower,
+                                    half_pair right) {
+  float (&d)[4] = sum.element;
+  TANDEM_PTX("mma.sync.aligned.m16n8k8.row.col.f32.f16.f16.f32 {%0, %1, %2, %3}, {%4, %5}, {%6}, "
+             "{%0, %1, %2, %3};" : "+r"(d[0]),
+             "+r"(d[1]), "+r"(d[2]), "+r"(d[3]) : "r"(upper.bits), "r"(lower.bits),
+             "r"(right.bits));
 }
 
 /// The halves of the row that another lane points to.
@@ -72,12 +75,12 @@ inline const std::uint16_t *row_of_lane(const void *row, std::uint32_t lane) {
 /// sum += left * right
 inline void multiply_add(sum_tile &sum, const left_tile &left, const right_tile &right) {
   if (TANDEM_PTX_FROM(80)) {
-    float(&d)[4] = sum.element;
+    float (&d)[4] = sum.element;
     TANDEM_PTX("mma.sync.aligned.m16n8k16.row.col.f32.f16.f16.f32 {%0, %1, %2, %3}, "
-               "{%4, %5, %6, %7}, {%8, %9}, {%0, %1, %2, %3};"
-               : "+r"(d[0]), "+r"(d[1]), "+r"(d[2]), "+r"(d[3])
-               : "r"(left.block[0].bits), "r"(left.block[1].bits), "r"(left.block[2].bits),
-                 "r"(left.block[3].bits), "r"(right.block[0].bits), "r"(right.block[1].bits));
+               "{%4, %5, %6, %7}, {%8, %9}, {%0, %1, %2, %3};" : "+r"(d[0]),
+               "+r"(d[1]), "+r"(d[2]), "+r"(d[3]) : "r"(left.block[0].bits),
+               "r"(left.block[1].bits), "r"(left.block[2].bits), "r"(left.block[3].bits),
+               "r"(right.block[0].bits), "r"(right.block[1].bits));
   } else if (TANDEM_PTX_FROM(75)) {
     detail::multiply_add_half_depth(sum, left.block[0], left.block[1], right.block[0]);
     detail::multiply_add_half_depth(sum, left.block[2], left.block[3], right.block[1]);
@@ -90,7 +93,8 @@ inline void multiply_add(sum_tile &sum, const left_tile &left, const right_tile 
 inline half_pair transpose(half_pair block) {
   if (TANDEM_PTX_FROM(80)) {
     half_pair result;
-    TANDEM_PTX("movmatrix.sync.aligned.m8n8.trans.b16 %0, %1;" : "=r"(result.bits) : "r"(block.bits));
+    TANDEM_PTX(
+        "movmatrix.sync.aligned.m8n8.trans.b16 %0, %1;" : "=r"(result.bits) : "r"(block.bits));
     return result;
   }
   const std::uint32_t lane = __tandem_lane();
@@ -104,22 +108,25 @@ inline half_pair transpose(half_pair block) {
 /// `r` of block `b`.
 inline void load_blocks(half_pair (&blocks)[4], const void *row) {
   if (TANDEM_PTX_FROM(75)) {
-    TANDEM_PTX("ldmatrix.sync.aligned.m8n8.x4.shared.b16 {%0, %1, %2, %3}, [%4];"
-               : "=r"(blocks[0].bits), "=r"(blocks[1].bits), "=r"(blocks[2].bits), "=r"(blocks[3].bits)
-               : "r"(detail::local_address(row)) : "memory");
+    TANDEM_PTX(
+        "ldmatrix.sync.aligned.m8n8.x4.shared.b16 {%0, %1, %2, %3}, [%4];" : "=r"(blocks[0].bits),
+        "=r"(blocks[1].bits), "=r"(blocks[2].bits),
+        "=r"(blocks[3].bits) : "r"(detail::local_address(row)) : "memory");
     return;
   }
   const std::uint32_t lane = __tandem_lane();
   for (std::uint32_t b = 0; b < 4; ++b)
-    __builtin_memcpy(&blocks[b], detail::row_of_lane(row, 8 * b + lane / 4) + std::size_t{lane % 4} * 2, 4);
+    __builtin_memcpy(&blocks[b],
+                     detail::row_of_lane(row, 8 * b + lane / 4) + std::size_t{lane % 4} * 2, 4);
 }
 
 /// As `load_blocks`, with each block transposed.
 inline void load_transposed_blocks(half_pair (&blocks)[4], const void *row) {
   if (TANDEM_PTX_FROM(75)) {
-    TANDEM_PTX("ldmatrix.sync.aligned.m8n8.x4.trans.shared.b16 {%0, %1, %2, %3}, [%4];"
-               : "=r"(blocks[0].bits), "=r"(blocks[1].bits), "=r"(blocks[2].bits), "=r"(blocks[3].bits)
-               : "r"(detail::local_address(row)) : "memory");
+    TANDEM_PTX("ldmatrix.sync.aligned.m8n8.x4.trans.shared.b16 {%0, %1, %2, %3}, [%4];" : "=r"(
+                   blocks[0].bits),
+               "=r"(blocks[1].bits), "=r"(blocks[2].bits),
+               "=r"(blocks[3].bits) : "r"(detail::local_address(row)) : "memory");
     return;
   }
   load_blocks(blocks, row);

@@ -49,7 +49,8 @@ inline half_pair multiply_add(half_pair a, half_pair b, half_pair c) {
   if (!TANDEM_PTX_FROM(53))
     return pack_halves(a[0] * b[0] + c[0], a[1] * b[1] + c[1]);
   half_pair sum;
-  TANDEM_PURE_PTX("fma.rn.f16x2 %0, %1, %2, %3;" : "=r"(sum.bits) : "r"(a.bits), "r"(b.bits), "r"(c.bits));
+  TANDEM_PURE_PTX("fma.rn.f16x2 %0, %1, %2, %3;" : "=r"(sum.bits) : "r"(a.bits), "r"(b.bits),
+                  "r"(c.bits));
   return sum;
 }
 
@@ -58,7 +59,8 @@ inline std::uint32_t mask_and_flip(std::uint32_t value, std::uint32_t mask, std:
   if (!TANDEM_PTX_FROM(50))
     return (value & mask) ^ flip;
   std::uint32_t result;
-  TANDEM_PURE_PTX("lop3.b32 %0, %1, %2, %3, 0x6a;" : "=r"(result) : "r"(value), "r"(mask), "r"(flip));
+  TANDEM_PURE_PTX("lop3.b32 %0, %1, %2, %3, 0x6a;" : "=r"(result) : "r"(value), "r"(mask),
+                  "r"(flip));
   return result;
 }
 

@@ -2,8 +2,8 @@
 //
 // A panel is a matrix of 64 rows and 32, 64, 128 or 256 columns, stored by columns and aligned to
 // 1,024 bytes; `panel_offset` places its elements. The group's size is a multiple of 128, and all
-// its work-items call each function together, with the same panel. Each sub-group has 16 rows of its
-// own. The layouts are those of matrix.hpp.
+// its work-items call each function together, with the same panel. Each sub-group has 16 rows of
+// its own. The layouts are those of matrix.hpp.
 #pragma once
 
 #include <sycl/ext/tandem/detail/wgmma.hpp>
@@ -25,10 +25,12 @@ constexpr std::uint32_t panel_offset(std::uint32_t row, std::uint32_t column) {
 
 namespace detail {
 
-template <bool Transposed> constexpr std::uint32_t operand_offset(std::uint32_t row, std::uint32_t column) {
+template <bool Transposed>
+constexpr std::uint32_t operand_offset(std::uint32_t row, std::uint32_t column) {
   if (!Transposed)
     return panel_offset(row, column);
-  return column / panel_depth * panel_depth * panel_column_bytes + panel_offset(column % panel_depth, row);
+  return column / panel_depth * panel_depth * panel_column_bytes +
+         panel_offset(column % panel_depth, row);
 }
 
 template <bool Transposed, int Tiles>
@@ -42,7 +44,8 @@ void multiply_by_tiles(sum_tile (&sums)[Tiles], const left_tile (&left)[4], cons
       if (Transposed)
         load_transposed_blocks(right, panel + operand_offset<true>(16 * step + lane, 8 * tile));
       else
-        load_blocks(right, panel + operand_offset<false>(16 * step + lane / 8 * 8, 8 * tile + lane % 8));
+        load_blocks(right,
+                    panel + operand_offset<false>(16 * step + lane / 8 * 8, 8 * tile + lane % 8));
       multiply_add(sums[tile], left[step], {{right[0], right[1]}});
       multiply_add(sums[tile], left[step + 1], {{right[2], right[3]}});
     }
@@ -78,17 +81,19 @@ void multiply_portably(sum_tile (&sums)[Tiles], const left_tile (&left)[4], cons
 
 template <bool Transposed, int Tiles>
 void start_product(sum_tile (&sums)[Tiles], left_tile (&left)[4], const void *panel) {
-  static_assert(Tiles == 4 || Tiles == 8 || Tiles == 16 || Tiles == 32, "a panel has 32, 64, 128 or 256 columns");
+  static_assert(Tiles == 4 || Tiles == 8 || Tiles == 16 || Tiles == 32,
+                "a panel has 32, 64, 128 or 256 columns");
   if (TANDEM_HAS_WGMMA) {
 #pragma unroll
     for (left_tile &tile : left)
       pin(tile);
     const std::uint64_t descriptor = panel_descriptor(panel);
-    TANDEM_PTX("wgmma.fence.sync.aligned;" ::: "memory");
+    TANDEM_PTX("wgmma.fence.sync.aligned;" :: : "memory");
 #pragma unroll
     for (std::uint32_t step = 0; step < 4; ++step)
-      wgmma<Transposed>(sums, left[step], descriptor + operand_offset<Transposed>(16 * step, 0) / 16);
-    TANDEM_PTX("wgmma.commit_group.sync.aligned;" ::: "memory");
+      wgmma<Transposed>(sums, left[step],
+                        descriptor + operand_offset<Transposed>(16 * step, 0) / 16);
+    TANDEM_PTX("wgmma.commit_group.sync.aligned;" :: : "memory");
   } else if (TANDEM_PTX_FROM(75)) {
     multiply_by_tiles<Transposed>(sums, left, static_cast<const char *>(panel));
   } else {
@@ -102,11 +107,11 @@ void start_product(sum_tile (&sums)[Tiles], left_tile (&left)[4], const void *pa
 /// precedes the product.
 inline void publish_panel() {
   if (TANDEM_HAS_WGMMA)
-    TANDEM_PTX("fence.proxy.async.shared::cta;" ::: "memory");
+    TANDEM_PTX("fence.proxy.async.shared::cta;" :: : "memory");
 }
 
-/// Starts sums += left * panel, where `left` is 16x64. Until it has ended, the panel must stay as it
-/// is, and `sums` may only go to further products.
+/// Starts sums += left * panel, where `left` is 16x64. Until it has ended, the panel must stay as
+/// it is, and `sums` may only go to further products.
 template <int Tiles>
 void start_panel_product(sum_tile (&sums)[Tiles], left_tile (&left)[4], const void *panel) {
   detail::start_product<false>(sums, left, panel);
@@ -115,7 +120,8 @@ void start_panel_product(sum_tile (&sums)[Tiles], left_tile (&left)[4], const vo
 /// The same with the transposes of panels of 64 columns, side by side. They follow one another in
 /// memory, and each gives eight of the sum tiles.
 template <int Tiles>
-void start_transposed_panel_product(sum_tile (&sums)[Tiles], left_tile (&left)[4], const void *panels) {
+void start_transposed_panel_product(sum_tile (&sums)[Tiles], left_tile (&left)[4],
+                                    const void *panels) {
   static_assert(Tiles % 8 == 0, "a transposed panel gives 64 columns");
   detail::start_product<true>(sums, left, panels);
 }
@@ -123,13 +129,13 @@ void start_transposed_panel_product(sum_tile (&sums)[Tiles], left_tile (&left)[4
 /// Waits for all of this sub-group's products but the latest one.
 inline void wait_for_earlier_panel_products() {
   if (TANDEM_HAS_WGMMA)
-    TANDEM_PTX("wgmma.wait_group.sync.aligned 1;" ::: "memory");
+    TANDEM_PTX("wgmma.wait_group.sync.aligned 1;" :: : "memory");
 }
 
 /// Waits for all of this sub-group's products. After it, `sums` may be read.
 template <int Tiles> void finish_panel_products(sum_tile (&sums)[Tiles]) {
   if (TANDEM_HAS_WGMMA) {
-    TANDEM_PTX("wgmma.wait_group.sync.aligned 0;" ::: "memory");
+    TANDEM_PTX("wgmma.wait_group.sync.aligned 0;" :: : "memory");
 #pragma unroll
     for (sum_tile &sum : sums)
       detail::pin(sum);
