@@ -58,7 +58,8 @@ template <class Format> struct band_layout {
     return used_lanes * groups_at + used_lanes * lane_group_bits / 8;
   }
 
-  static_assert(slice_bytes % 16 == 0 && lane_group_bits <= 32 && extra_bits <= 2);
+  static_assert((whole_tiles ? tile_bytes : slice_bytes) % 16 == 0 && lane_group_bits <= 32 &&
+                extra_bits <= 2);
 };
 
 } // namespace tandem::ggml::tuned

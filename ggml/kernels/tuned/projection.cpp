@@ -113,7 +113,8 @@ std::vector<batch> batches_of(const projection &work) {
   std::vector<const product *> left;
   for (const product &one : std::span(work.products, work.gated ? 1 : work.product_count))
     left.push_back(&one);
-  std::ranges::stable_partition(left, [](const product *one) {
+  // A format that has a companion goes first, and takes that along.
+  std::ranges::partition(left, [](const product *one) {
     return facts_of(one->weights.type).companion != one->weights.type;
   });
 
