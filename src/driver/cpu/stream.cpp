@@ -3,6 +3,7 @@
 #include "driver/cpu/task.hpp"
 
 #include <algorithm>
+#include <utility>
 
 namespace tandem::driver::cpu {
 namespace {
