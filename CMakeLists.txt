@@ -22,6 +22,8 @@ add_subdirectory(src/compiler)
 add_subdirectory(src/cli)
 add_subdirectory(ggml)
 
+include(cmake/Install.cmake)
+
 if(TANDEM_BUILD_TESTS)
   include(cmake/TestDependencies.cmake)
   enable_testing()

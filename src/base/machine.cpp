@@ -114,4 +114,19 @@ uint64_t available_memory_bytes() {
   return std::stoull(field("/proc/meminfo", "MemAvailable", "0")) * 1024;
 }
 
+std::vector<graphics_card> find_graphics_cards(const std::filesystem::path &bus) {
+  constexpr uint32_t display_class = 3;
+  std::vector<graphics_card> cards;
+  std::error_code no_bus;
+  for (const auto &device : std::filesystem::directory_iterator(bus, no_bus)) {
+    uint32_t class_code = 0, vendor_id = 0;
+    std::ifstream(device.path() / "class") >> std::hex >> class_code;
+    std::ifstream(device.path() / "vendor") >> std::hex >> vendor_id;
+    if (class_code >> 16 == display_class)
+      cards.push_back({device.path().filename(), vendor_id});
+  }
+  std::ranges::sort(cards, {}, &graphics_card::bus_id);
+  return cards;
+}
+
 } // namespace tandem

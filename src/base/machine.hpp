@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <filesystem>
 #include <string>
+#include <vector>
 
 namespace tandem {
 
@@ -32,5 +33,17 @@ struct machine {
 machine describe_machine();
 
 uint64_t available_memory_bytes();
+
+inline constexpr uint32_t amd_vendor_id = 0x1002;
+inline constexpr uint32_t intel_vendor_id = 0x8086;
+
+struct graphics_card {
+  std::string bus_id;
+  uint32_t vendor_id;
+};
+
+/// The display controllers on the PCI bus, with or without a driver, by bus id.
+std::vector<graphics_card>
+find_graphics_cards(const std::filesystem::path &bus = "/sys/bus/pci/devices");
 
 } // namespace tandem

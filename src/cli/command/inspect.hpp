@@ -1,0 +1,19 @@
+// tandem inspect
+#pragma once
+
+#include <filesystem>
+#include <string>
+
+namespace tandem::cli {
+
+struct inspection {
+  std::filesystem::path file;
+  std::string kernel; // a part of the names to keep
+  std::string target; // empty for all
+  bool prints_code = false;
+};
+
+/// Lists the kernel images in a program, library or object file, or prints their code.
+void inspect(const inspection &request);
+
+} // namespace tandem::cli
