@@ -57,9 +57,6 @@ program::program(context &card, const tandem_kernel &kernel, const tandem_image 
   // A launch's local memory follows the kernel's own, at its alignment.
   m_static_bytes = round_up(query(function_attribute::static_shared_bytes), TANDEM_LOCAL_ALIGNMENT);
   m_max_dynamic_bytes = std::max(card.limits().shared_bytes, m_static_bytes) - m_static_bytes;
-  calls.check(calls.function_set(m_function, function_attribute::max_dynamic_shared_bytes,
-                                 static_cast<int>(m_max_dynamic_bytes)),
-              "raising a kernel's limit of local memory");
 
   // Older code holds no instruction that waits for the predecessor.
   m_starts_early = (kernel.traits & TANDEM_KERNEL_STARTS_EARLY) != 0 &&
@@ -81,11 +78,15 @@ extent program::range_group(const extent &global_size) const {
   return shape_group(global_size, std::bit_floor(std::min(items, m_max_threads)), limits.block);
 }
 
-// Kernels that ask for the same split of the cache can share a multiprocessor.
+// A kernel with little local memory keeps the driver's defaults, and so its first-level cache. All
+// others ask for the same split of that cache, which lets them share a multiprocessor.
 function_handle program::prepare(uint64_t local_bytes) const {
   constexpr uint64_t modest_bytes = 16 << 10;
   if (m_static_bytes + local_bytes > modest_bytes && !m_carved_out.load()) {
     const api &calls = m_context.calls();
+    calls.check(calls.function_set(m_function, function_attribute::max_dynamic_shared_bytes,
+                                   static_cast<int>(m_max_dynamic_bytes)),
+                "raising a kernel's limit of local memory");
     calls.check(calls.function_set(m_function, function_attribute::preferred_carve_out,
                                    carve_out_all_shared),
                 "setting a kernel's share of the cache");
