@@ -152,7 +152,7 @@ tensor_id graph_builder::set_rows(tensor_id cache, tensor_id rows) {
 
 tensor_id graph_builder::project(tensor_id input, int64_t rows) {
   const index4 extent = (*this)[input].view.extent;
-  return node("MUL_MAT", {weight({extent[0], rows, 1, 1}, element_type::q8_0), input},
+  return node("MUL_MAT", {weight({extent[0], rows, 1, 1}, element_type::q4_k), input},
               {rows, extent[1], 1, 1});
 }
 
