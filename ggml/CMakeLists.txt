@@ -23,15 +23,19 @@ add_library(ggml_planner OBJECT
   plan/dataflow.cpp
   plan/draft.cpp
   plan/fuse_attention.cpp
+  plan/fuse_heads.cpp
+  plan/fuse_mix.cpp
   plan/fuse_norm.cpp
   plan/fuse_projection.cpp
+  plan/fuse_router.cpp
   plan/graph.cpp
   plan/operation.cpp
   plan/plan.cpp
   plan/projection_match.cpp
   plan/select_arithmetic.cpp
   plan/select_movement.cpp
-  plan/select_products.cpp)
+  plan/select_products.cpp
+  plan/token_rows.cpp)
 target_include_directories(ggml_planner INTERFACE ${CMAKE_CURRENT_SOURCE_DIR})
 
 add_library(ggml-tandem MODULE

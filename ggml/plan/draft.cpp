@@ -15,8 +15,9 @@ bool includes(const fusion &fused, tensor_id node) {
   return std::ranges::find(fused.nodes, node) != fused.nodes.end();
 }
 
-bool is_result(const fusion &fused, tensor_id node) {
-  return std::ranges::find(fused.results, node, &fusion::result::id) != fused.results.end();
+bool is_read_back(const fusion &fused, tensor_id node) {
+  const auto found = std::ranges::find(fused.results, node, &fusion::result::id);
+  return found != fused.results.end() && !found->is_passed_on;
 }
 
 // Whether `test(node, source)` holds for any source that the fused step reads from memory.
@@ -28,7 +29,7 @@ template <class Test> bool any_input(const dataflow &flow, const fusion &fused, 
       if (source == no_tensor || is_destination)
         continue;
       const tensor_id owner = flow[source].owner;
-      if ((!includes(fused, owner) || is_result(fused, owner)) && test(node, source))
+      if ((!includes(fused, owner) || is_read_back(fused, owner)) && test(node, source))
         return true;
     }
   return false;
@@ -65,6 +66,11 @@ tensor_id draft::sole_reader(tensor_id id) const {
   return has_one ? readers[0] : no_tensor;
 }
 
+tensor_id draft::next(tensor_id id, std::string_view op) const {
+  const tensor_id reader = sole_reader(id);
+  return m_flow.is(reader, op) && m_flow[reader].owner != id ? reader : no_tensor;
+}
+
 bool draft::reads_all_of(tensor_id node, int slot, tensor_id value) const {
   const tensor_id source = m_flow[node].sources[slot];
   return source != no_tensor && m_flow[source].owner == m_flow[value].owner &&
@@ -77,8 +83,8 @@ bool draft::are_inputs_ready(const fusion &fused) const {
     const byte_range bytes = bytes_of(m_flow[source].view);
     for (int position = m_position; position < m_flow.position(node); ++position) {
       const tensor_id earlier = m_flow.order()[position];
-      const bool is_stored = !includes(fused, earlier) || is_result(fused, earlier);
-      if (is_stored && bytes_of(m_flow[earlier].view).overlaps(bytes))
+      const bool is_stored = !includes(fused, earlier) || is_read_back(fused, earlier);
+      if (is_stored && !is_done(earlier) && bytes_of(m_flow[earlier].view).overlaps(bytes))
         return true;
     }
     return false;
@@ -155,7 +161,8 @@ void draft::note_weights(const step &added) {
   };
   for (const tensor_id node : added.nodes) {
     note_plain(node);
-    const int first_plain = projection && m_flow.is(node, "MUL_MAT") ? 1 : 0;
+    const bool is_product = m_flow.is(node, "MUL_MAT") || m_flow.is(node, "MUL_MAT_ID");
+    const int first_plain = projection && is_product ? 1 : 0;
     for (int slot = first_plain; slot < max_sources; ++slot)
       note_plain(m_flow[node].sources[slot]);
   }

@@ -19,6 +19,8 @@ struct fusion {
     tensor_id id;
     /// A source whose very elements the result may take the place of.
     tensor_id may_replace = no_tensor;
+    /// The step's other nodes need it too, and do not get it from memory.
+    bool is_passed_on = false;
   };
   std::vector<tensor_id> nodes;
   std::vector<result> results; ///< The other nodes are never stored.
@@ -41,6 +43,8 @@ public:
   bool is_within_reach(tensor_id node) const;
   /// The one node, within reach, that needs a tensor which is otherwise private; or `no_tensor`.
   tensor_id sole_reader(tensor_id id) const;
+  /// The sole reader, if it is this op and has memory of its own.
+  tensor_id next(tensor_id id, std::string_view op) const;
   /// Whether a node's source is all of `value`, in order, though perhaps reshaped.
   bool reads_all_of(tensor_id node, int slot, tensor_id value) const;
 

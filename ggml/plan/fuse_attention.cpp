@@ -28,7 +28,7 @@ bool has_tuned_form(const dataflow &flow, tensor_id node) {
                               (is_packed(mask, element_type::f16) && mask.extent[2] == 1 &&
                                (mask.extent[3] == 1 || mask.extent[3] == queries.extent[3]));
   return is_plain && has_plain_mask && is_packed(queries, element_type::f32) &&
-         is_packed(keys, element_type::f16) && is_packed(values, element_type::f16) &&
+         has_packed_rows(keys) && has_packed_rows(values) &&
          is_packed(result.view, element_type::f32) && keys.extent == values.extent &&
          keys.extent[3] == queries.extent[3] && keys.elements() != 0;
 }
@@ -36,10 +36,11 @@ bool has_tuned_form(const dataflow &flow, tensor_id node) {
 tuned::attention describe_attention(const dataflow &flow, tensor_id node) {
   const tensor_view &queries = flow.source_view(node, 0);
   const tensor_view &keys = flow.source_view(node, 1);
+  const tensor_view &values = flow.source_view(node, 2);
   const tensor_view &mask = flow.source_view(node, 3);
   return {.queries = rows_of<const float>(queries, 1, 2),
-          .keys = rows_of<const uint16_t>(keys, 1, 2),
-          .values = rows_of<const uint16_t>(flow.source_view(node, 2), 1, 2),
+          .keys = {rows_of<const uint8_t>(keys, 1, 2), keys.type},
+          .values = {rows_of<const uint8_t>(values, 1, 2), values.type},
           .output = rows_of<float>(flow[node].view, 2, 1),
           .mask = data_as<const uint16_t>(mask),
           .mask_position_stride = mask.stride[1] / half_bytes,

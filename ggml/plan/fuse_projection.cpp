@@ -1,5 +1,6 @@
 #include "plan/fusions.hpp"
 #include "plan/projection_match.hpp"
+#include "plan/token_rows.hpp"
 
 #include <algorithm>
 
@@ -18,25 +19,26 @@ constexpr epilogues epilogue_choices[] = {
     {false, true, false, false, false}, {false, false, false, false, false},
 };
 
-bool is_vector(const tensor_view &view, element_type type, int64_t length) {
-  return view.type == type && view.extent[0] == length && view.rows() == 1 && has_packed_rows(view);
+bool has_tileable_operands(const draft &steps, tensor_id node) {
+  const dataflow &flow = steps.flow();
+  const tensor &weights = flow[flow[node].sources[0]];
+  return steps.is_within_reach(node) && weights.may_tile && weights.view.elements() != 0 &&
+         is_contiguous(weights.view) && tuned::can_tile(matrix_of(weights.view)) &&
+         holds_rows(flow.source_view(node, 1)) && holds_rows(flow[node].view);
 }
-
-bool holds_tokens(const tensor_view &view, int64_t width, int64_t tokens) {
-  return view.type == element_type::f32 && token_stride(view, width, tokens);
-}
-
-bool holds_rows(const tensor_view &view) { return holds_tokens(view, view.extent[0], view.rows()); }
 
 bool is_tileable_product(const draft &steps, tensor_id node) {
+  const tensor_view &weights = steps.flow().source_view(node, 0);
+  return steps.flow().is(node, "MUL_MAT") && weights.rows() == weights.extent[1] &&
+         has_tileable_operands(steps, node);
+}
+
+bool is_tileable_routed_product(const draft &steps, tensor_id node) {
   const dataflow &flow = steps.flow();
-  if (!flow.is(node, "MUL_MAT") || !steps.is_within_reach(node))
-    return false;
-  const tensor &weights = flow[flow[node].sources[0]];
-  return weights.may_tile && weights.view.rows() == weights.view.extent[1] &&
-         weights.view.elements() != 0 && is_contiguous(weights.view) &&
-         tuned::can_tile(matrix_of(weights.view)) && holds_rows(flow.source_view(node, 1)) &&
-         holds_rows(flow[node].view);
+  const tensor_view &choices = flow.source_view(node, 2);
+  const int64_t inputs = flow.source_view(node, 1).extent[1];
+  return flow.is(node, "MUL_MAT_ID") && has_packed_rows(choices) &&
+         (inputs == 1 || inputs == choices.extent[0]) && has_tileable_operands(steps, node);
 }
 
 /// Follows one product's result for as long as the kernel can.
@@ -63,14 +65,8 @@ public:
     const tensor_id rope = next("ROPE");
     if (rope == no_tensor || !m_steps.reads_all_of(rope, 0, m_chain.last))
       return;
-    const tensor &node = m_flow[rope];
-    const tensor_view &factors = m_flow.source_view(rope, 2);
-    if (node.view.extent[2] != m_tokens || node.view.extent[3] != 1 ||
-        !holds_tokens(node.view, m_width, m_tokens) ||
-        !is_vector(m_flow.source_view(rope, 1), element_type::i32, m_tokens) ||
-        (factors.data && !is_vector(factors, element_type::f32, factors.extent[0])))
-      return;
-    if (earlier == no_tensor || rotate_alike(m_flow[earlier], node))
+    if (is_rotation_of(m_flow, rope, m_width, m_tokens) &&
+        (earlier == no_tensor || rotate_alike(m_flow[earlier], m_flow[rope])))
       m_chain.last = m_chain.rotated = rope;
   }
 
@@ -86,23 +82,12 @@ public:
     const tensor_id store = next("SET_ROWS");
     if (store == no_tensor || !m_steps.reads_all_of(store, 0, m_chain.last))
       return;
-    const tensor_view &cache = m_flow[store].view;
-    if (cache.extent[0] == m_width && cache.rows() == cache.extent[1] && has_packed_rows(cache) &&
-        (cache.type == element_type::f16 || cache.type == element_type::f32) &&
-        is_vector(m_flow.source_view(store, 1), element_type::i64, m_tokens))
+    if (is_store_of(m_flow, store, m_width, m_tokens))
       m_chain.last = m_chain.stored = store;
   }
 
 private:
-  static bool rotate_alike(const tensor &one, const tensor &other) {
-    return one.parameters == other.parameters && one.sources[1] == other.sources[1] &&
-           one.sources[2] == other.sources[2] && one.view.extent[0] == other.view.extent[0];
-  }
-
-  tensor_id next(std::string_view op) const {
-    const tensor_id reader = m_steps.sole_reader(m_chain.last);
-    return m_flow.is(reader, op) && m_flow[reader].owner != m_chain.last ? reader : no_tensor;
-  }
+  tensor_id next(std::string_view op) const { return m_steps.next(m_chain.last, op); }
 
   /// If an ADD comes next and keeps the size, its other source.
   tensor_id next_addend() const {
@@ -235,6 +220,21 @@ bool fuse_shared_projection(draft &steps, tensor_id first) {
 
 bool fuse_single_projection(draft &steps, tensor_id first) {
   return is_tileable_product(steps, first) && fuse_products(steps, {}, {&first, 1});
+}
+
+bool fuse_routed_projection(draft &steps, tensor_id first) {
+  const dataflow &flow = steps.flow();
+  if (!is_tileable_routed_product(steps, first))
+    return false;
+  for (const tensor_id second : flow.readers(flow[first].sources[1])) {
+    projection_match match;
+    if (second != first && is_tileable_routed_product(steps, second) &&
+        flow[second].sources[1] == flow[first].sources[1] &&
+        flow[second].sources[2] == flow[first].sources[2] &&
+        match_gate(steps, std::array{first, second}, match) && try_projection(steps, match))
+      return true;
+  }
+  return try_projection(steps, {.chains = {{.product = first, .last = first}}});
 }
 
 } // namespace tandem::ggml

@@ -14,6 +14,23 @@ bool fuse_normed_projection(draft &steps, tensor_id first);
 bool fuse_shared_projection(draft &steps, tensor_id first);
 /// One MUL_MAT.
 bool fuse_single_projection(draft &steps, tensor_id first);
+/// MUL_MAT_ID, and perhaps a second one and the SWIGLU of both.
+bool fuse_routed_projection(draft &steps, tensor_id first);
+
+// fuse_heads.cpp
+
+/// RMS_NORM, MUL, ROPE and perhaps SET_ROWS, for queries and keys together.
+bool fuse_head_norms(draft &steps, tensor_id first);
+
+// fuse_router.cpp
+
+/// RMS_NORM and MUL, and the choice of experts and their shares that follows.
+bool fuse_router(draft &steps, tensor_id first);
+
+// fuse_mix.cpp
+
+/// The MUL of experts' results by their shares, the ADDs that sum them, and a residual's.
+bool fuse_expert_mix(draft &steps, tensor_id first);
 
 // fuse_attention.cpp
 

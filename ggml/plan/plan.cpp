@@ -18,11 +18,15 @@ struct fusion_rule {
 
 // The first rule that succeeds wins. A node that none takes gets its general kernels.
 constexpr fusion_rule fusion_rules[] = {
-    {"RMS_NORM", true, fuse_normed_projection}, //
-    {"RMS_NORM", false, fuse_weighted_norm},    //
-    {"NORM", false, fuse_weighted_norm},        //
-    {"MUL_MAT", true, fuse_shared_projection},  //
-    {"MUL_MAT", true, fuse_single_projection},  //
+    {"RMS_NORM", true, fuse_normed_projection},   //
+    {"RMS_NORM", true, fuse_head_norms},          //
+    {"RMS_NORM", true, fuse_router},              //
+    {"RMS_NORM", false, fuse_weighted_norm},      //
+    {"NORM", false, fuse_weighted_norm},          //
+    {"MUL_MAT", true, fuse_shared_projection},    //
+    {"MUL_MAT", true, fuse_single_projection},    //
+    {"MUL_MAT_ID", true, fuse_routed_projection}, //
+    {"MUL", true, fuse_expert_mix},               //
     {"FLASH_ATTN_EXT", true, fuse_attention},
 };
 
@@ -48,6 +52,12 @@ void add_general_steps(draft &steps, tensor_id id) {
 std::string_view family_of(const kernel &work) {
   if (std::holds_alternative<tuned::projection>(work))
     return "projection";
+  if (std::holds_alternative<tuned::head_norms>(work))
+    return "heads";
+  if (std::holds_alternative<tuned::router>(work))
+    return "router";
+  if (std::holds_alternative<tuned::expert_mix>(work))
+    return "mix";
   return std::holds_alternative<tuned::attention>(work) ? "attention" : "general";
 }
 

@@ -1,25 +1,9 @@
 #include "plan/projection_match.hpp"
 
-#include "plan/selectors.hpp"
+#include "plan/token_rows.hpp"
 
 namespace tandem::ggml {
 namespace {
-
-tuned::rotation describe_rotation(const dataflow &flow, tensor_id rope) {
-  const op_parameters &parameters = flow[rope].parameters;
-  return {.positions = data_as<const int32_t>(flow.source_view(rope, 1)),
-          .frequency_factors = data_as<const float>(flow.source_view(rope, 2)),
-          .head_size = static_cast<int>(flow[rope].view.extent[0]),
-          .rotated_size = parameters.integer(rope_parameter::rotated_size),
-          .split_halves = parameters.integer(rope_parameter::mode) == rope_parameter::neox_mode,
-          .original_context = parameters.integer(rope_parameter::original_context),
-          .frequency_base = parameters.real(rope_parameter::frequency_base),
-          .frequency_scale = parameters.real(rope_parameter::frequency_scale),
-          .extrapolation = parameters.real(rope_parameter::extrapolation),
-          .attention_factor = parameters.real(rope_parameter::attention_factor),
-          .beta_fast = parameters.real(rope_parameter::beta_fast),
-          .beta_slow = parameters.real(rope_parameter::beta_slow)};
-}
 
 // Matching has made sure that every operand has a stride.
 int64_t stride_of(const tensor_view &view, int64_t width, int64_t tokens) {
@@ -30,7 +14,7 @@ tuned::product describe_product(const dataflow &flow, const product_chain &chain
                                 int64_t tokens) {
   tuned::product made{.weights = matrix_of(flow.source_view(chain.product, 0)),
                       .rotated = chain.rotated != no_tensor};
-  const int64_t width = made.weights.rows;
+  const int64_t width = flow[chain.product].view.extent[0];
   if (chain.bias != no_tensor)
     made.bias = data_as<const float>(flow[chain.bias].view);
   if (chain.residual != no_tensor) {
@@ -48,16 +32,6 @@ tuned::product describe_product(const dataflow &flow, const product_chain &chain
 
 } // namespace
 
-std::optional<int64_t> token_stride(const tensor_view &view, int64_t width, int64_t tokens) {
-  if (!is_float(view.type) || !has_packed_rows(view) || view.elements() != width * tokens)
-    return std::nullopt;
-  if (is_contiguous(view))
-    return width;
-  if (view.extent[0] == width && view.extent[1] == tokens)
-    return view.stride[1] / view.stride[0];
-  return std::nullopt;
-}
-
 tuned::weight_matrix matrix_of(const tensor_view &weights) {
   return {weights.data, weights.type, weights.rows(), weights.extent[0]};
 }
@@ -73,6 +47,15 @@ tuned::projection describe_projection(const dataflow &flow, const projection_mat
   made.input = data_as<const float>(input);
   made.tokens = input.rows();
   made.input_stride = stride_of(input, input.extent[0], made.tokens);
+  if (const tensor_id first = match.chains[0].product; flow.is(first, "MUL_MAT_ID")) {
+    const tensor_view &choices = flow.source_view(first, 2);
+    made.tokens = choices.extent[1];
+    made.routes = {.choices = data_as<const int32_t>(choices),
+                   .choice_stride = choices.stride[1] / choices.stride[0],
+                   .routes_per_token = choices.extent[0],
+                   .experts = flow.source_view(first, 0).extent[2],
+                   .has_input_per_route = input.extent[1] != 1};
+  }
   if (match.norm != no_tensor) {
     made.norm_weight = data_as<const float>(flow.source_view(match.scaled, 1));
     made.norm_epsilon = flow[match.norm].parameters.real(0);

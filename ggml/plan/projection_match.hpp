@@ -3,8 +3,6 @@
 
 #include "plan/draft.hpp"
 
-#include <optional>
-
 namespace tandem::ggml {
 
 /// A MUL_MAT and what follows it, in this order. All but the product are optional.
@@ -26,9 +24,6 @@ struct projection_match {
   std::vector<product_chain> chains;
   tensor_id gated = no_tensor; ///< SWIGLU of two bare products
 };
-
-/// The elements between tokens, if the view holds `tokens` packed rows of `width`.
-std::optional<int64_t> token_stride(const tensor_view &view, int64_t width, int64_t tokens);
 
 tuned::weight_matrix matrix_of(const tensor_view &weights);
 

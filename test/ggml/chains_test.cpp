@@ -118,29 +118,4 @@ TEST(fusion, survives_a_residual_added_in_place) {
     });
 }
 
-TEST(experts, are_chosen_weighted_and_summed) {
-  constexpr int64_t width = 256, experts = 8, used = 3;
-  for (const int64_t tokens : {1, 2, 11})
-    expect_as_reference(tolerance::chain, [&](scenario &s) {
-      // Scores that lie far apart, so that rounding cannot change the choice.
-      ggml_tensor *scores = ggml_soft_max(s, s.distinct(f32, {experts, tokens}, experts));
-      ggml_tensor *chosen = ggml_argsort_top_k(s, scores, used);
-      ggml_tensor *shares =
-          ggml_get_rows(s, ggml_reshape_3d(s, scores, 1, experts, tokens), chosen);
-      shares = ggml_reshape_2d(s, shares, used, tokens);
-      shares = ggml_div(s, shares, ggml_clamp(s, ggml_sum_rows(s, shares), 6e-5f, 1e30f));
-      const auto apply = [&](ggml_type format, ggml_tensor *x) {
-        return ggml_mul_mat_id(s, s.weight(format, {width, width, experts}), x, chosen);
-      };
-      ggml_tensor *x = ggml_reshape_3d(s, activations(s, width, tokens), width, 1, tokens);
-      ggml_tensor *gated = ggml_swiglu_split(s, apply(GGML_TYPE_Q4_K, x), apply(GGML_TYPE_Q4_K, x));
-      ggml_tensor *parts =
-          ggml_mul(s, apply(GGML_TYPE_Q6_K, gated), ggml_reshape_3d(s, shares, 1, used, tokens));
-      const auto part = [&](size_t i) {
-        return ggml_view_2d(s, parts, width, tokens, parts->nb[2], i * parts->nb[1]);
-      };
-      s.run({ggml_add(s, ggml_add(s, part(0), part(1)), part(2))});
-    });
-}
-
 } // namespace

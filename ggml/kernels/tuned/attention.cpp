@@ -19,6 +19,11 @@ template <class Element> bool is_aligned(const head_rows<Element> &rows) {
   return (reinterpret_cast<std::uintptr_t>(rows.data) | strides * sizeof(Element)) % 16 == 0;
 }
 
+bool is_readable(const cache_rows &cache) {
+  return cache.type == element_type::q8_0 || cache.type == element_type::q4_0 ||
+         (cache.type == element_type::f16 && is_aligned(cache));
+}
+
 std::uint32_t padded_head_size(const attention &work) {
   return std::bit_ceil(static_cast<std::uint32_t>(std::max(work.head_size, 64)));
 }
@@ -54,8 +59,8 @@ few_queries_shape few_queries_shape_of(const attention &work, const device_facts
           static_cast<std::uint32_t>(split_keys)};
 }
 
-template <std::uint32_t HeadSize>
-void enqueue_sized(stream &stream, const attention &work, void *scratch) {
+template <std::uint32_t HeadSize, bool AnyCache>
+void enqueue_typed(stream &stream, const attention &work, void *scratch) {
   const auto heads = static_cast<std::uint32_t>(heads_of(work));
   if constexpr (HeadSize <= 128) {
     if (has_many_queries(work, stream.facts())) {
@@ -63,15 +68,23 @@ void enqueue_sized(stream &stream, const attention &work, void *scratch) {
           divide_up<std::int64_t>(rows_of(work), many_queries_shape::rows));
       launch(stream.queue(), std::size_t{row_blocks} * heads,
              many_queries_shape::local_bytes(HeadSize),
-             many_queries_kernel<HeadSize>{work, {row_blocks, heads}});
+             many_queries_kernel<HeadSize, AnyCache>{work, {row_blocks, heads}});
       return;
     }
   }
   const few_queries_shape shape = few_queries_shape_of(work, stream.facts());
-  launch(
-      stream.queue(), std::size_t{shape.row_blocks} * heads * shape.splits,
-      few_queries_shape::local_bytes(HeadSize),
-      few_queries_kernel<HeadSize>{work, shape, static_cast<float *>(scratch), stream.counters()});
+  launch(stream.queue(), std::size_t{shape.row_blocks} * heads * shape.splits,
+         few_queries_shape::local_bytes(HeadSize),
+         few_queries_kernel<HeadSize, AnyCache>{work, shape, static_cast<float *>(scratch),
+                                                stream.counters()});
+}
+
+template <std::uint32_t HeadSize>
+void enqueue_sized(stream &stream, const attention &work, void *scratch) {
+  if (work.keys.type == element_type::f16 && work.values.type == element_type::f16)
+    enqueue_typed<HeadSize, false>(stream, work, scratch);
+  else
+    enqueue_typed<HeadSize, true>(stream, work, scratch);
 }
 
 } // namespace
@@ -83,7 +96,7 @@ bool serves(const attention &work, const device_facts &device) {
   const std::int64_t rows = rows_of(work) * heads_of(work);
   return rows > 0 && rows <= max_count && work.key_count > 0 && work.key_count <= max_count &&
          work.key_count % few_queries_shape::keys == 0 && is_aligned(work.queries) &&
-         is_aligned(work.keys) && is_aligned(work.values) && is_aligned(work.output) &&
+         is_readable(work.keys) && is_readable(work.values) && is_aligned(work.output) &&
          few_queries_shape::local_bytes(padded_head_size(work)) <=
              static_cast<std::uint32_t>(device.local_memory_bytes);
 }

@@ -1,6 +1,7 @@
-// softmax(scale * queries * keys + mask) * values on tensor cores, for half-precision caches.
+// softmax(scale * queries * keys + mask) * values on tensor cores.
 #pragma once
 
+#include "format/element_type.hpp"
 #include "kernels/tuned/stream.hpp"
 
 #include <cstdint>
@@ -15,12 +16,17 @@ template <class Element> struct head_rows {
   std::int64_t sequence_stride = 0;
 };
 
+/// Its strides are in bytes.
+struct cache_rows : head_rows<const std::uint8_t> {
+  element_type type = element_type::f16; ///< or q8_0 or q4_0
+};
+
 /// FLASH_ATTN_EXT with no ALiBi, soft cap or sinks. A query whose keys are all masked gives zeros.
 /// The output overlaps nothing that is read.
 struct attention {
   head_rows<const float> queries;
-  head_rows<const std::uint16_t> keys;
-  head_rows<const std::uint16_t> values;
+  cache_rows keys;
+  cache_rows values;
   head_rows<float> output;
   /// Optional: a row of `key_count` halves for each query position, the same for all heads.
   const std::uint16_t *mask = nullptr;

@@ -4,6 +4,7 @@
 
 #include "kernels/tuned/attention.hpp"
 #include "kernels/tuned/band_reader.hpp"
+#include "kernels/tuned/cache_reader.hpp"
 
 #include <sycl/sycl.hpp>
 
@@ -37,8 +38,8 @@ public:
 
   [[nodiscard]] const float *query(std::uint32_t row) const { return of_row(m_work.queries, row); }
   [[nodiscard]] float *output(std::uint32_t row) const { return of_row(m_work.output, row); }
-  [[nodiscard]] const std::uint16_t *keys() const { return at(m_work.keys, 0, m_key_head); }
-  [[nodiscard]] const std::uint16_t *values() const { return at(m_work.values, 0, m_key_head); }
+  [[nodiscard]] const std::uint8_t *keys() const { return at(m_work.keys, 0, m_key_head); }
+  [[nodiscard]] const std::uint8_t *values() const { return at(m_work.values, 0, m_key_head); }
   [[nodiscard]] const std::uint16_t *mask(std::uint32_t position) const {
     return m_work.mask + m_sequence * m_work.mask_sequence_stride +
            position * m_work.mask_position_stride;

@@ -15,6 +15,7 @@
 #pragma once
 
 #include "format/format.hpp"
+#include "kernels/tuned/packet.hpp"
 
 #include <cstdint>
 

@@ -17,10 +17,6 @@ namespace ext = sycl::ext::tandem;
 inline constexpr std::uint32_t tile_steps = 4;
 inline constexpr std::uint32_t step_pairs = 8;
 
-template <class Element, int Count> struct alignas(sizeof(Element) * Count) packet {
-  Element at[Count];
-};
-
 /// How a lane finds its share of a tile. In a short tile, lanes past its end read a neighbour's
 /// weights, which meet zeros.
 struct tile_place {

@@ -29,7 +29,7 @@ struct few_queries_shape {
 };
 
 /// Serves heads of any multiple of 8 up to `HeadSize`.
-template <std::uint32_t HeadSize> struct few_queries_kernel {
+template <std::uint32_t HeadSize, bool AnyCache> struct few_queries_kernel {
   static constexpr std::uint32_t sub_groups = few_queries_shape::sub_groups;
   static constexpr std::uint32_t residents = HeadSize <= 128 ? 2 : 1;
 
@@ -74,7 +74,7 @@ template <std::uint32_t HeadSize> struct few_queries_kernel {
   }
 
 private:
-  using words = packet<std::uint32_t, 4>;
+  using words = eight_halves;
   using two_floats = packet<float, 2>;
   static constexpr std::uint32_t block_rows = few_queries_shape::rows;
   static constexpr std::uint32_t row_floats = few_queries_shape::partial_floats(HeadSize);
@@ -93,9 +93,10 @@ private:
     std::uint16_t element[4];
   };
 
-  [[nodiscard]] words load_eight(const std::uint16_t *row, std::uint32_t at) const {
+  [[nodiscard]] words load_eight(const cache_rows &cache, const std::uint8_t *head,
+                                 std::uint32_t key, std::uint32_t at) const {
     return at < static_cast<std::uint32_t>(work.head_size)
-               ? *reinterpret_cast<const words *>(row + at)
+               ? read_eight<AnyCache>(cache.type, head + key * cache.position_stride, at)
                : words{};
   }
 
@@ -145,12 +146,12 @@ private:
                 bool of_keys) const {
 #pragma unroll
     for (std::uint32_t round = 0; round < 2; ++round, key += key_step) {
-      const std::uint16_t *row = of_keys ? rows.keys() + key * work.keys.position_stride
-                                         : rows.values() + key * work.values.position_stride;
+      const std::uint8_t *row = of_keys ? rows.keys() + key * work.keys.position_stride
+                                        : rows.values() + key * work.values.position_stride;
 #pragma unroll
       for (std::uint32_t at = 0; at < HeadSize; at += 32)
         if (key < end && at < static_cast<std::uint32_t>(work.head_size))
-          ext::prefetch_line(row + at);
+          ext::prefetch_line(row + (AnyCache ? at / 2 : 2 * at));
     }
   }
 
@@ -174,14 +175,12 @@ private:
     words values[4][HeadSize / 64];
 #pragma unroll
     for (std::uint32_t i = 0; i < HeadSize / 16; ++i)
-      keys[i % 2][i / 2] =
-          load_eight(rows.keys() + (first + i % 2 * 8 + lane / 4) * work.keys.position_stride,
-                     i / 2 * 32 + lane % 4 * 8);
+      keys[i % 2][i / 2] = load_eight(work.keys, rows.keys(), first + i % 2 * 8 + lane / 4,
+                                      i / 2 * 32 + lane % 4 * 8);
 #pragma unroll
     for (std::uint32_t i = 0; i < HeadSize / 16; ++i)
       values[i % 4][i / 4] =
-          load_eight(rows.values() + (first + i % 4 / 2 * 8 + lane % 4 * 2 + i % 2) *
-                                         work.values.position_stride,
+          load_eight(work.values, rows.values(), first + i % 4 / 2 * 8 + lane % 4 * 2 + i % 2,
                      i / 4 * 64 + lane / 4 * 8);
 
     ext::sum_tile scores{};

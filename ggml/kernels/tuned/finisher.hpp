@@ -3,20 +3,13 @@
 
 #include "kernels/tuned/band_reader.hpp"
 #include "kernels/tuned/product_set.hpp"
+#include "kernels/tuned/rotation.hpp"
 
 #include <sycl/sycl.hpp>
 
 #include <numbers>
 
 namespace tandem::ggml::tuned {
-
-using quad = packet<float, 4>;
-
-inline void add_to(quad &sum, const quad &term) {
-#pragma unroll
-  for (int i = 0; i < 4; ++i)
-    sum.at[i] += term.at[i];
-}
 
 /// The same four rows of a unit's two bands, for one token.
 struct row_sums {
@@ -83,31 +76,8 @@ private:
     for (std::uint32_t i = 0; i < 4; ++i) {
       const std::uint32_t pair =
           rope.split_halves ? upper + i : (i < 2 ? upper : lower) / 2 + i % 2;
-      const bool turns = pair < rope.rotated_pairs;
-      const auto index = static_cast<float>(pair);
-      const float ramp = rope.extrapolation *
-                         (1 - sycl::clamp((index - rope.ramp_start) * rope.ramp_slope, 0.0F, 1.0F));
-      float frequency = sycl::native::exp2(index * rope.exponent_step) *
-                        (rope.frequency_scale * (1 - ramp) + ramp);
-      if (turns && rope.frequency_factors != nullptr)
-        frequency *= sycl::native::recip(rope.frequency_factors[pair]);
-      m_frequency[i] = turns ? frequency : 0;
-      m_magnitude[i] = turns ? rope.magnitude : 1;
+      m_rotations[i] = {rope, pair};
     }
-  }
-
-  void turn(float &x, float &y, int pair, float position) const {
-    // The quick sine is accurate within one turn, so take whole turns off in two exact steps.
-    constexpr auto turn_high = static_cast<float>(2 * std::numbers::pi);
-    constexpr auto turn_low = static_cast<float>(2 * std::numbers::pi - turn_high);
-    const float whole = position * m_frequency[pair];
-    const float turns = sycl::rint(whole * (1 / turn_high));
-    const float angle = sycl::fma(-turns, turn_low, sycl::fma(-turns, turn_high, whole));
-    const float cosine = sycl::native::cos(angle) * m_magnitude[pair];
-    const float sine = sycl::native::sin(angle) * m_magnitude[pair];
-    const float turned_x = x * cosine - y * sine;
-    y = x * sine + y * cosine;
-    x = turned_x;
   }
 
   void rotate(row_sums &sums, float position) const {
@@ -116,12 +86,12 @@ private:
     if (m_products.rope.split_halves) {
 #pragma unroll
       for (int i = 0; i < 4; ++i)
-        turn(upper[i], lower[i], i, position);
+        m_rotations[i].turn(upper[i], lower[i], position);
     } else {
-      turn(upper[0], upper[1], 0, position);
-      turn(upper[2], upper[3], 1, position);
-      turn(lower[0], lower[1], 2, position);
-      turn(lower[2], lower[3], 3, position);
+      m_rotations[0].turn(upper[0], upper[1], position);
+      m_rotations[1].turn(upper[2], upper[3], position);
+      m_rotations[2].turn(lower[0], lower[1], position);
+      m_rotations[3].turn(lower[2], lower[3], position);
     }
   }
 
@@ -139,8 +109,7 @@ private:
   const product_part &m_part;
   std::uint32_t m_upper_row;
   std::uint32_t m_lower_row;
-  float m_frequency[4] = {};
-  float m_magnitude[4] = {};
+  pair_rotation m_rotations[4];
 };
 
 } // namespace tandem::ggml::tuned

@@ -10,7 +10,8 @@ template <class Format>
 void format_kernels<Format>::mat_vec(sycl::queue &queue, const product_set &products,
                                      const mat_vec_shape &shape) {
   const auto run = [&]<std::uint32_t SubGroups, bool Rolling>() {
-    launch(queue, shape.groups, shape.local_bytes,
+    launch(queue, std::size_t{shape.groups} * (products.input.tokens / shape.tokens),
+           shape.local_bytes,
            mat_vec_kernel<Format, SubGroups, Rolling>{format_value<Format>, products, shape});
   };
   if (shape.sub_groups == 16)

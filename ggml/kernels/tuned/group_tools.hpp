@@ -3,11 +3,14 @@
 
 #include "kernels/tuned/band_layout.hpp"
 
+#include <sycl/ext/tandem/early_launch.hpp>
 #include <sycl/sycl.hpp>
 
 #include <cstdint>
 
 namespace tandem::ggml::tuned {
+
+namespace ext = sycl::ext::tandem;
 
 using local_bytes = sycl::local_accessor<std::uint8_t>;
 

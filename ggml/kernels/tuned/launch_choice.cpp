@@ -22,17 +22,22 @@ constexpr std::uint64_t split_overhead = 2;
 std::optional<mat_vec_shape> choose_mat_vec(const product_set &products, std::uint32_t tile_bytes,
                                             const device_facts &device) {
   const activations &input = products.input;
-  if (input.tokens > knob("K_TOKENS", mat_vec_shape::max_tokens))
+  const route_table &routes = products.routes;
+  // Each route reads its expert for itself, which costs little while few of them meet.
+  if (input.tokens > (routes.exists()
+                          ? std::max(routes.per_token, routes.experts * knob("K_ROUTES", 4) / 4)
+                          : knob("K_TOKENS", mat_vec_shape::max_tokens)))
     return std::nullopt;
 
   // One group for each compute unit, so that all of them have room for the next kernel's.
   mat_vec_shape shape{};
+  shape.tokens = routes.exists() ? 1 : input.tokens;
   shape.sub_groups = knob("K_WARPS", 16);
   shape.variant = knob("K_VARIANT", 0);
   const std::uint32_t other_units = products.units - products.main_units;
-  const std::uint32_t waves = divide_up(products.units, 128U * device.compute_units);
-  shape.groups = std::clamp<std::uint32_t>(waves * device.compute_units, other_units > 0 ? 2 : 1,
-                                           products.units);
+  const std::uint32_t places = std::max(device.compute_units / (input.tokens / shape.tokens), 1U);
+  const std::uint32_t waves = divide_up(products.units, 128 * places);
+  shape.groups = std::clamp<std::uint32_t>(waves * places, other_units > 0 ? 2 : 1, products.units);
   const auto other_groups = static_cast<std::uint32_t>(
       divide_up<std::uint64_t>(std::uint64_t{other_units} * shape.groups, products.units));
   shape.main_groups = std::max(shape.groups - other_groups, 1U);
@@ -43,13 +48,13 @@ std::optional<mat_vec_shape> choose_mat_vec(const product_set &products, std::ui
 
   const std::uint32_t table_bytes = input.tiles() * mat_vec_shape::max_tokens * sizeof(float);
   shape.token_bytes = input.tiles() * tile_depth * 2 + 64; // two tokens' reads meet in no bank
-  shape.scales_at = input.tokens * shape.token_bytes;
+  shape.scales_at = shape.tokens * shape.token_bytes;
   shape.squares_at = shape.scales_at + table_bytes;
   shape.sums_at = shape.squares_at + table_bytes;
   shape.local_bytes =
-      shape.sums_at + (shape.sub_groups + most_units) * input.tokens * unit_rows * sizeof(float);
+      shape.sums_at + (shape.sub_groups + most_units) * shape.tokens * unit_rows * sizeof(float);
   if (2 * shape.local_bytes >
-      static_cast<std::uint32_t>(device.local_memory_bytes) * (input.tokens == 1 ? 2 : 1))
+      static_cast<std::uint32_t>(device.local_memory_bytes) * (shape.tokens == 1 ? 2 : 1))
     return std::nullopt;
   return shape;
 }
@@ -57,8 +62,12 @@ std::optional<mat_vec_shape> choose_mat_vec(const product_set &products, std::ui
 mat_mat_shape choose_mat_mat(const product_set &products, const device_facts &device) {
   const activations &input = products.input;
   const auto local_bytes = static_cast<std::uint32_t>(device.local_memory_bytes);
+  const route_table &routes = products.routes;
+  // Popular experts get far more routes than the mean.
+  const std::uint32_t tokens_together =
+      routes.exists() ? input.tokens / routes.experts * knob("K_SKEW", 6) / 4 : input.tokens;
   std::uint32_t columns = 32;
-  while (columns < std::min(input.tokens, knob("K_COLUMNS", 128)) &&
+  while (columns < std::min(tokens_together, knob("K_COLUMNS", 128)) &&
          mat_mat_shape::local_bytes(2 * columns) <= local_bytes)
     columns *= 2;
   const std::uint64_t places =
@@ -72,7 +81,9 @@ mat_mat_shape choose_mat_mat(const product_set &products, const device_facts &de
     mat_mat_shape shape{};
     shape.columns = columns;
     shape.sub_groups = sub_groups;
-    shape.token_blocks = divide_up(input.tokens, columns);
+    shape.token_blocks = routes.exists()
+                             ? input.tokens / columns + std::min(routes.experts, input.tokens)
+                             : divide_up(input.tokens, columns);
     shape.main_row_blocks = divide_up(products.main_units, sub_groups);
     shape.row_blocks =
         shape.main_row_blocks + divide_up(products.units - products.main_units, sub_groups);

@@ -12,9 +12,10 @@ namespace tandem::ggml::tuned {
 struct mat_vec_shape {
   static constexpr std::uint32_t max_tokens = 8;
 
+  std::uint32_t tokens; ///< that a group takes: all, or one route
   std::uint32_t sub_groups;
   std::uint32_t main_groups;
-  std::uint32_t groups;
+  std::uint32_t groups;    ///< that take the same tokens
   std::uint32_t lookahead; ///< tiles that each sub-group has on their way to the cache
   std::uint32_t variant;
 
@@ -48,16 +49,30 @@ struct mat_mat_shape {
   }
 };
 
+/// Columns whose routes go through the same expert.
+struct route_block {
+  std::uint32_t expert;
+  std::uint32_t routes; ///< zero in a block that is not needed
+};
+
 /// What passes between a launch's kernels and groups.
 struct mat_mat_scratch {
   std::uint8_t *panels; ///< [token block][tile][step], in the order of a unit_reader's columns
-  float *token_scales;
+  float *column_scales;
+  route_block *route_blocks;
+  std::uint32_t *column_routes;
   float *partial_sums; ///< [block][split][token][row]
   std::uint32_t *arrivals;
 };
 
-/// Normalises the input and writes it as panels of halves, with each token's scale.
-void prepare_panels(sycl::queue &queue, const activations &input, const mat_mat_shape &shape,
+inline constexpr std::uint32_t max_experts = 1024;
+
+/// Deals the routes to blocks of columns.
+void sort_routes(sycl::queue &queue, const product_set &products, const mat_mat_shape &shape,
+                 const mat_mat_scratch &scratch);
+
+/// Normalises the input and writes it as panels of halves, with each column's scale.
+void prepare_panels(sycl::queue &queue, const product_set &products, const mat_mat_shape &shape,
                     const mat_mat_scratch &scratch);
 
 template <class Format> struct format_kernels {

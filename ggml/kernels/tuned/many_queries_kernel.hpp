@@ -24,7 +24,7 @@ struct many_queries_shape {
 };
 
 /// Serves heads of any multiple of 8 up to `HeadSize`.
-template <std::uint32_t HeadSize> struct many_queries_kernel {
+template <std::uint32_t HeadSize, bool AnyCache> struct many_queries_kernel {
   static constexpr std::uint32_t sub_groups = many_queries_shape::rows / 16;
   static constexpr std::uint32_t residents = 2;
 
@@ -107,20 +107,23 @@ private:
     const std::uint32_t column = id / 8;
     const std::uint32_t key = first + column / 2 % 4 * 16 + column / 8 * 2 + column % 2;
     std::uint8_t *const own = stage + ext::panel_offset(id % 8 * 8, column);
-    const auto copy_rows = [&](std::uint8_t *to, const std::uint16_t *from, std::int64_t stride) {
+    const auto copy_rows = [&](std::uint8_t *to, const std::uint8_t *head,
+                               const cache_rows &cache) {
 #pragma unroll
       for (std::uint32_t i = 0; i < 4 * panels; ++i) {
         std::uint8_t *const place =
             to + i % panels * panel_bytes + i / panels * 16 * ext::panel_column_bytes;
         const std::uint32_t at = i % panels * ext::panel_depth + id % 8 * 8;
-        if (in_head(at))
-          ext::start_copy(place, from + (key + i / panels * 4) * stride + at);
+        const std::uint8_t *const row = head + (key + i / panels * 4) * cache.position_stride;
+        if (!AnyCache && in_head(at))
+          ext::start_copy(place, row + std::size_t{2} * at);
         else
-          *reinterpret_cast<mask_words *>(place) = {};
+          *reinterpret_cast<eight_halves *>(place) =
+              in_head(at) ? read_eight<AnyCache>(cache.type, row, at) : eight_halves{};
       }
     };
-    copy_rows(own, rows.keys(), work.keys.position_stride);
-    copy_rows(own + panels * panel_bytes, rows.values(), work.values.position_stride);
+    copy_rows(own, rows.keys(), work.keys);
+    copy_rows(own + panels * panel_bytes, rows.values(), work.values);
     ext::commit_copies();
   }
 

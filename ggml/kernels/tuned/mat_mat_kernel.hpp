@@ -27,7 +27,15 @@ template <class Format, std::uint32_t Columns, std::uint32_t SubGroups> struct m
   mat_mat_scratch scratch;
 
   void run(sycl::nd_item<1> item, std::uint8_t *local) const {
-    const task mine = task_of(static_cast<std::uint32_t>(item.get_group(0)));
+    task mine = task_of(static_cast<std::uint32_t>(item.get_group(0)));
+    if (products.routes.exists()) {
+      ext::wait_for_predecessor();
+      const route_block routes = scratch.route_blocks[mine.token_block];
+      if (routes.routes == 0)
+        return;
+      mine.expert = routes.expert;
+      mine.tokens = routes.routes;
+    }
     if (std::is_same_v<Format, companion_of<Format>> || mine.first_unit < products.main_units)
       multiply(format, item, local, mine);
     else if constexpr (!std::is_same_v<Format, companion_of<Format>>)
@@ -50,17 +58,26 @@ private:
     std::uint32_t token_block;
     std::uint32_t first_unit;
     std::uint32_t end_unit; ///< of its format
+    std::uint32_t tokens;
+    std::uint32_t expert = 0;
   };
 
-  /// Groups that share weights are neighbours, so that memory delivers those once.
+  /// Groups that share weights, or else routes, are neighbours, so that memory delivers those once.
   [[nodiscard]] task task_of(std::uint32_t group) const {
     const std::uint32_t block = group / shape.splits;
-    const std::uint32_t row_block = block / shape.token_blocks;
+    const bool is_routed = products.routes.exists();
+    const std::uint32_t row_block =
+        is_routed ? block % shape.row_blocks : block / shape.token_blocks;
+    const std::uint32_t token_block =
+        is_routed ? block / shape.row_blocks : block % shape.token_blocks;
     const bool is_main = row_block < shape.main_row_blocks;
-    return {block, group % shape.splits, block % shape.token_blocks,
+    return {block,
+            group % shape.splits,
+            token_block,
             is_main ? row_block * sub_groups
                     : products.main_units + (row_block - shape.main_row_blocks) * sub_groups,
-            is_main ? products.main_units : products.units};
+            is_main ? products.main_units : products.units,
+            std::min(Columns, products.input.tokens - token_block * Columns)};
   }
 
   template <class Read>
@@ -79,8 +96,8 @@ private:
                                     panels + std::uint64_t{tile} * stage_bytes, stage_bytes);
     };
 
-    tile_cursor<Read> cursor(products, std::min(mine.first_unit + sub_group, mine.end_unit - 1),
-                             first_tile);
+    tile_cursor<Read> cursor(products, mine.expert,
+                             std::min(mine.first_unit + sub_group, mine.end_unit - 1), first_tile);
     tile_cursor<Read> ahead = cursor;
     unit_reader<Read> reader(read_format, lane_of(item));
     reader.load(cursor.tiles());
@@ -147,8 +164,8 @@ private:
     const auto id = static_cast<std::uint32_t>(item.get_local_id(0));
     const std::uint32_t half_unit = id % (2 * sub_groups);
     const std::uint32_t row = half_unit / 2 * unit_rows + half_unit % 2 * 4;
-    const std::uint32_t first_token = mine.token_block * Columns;
-    const std::uint32_t tokens = std::min(Columns, products.input.tokens - first_token);
+    const std::uint32_t first_column = mine.token_block * Columns;
+    const std::uint32_t tokens = mine.tokens;
     const float *const own_sums = reinterpret_cast<const float *>(local) + row;
     float *const partials =
         scratch.partial_sums + std::uint64_t{mine.block} * shape.splits * Columns * rows + row;
@@ -173,7 +190,10 @@ private:
     const finisher finish_rows(products, unit, half_unit % 2);
 #pragma nounroll
     for (std::uint32_t token = id / (2 * sub_groups); token < tokens; token += token_step) {
-      const float scale = scratch.token_scales[first_token + token];
+      const std::uint32_t column = first_column + token;
+      const float scale = scratch.column_scales[column];
+      const std::uint32_t row_of_destination =
+          products.routes.exists() ? scratch.column_routes[column] : column;
       row_sums sums{};
       if (shape.splits == 1) {
         sums.add(own_sums + token * sum_pitch);
@@ -182,7 +202,7 @@ private:
         for (std::uint32_t split = 0; split < shape.splits; ++split)
           sums.add(partials + (split * Columns + token) * rows);
       }
-      finish_rows(first_token + token, sums, scale);
+      finish_rows(row_of_destination, sums, scale);
     }
   }
 };

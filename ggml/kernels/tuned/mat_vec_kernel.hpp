@@ -25,7 +25,7 @@ template <class Format, std::uint32_t SubGroups, bool Rolling> struct mat_vec_ke
   mat_vec_shape shape;
 
   void run(sycl::nd_item<1> item, std::uint8_t *local) const {
-    const auto group = static_cast<std::uint32_t>(item.get_group(0));
+    const std::uint32_t group = static_cast<std::uint32_t>(item.get_group(0)) % shape.groups;
     if (std::is_same_v<Format, companion_of<Format>> || group < shape.main_groups)
       project(format, item, local, share_of(0, products.main_units, group, shape.main_groups));
     else if constexpr (!std::is_same_v<Format, companion_of<Format>>)
@@ -47,11 +47,12 @@ private:
   /// A tile_cursor that goes on into the next unit.
   template <class Read> struct walker {
     tile_cursor<Read> cursor;
+    std::uint32_t expert;
     std::uint32_t unit;
 
     void advance(const product_set &products) {
       if (cursor.at_last_tile())
-        cursor = {products, ++unit, 0};
+        cursor = {products, expert, ++unit, 0};
       else
         cursor.advance();
     }
@@ -77,16 +78,25 @@ private:
     std::uint32_t tile = start % tiles;
 
     const std::uint32_t first_unit = mine.first_unit + start / tiles;
-    walker<Read> reading{{products, first_unit, tile}, first_unit};
+    const std::uint32_t first_token = static_cast<std::uint32_t>(item.get_group(0)) / shape.groups;
+    walker<Read> reading{{products, 0, first_unit, tile}, 0, first_unit};
     walker<Read> ahead = reading;
     unit_reader<Read> reader(read_format, lane);
-    if (left > 0)
-      reader.load(reading.cursor.tiles());
+    const auto start_reading = [&](std::uint32_t expert) {
+      ahead = reading = {{products, expert, first_unit, tile}, expert, first_unit};
+      if (left > 0)
+        reader.load(reading.cursor.tiles());
 #pragma nounroll
-    for (std::uint32_t i = 1; i < std::min(left, shape.lookahead + 1); ++i) {
-      ahead.advance(products);
-      reader.prefetch(ahead.cursor.tiles());
-    }
+      for (std::uint32_t i = 1; i < std::min(left, shape.lookahead + 1); ++i) {
+        ahead.advance(products);
+        reader.prefetch(ahead.cursor.tiles());
+      }
+    };
+    // A route with an input of its own has passed an expert already, so its choice is probably
+    // final.
+    if (products.routes.exists() && products.routes.per_input_row != 1)
+      ext::wait_for_predecessor();
+    start_reading(expert_of(item, first_token));
     prefetch_norm_weight(item);
 
     if (shape.variant & 1 && mine.run <= shape.lookahead + 1)
@@ -94,14 +104,19 @@ private:
     ext::wait_for_predecessor();
     if (shape.variant & 2 || mine.run <= shape.lookahead + 1)
       ext::release_successor();
+    const std::uint32_t expert = expert_of(item, first_token);
+    const float *const input =
+        products.input.data + first_token / products.routes.per_input_row * products.input.stride;
     if (products.input.norm_weight != nullptr)
-      convert_input<true, 1>(item, local, sub_group);
+      convert_input<true, 1>(item, input, local, sub_group);
     else
-      convert_input<false, 2>(item, local, sub_group);
+      convert_input<false, 2>(item, input, local, sub_group);
+    if (expert != reading.expert)
+      start_reading(expert);
     sycl::group_barrier(item.get_group());
 
     const std::uint8_t *own_input =
-        local + std::min(lane / 4, products.input.tokens - 1) * shape.token_bytes + lane % 4 * 16;
+        local + std::min(lane / 4, shape.tokens - 1) * shape.token_bytes + lane % 4 * 16;
     ext::sum_tile total{};
 #pragma nounroll
     for (; left > 0; --left) {
@@ -129,7 +144,16 @@ private:
       }
     }
     sycl::group_barrier(item.get_group());
-    finish(item, local, mine);
+    finish(item, local, mine, first_token);
+  }
+
+  /// The load is atomic because the previous kernel may still be writing.
+  [[nodiscard]] std::uint32_t expert_of(sycl::nd_item<1> item, std::uint32_t route) const {
+    if (!products.routes.exists())
+      return 0;
+    const sycl::atomic_ref<std::int32_t, sycl::memory_order::relaxed, sycl::memory_scope::device>
+        choice(const_cast<std::int32_t &>(products.routes.choice_of(route)));
+    return products.routes.bounded(sycl::select_from_group(item.get_sub_group(), choice.load(), 0));
   }
 
   void prefetch_norm_weight(sycl::nd_item<1> item) const {
@@ -162,12 +186,13 @@ private:
 
   /// Each sub-group takes tiles of the input, `Batch` at a time so that their loads overlap.
   template <bool Normed, std::uint32_t Batch>
-  void convert_input(sycl::nd_item<1> item, std::uint8_t *local, std::uint32_t sub_group) const {
+  void convert_input(sycl::nd_item<1> item, const float *rows, std::uint8_t *local,
+                     std::uint32_t sub_group) const {
     const activations &input = products.input;
     const std::uint32_t lane = lane_of(item);
     const std::uint32_t in_tile = lane % 4 * slice_depth + lane / 4 * 8;
 #pragma nounroll
-    for (std::uint32_t token = 0; token < input.tokens; ++token) {
+    for (std::uint32_t token = 0; token < shape.tokens; ++token) {
 #pragma nounroll
       for (std::uint32_t first = sub_group; first < input.tiles(); first += Batch * sub_groups) {
         packet<quad, 2> values[Batch] = {};
@@ -176,7 +201,7 @@ private:
         for (std::uint32_t i = 0; i < Batch; ++i) {
           const std::uint32_t at = (first + i * sub_groups) * tile_depth + in_tile;
           if (at < input.depth) {
-            values[i] = load_eight(input.data + token * input.stride + at);
+            values[i] = load_eight(rows + token * input.stride + at);
             if (Normed)
               weights[i] = load_eight(input.norm_weight + at);
           }
@@ -229,7 +254,7 @@ private:
 
   [[nodiscard]] float *sums_of(std::uint8_t *local, std::uint32_t slot, std::uint32_t token) const {
     return reinterpret_cast<float *>(local + shape.sums_at) +
-           (slot * products.input.tokens + token) * unit_rows;
+           (slot * shape.tokens + token) * unit_rows;
   }
 
   void store_sums(std::uint8_t *local, std::uint32_t slot, std::uint32_t lane,
@@ -237,7 +262,7 @@ private:
 #pragma unroll
     for (std::uint32_t i = 0; i < 4; ++i) {
       const std::uint32_t token = lane % 4 * 2 + i % 2;
-      if (token < products.input.tokens)
+      if (token < shape.tokens)
         sums_of(local, slot, token)[i / 2 * band_rows + lane / 4] = total.element[i];
     }
   }
@@ -256,10 +281,11 @@ private:
   }
 
   /// A sub-group finishes a token; each lane takes half a unit.
-  void finish(sycl::nd_item<1> item, std::uint8_t *local, share mine) const {
+  void finish(sycl::nd_item<1> item, std::uint8_t *local, share mine,
+              std::uint32_t first_token) const {
     const std::uint32_t tiles = products.input.tiles();
     const std::uint32_t token = item.get_sub_group().get_group_linear_id();
-    if (token >= products.input.tokens)
+    if (token >= shape.tokens)
       return;
     const float scale = norm_scale(local, token);
 #pragma nounroll
@@ -270,7 +296,7 @@ private:
       for (std::uint32_t part = unit * tiles / mine.run; part * mine.run < (unit + 1) * tiles;
            ++part)
         sums.add(sums_of(local, part + unit, token) + i % 2 * 4);
-      finisher(products, mine.first_unit + unit, i % 2)(token, sums, scale);
+      finisher(products, mine.first_unit + unit, i % 2)(first_token + token, sums, scale);
     }
   }
 };

@@ -6,6 +6,7 @@
 #pragma once
 
 #include "kernels/tuned/band_layout.hpp"
+#include "kernels/tuned/rotation_terms.hpp"
 
 #include <cstdint>
 #include <type_traits>
@@ -13,10 +14,6 @@
 namespace tandem::ggml::tuned {
 
 inline constexpr std::uint32_t unit_rows = 2 * band_rows;
-
-template <class Number> constexpr Number divide_up(Number value, Number divisor) {
-  return (value + divisor - 1) / divisor;
-}
 
 /// K-quantised models keep some of a layer's matrices in Q6_K, so their kernels read that as well,
 /// and queries, keys and values still take one launch.
@@ -26,6 +23,7 @@ using companion_of = std::conditional_t<std::is_base_of_v<q4_k, Format>, q6_k, F
 struct product_part {
   const std::uint8_t *weights;
   std::int64_t lower_offset; ///< bytes from a unit's upper band to its lower one
+  std::uint64_t expert_bytes;
   std::uint32_t first_unit;
   std::uint32_t run; ///< this many upper bands are followed by their lower ones
   const float *bias;
@@ -43,20 +41,22 @@ struct product_part {
   }
 };
 
-/// Pair `i` of a head turns by position * 2^(i * exponent_step) / frequency_factors[i], blended by
-/// YaRN's ramp.
-struct rotation_terms {
-  const std::int32_t *positions;
-  const float *frequency_factors;
-  std::uint32_t head_size;
-  std::uint32_t rotated_pairs;
-  bool split_halves;
-  float exponent_step;
-  float frequency_scale;
-  float extrapolation;
-  float ramp_start;
-  float ramp_slope;
-  float magnitude;
+/// In a routed projection each route counts as a token.
+struct route_table {
+  const std::int32_t *choices;
+  std::int64_t choice_stride;
+  std::uint32_t per_token;
+  std::uint32_t per_input_row;
+  std::uint32_t experts;
+
+  [[nodiscard]] bool exists() const { return choices != nullptr; }
+  [[nodiscard]] const std::int32_t &choice_of(std::uint32_t route) const {
+    return choices[route / per_token * choice_stride + route % per_token];
+  }
+  /// A choice that is out of range reads no foreign memory.
+  [[nodiscard]] std::uint32_t bounded(std::uint32_t choice) const {
+    return choice < experts ? choice : 0;
+  }
 };
 
 struct activations {
@@ -80,6 +80,7 @@ struct product_set {
   std::uint32_t units;
   bool gated;
   rotation_terms rope;
+  route_table routes;
   activations input;
 
   [[nodiscard]] const product_part &part_of(std::uint32_t unit) const {

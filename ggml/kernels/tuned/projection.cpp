@@ -4,8 +4,7 @@
 #include "kernels/tuned/tuned_formats.hpp"
 
 #include <algorithm>
-#include <cmath>
-#include <numbers>
+
 #include <span>
 #include <vector>
 
@@ -28,10 +27,6 @@ format_facts facts_of(element_type type) {
   return facts;
 }
 
-bool is_aligned(const void *address, std::int64_t stride = 0, std::size_t bytes = 16) {
-  return reinterpret_cast<std::uintptr_t>(address) % bytes == 0 && stride % 4 == 0;
-}
-
 bool can_rotate(const rotation &rope, std::int64_t rows) {
   if (rope.head_size <= 0 || rope.head_size % 4 != 0 || rows % rope.head_size != 0 ||
       rope.rotated_size <= 0 || rope.rotated_size % 2 != 0)
@@ -48,34 +43,18 @@ bool can_finish(const product &one, const rotation &rope) {
          (!one.rotated || can_rotate(rope, one.weights.rows));
 }
 
-rotation_terms terms_of(const rotation &rope) {
-  const auto size = static_cast<float>(rope.rotated_size);
-  rotation_terms terms{rope.positions,
-                       rope.frequency_factors,
-                       static_cast<std::uint32_t>(rope.head_size),
-                       static_cast<std::uint32_t>(rope.rotated_size / 2),
-                       rope.split_halves,
-                       -2 * std::log2(rope.frequency_base) / size,
-                       rope.frequency_scale,
-                       rope.extrapolation,
-                       0,
-                       0,
-                       rope.attention_factor};
-  if (rope.extrapolation != 0) {
-    // The pair that makes this many turns over the context that the model was trained on.
-    const auto pair_with = [&](float turns) {
-      return size *
-             std::log(static_cast<float>(rope.original_context) /
-                      (turns * 2 * std::numbers::pi_v<float>)) /
-             (2 * std::log(rope.frequency_base));
-    };
-    terms.ramp_start = std::max(0.0F, std::floor(pair_with(rope.beta_fast)));
-    terms.ramp_slope =
-        1 / std::max(0.001F,
-                     std::min(size - 1, std::ceil(pair_with(rope.beta_slow))) - terms.ramp_start);
-    terms.magnitude *= 1 - 0.1F * std::log(rope.frequency_scale);
-  }
-  return terms;
+std::int64_t expert_rows(const projection &work, const product &one) {
+  return one.weights.rows / work.routes.experts;
+}
+
+std::int64_t columns_of(const projection &work) {
+  return work.tokens * work.routes.routes_per_token;
+}
+
+route_table table_of(const routing &routes) {
+  const auto per_token = static_cast<std::uint32_t>(routes.routes_per_token);
+  return {routes.choices, routes.choice_stride, per_token,
+          routes.has_input_per_route ? 1 : per_token, static_cast<std::uint32_t>(routes.experts)};
 }
 
 product_part part_of(const projection &work, const product &one, std::uint32_t first_unit) {
@@ -85,6 +64,7 @@ product_part part_of(const projection &work, const product &one, std::uint32_t f
       one.rotated && work.rope.split_halves ? work.rope.head_size / unit_rows : 1;
   product_part part{static_cast<const std::uint8_t *>(one.weights.data),
                     run * band_bytes,
+                    static_cast<std::uint64_t>(expert_rows(work, one) / band_rows * band_bytes),
                     first_unit,
                     run,
                     one.bias,
@@ -96,7 +76,7 @@ product_part part_of(const projection &work, const product &one, std::uint32_t f
                     one.rotated,
                     one.destination_type == element_type::f16};
   if (work.gated) {
-    part.run = one.weights.rows / band_rows;
+    part.run = expert_rows(work, one) / band_rows;
     part.lower_offset = reinterpret_cast<std::intptr_t>(work.products[1].weights.data) -
                         reinterpret_cast<std::intptr_t>(one.weights.data);
   }
@@ -123,11 +103,12 @@ std::vector<batch> batches_of(const projection &work) {
     batch &next = batches.emplace_back(batch{left.front()->weights.type, {}});
     product_set &set = next.products;
     set.gated = work.gated;
+    set.routes = table_of(work.routes);
     set.input = {work.input,
                  work.input_stride,
                  work.norm_weight,
                  work.norm_epsilon,
-                 static_cast<std::uint32_t>(work.tokens),
+                 static_cast<std::uint32_t>(columns_of(work)),
                  static_cast<std::uint32_t>(left.front()->weights.depth)};
     for (product_part &part : set.parts)
       part.first_unit = product_set::absent;
@@ -138,7 +119,7 @@ std::vector<batch> batches_of(const projection &work) {
         if (!matches(one))
           continue;
         *unused++ = part_of(work, *one, set.units);
-        set.units += one->weights.rows / (work.gated ? band_rows : unit_rows);
+        set.units += expert_rows(work, *one) / (work.gated ? band_rows : unit_rows);
         if (one->rotated)
           set.rope = terms_of(work.rope);
       }
@@ -163,6 +144,8 @@ bool takes_mat_vec(const std::vector<batch> &batches, const device_facts &device
 /// Where a launch's scratch lies, in bytes. The panels come first; all batches share them.
 struct scratch_layout {
   std::int64_t scales_at;
+  std::int64_t routes_at;
+  std::int64_t blocks_at;
   std::int64_t partials_at;
   std::int64_t bytes;
 
@@ -170,7 +153,10 @@ struct scratch_layout {
     const std::int64_t columns = std::int64_t{shape.token_blocks} * shape.columns;
     const std::int64_t float_bytes = sizeof(float);
     scales_at = columns * input.tiles() * tile_depth * 2;
-    partials_at = scales_at + columns * float_bytes;
+    routes_at = scales_at + columns * float_bytes;
+    blocks_at = routes_at + columns * std::int64_t{sizeof(std::uint32_t)};
+    partials_at =
+        blocks_at + divide_up(shape.token_blocks, 2U) * std::int64_t{2 * sizeof(route_block)};
     bytes = partials_at;
     if (shape.splits > 1)
       bytes +=
@@ -182,8 +168,8 @@ struct scratch_layout {
 
 bool serves(const projection &work, const device_facts &device) {
   if (work.product_count < 1 || work.product_count > projection::max_products || work.tokens < 1 ||
-      work.tokens > max_tokens || !is_aligned(work.input, work.input_stride) ||
-      !is_aligned(work.norm_weight) ||
+      columns_of(work) > max_tokens || work.routes.experts > max_experts ||
+      !is_aligned(work.input, work.input_stride) || !is_aligned(work.norm_weight) ||
       device.local_memory_bytes < static_cast<int>(mat_mat_shape::local_bytes(32)))
     return false;
   const weight_matrix &first = work.products[0].weights;
@@ -193,8 +179,10 @@ bool serves(const projection &work, const device_facts &device) {
     return false;
   return std::ranges::all_of(std::span(work.products, work.product_count), [&](const product &one) {
     return can_tile(one.weights) && is_aligned(one.weights.data) &&
-           one.weights.depth == first.depth &&
-           one.weights.rows / 16 * (work.tokens / 32) < max_blocks && can_finish(one, work.rope);
+           one.weights.depth == first.depth && expert_rows(work, one) % unit_rows == 0 &&
+           expert_rows(work, one) / unit_rows * (columns_of(work) / 32 + work.routes.experts) <
+               max_blocks &&
+           can_finish(one, work.rope);
   });
 }
 
@@ -224,11 +212,17 @@ void enqueue(stream &stream, const projection &work, void *scratch) {
       const mat_mat_shape shape = choose_mat_mat(one.products, stream.facts());
       const scratch_layout layout(one.products.input, shape);
       auto *const base = static_cast<std::uint8_t *>(scratch);
-      const mat_mat_scratch memory{base, reinterpret_cast<float *>(base + layout.scales_at),
+      const mat_mat_scratch memory{base,
+                                   reinterpret_cast<float *>(base + layout.scales_at),
+                                   reinterpret_cast<route_block *>(base + layout.blocks_at),
+                                   reinterpret_cast<std::uint32_t *>(base + layout.routes_at),
                                    reinterpret_cast<float *>(base + layout.partials_at),
                                    stream.counters()};
-      if (&one == &batches.front())
-        prepare_panels(stream.queue(), one.products.input, shape, memory);
+      if (&one == &batches.front()) {
+        if (one.products.routes.exists())
+          sort_routes(stream.queue(), one.products, shape, memory);
+        prepare_panels(stream.queue(), one.products, shape, memory);
+      }
       format_kernels<Format>::mat_mat(stream.queue(), one.products, shape, memory);
     });
   }

@@ -1,27 +1,12 @@
 // Activations times weight matrices, with what comes before and after in a transformer layer.
 #pragma once
 
+#include "kernels/tuned/rotation_terms.hpp"
 #include "kernels/tuned/tile_layout.hpp"
 
 #include <cstdint>
 
 namespace tandem::ggml::tuned {
-
-/// ggml's ROPE in its plain and NeoX modes, over a product's rows taken as heads.
-struct rotation {
-  const std::int32_t *positions = nullptr;  ///< one for each token
-  const float *frequency_factors = nullptr; ///< optional
-  int head_size = 0;
-  int rotated_size = 0;
-  bool split_halves = false; ///< NeoX
-  int original_context = 0;
-  float frequency_base = 0;
-  float frequency_scale = 1;
-  float extrapolation = 0;
-  float attention_factor = 1;
-  float beta_fast = 0;
-  float beta_slow = 0;
-};
 
 /// destination = rotate(weights * input + bias) + residual. Strides are elements between tokens.
 struct product {
@@ -35,6 +20,16 @@ struct product {
   std::int64_t destination_stride = 0;
   /// If given, a token's results go to the row of the destination that this names, as in SET_ROWS.
   const std::int64_t *destination_rows = nullptr;
+};
+
+/// MUL_MAT_ID. A token takes several routes, each through one matrix of a stack, and each route
+/// gets a row of the destination. Such products have no bias, rotation or residual.
+struct routing {
+  const std::int32_t *choices = nullptr; ///< null if the products are not routed
+  std::int64_t choice_stride = 0;
+  std::int64_t routes_per_token = 1;
+  std::int64_t experts = 1;
+  bool has_input_per_route = false; ///< else a token's routes share one row
 };
 
 /// A destination may be exactly its own product's residual. Otherwise it overlaps no other
@@ -55,6 +50,7 @@ struct projection {
   /// destination: that gets silu(first) * second.
   bool gated = false;
   rotation rope; ///< for the products that are `rotated`
+  routing routes;
 };
 
 /// These three read sizes, types and flags, and of pointers only their alignment.

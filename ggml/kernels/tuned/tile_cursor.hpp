@@ -12,11 +12,13 @@ template <class Format> class tile_cursor {
   using layout = band_layout<Format>;
 
 public:
-  tile_cursor(const product_set &products, std::uint32_t unit, std::uint32_t tile)
+  tile_cursor(const product_set &products, std::uint32_t expert, std::uint32_t unit,
+              std::uint32_t tile)
       : m_slices_left(products.input.depth / slice_depth - tile * tile_slices) {
     const product_part &part = products.part_of(unit);
     const std::uint32_t band_bytes = products.input.depth / slice_depth * layout::slice_bytes;
-    m_upper = part.weights + std::uint64_t{part.upper_band(unit)} * band_bytes +
+    m_upper = part.weights + expert * part.expert_bytes +
+              std::uint64_t{part.upper_band(unit)} * band_bytes +
               std::uint64_t{tile} * layout::tile_bytes;
     m_lower = m_upper + part.lower_offset;
   }

@@ -1,0 +1,48 @@
+// Rotary position embedding, one pair of a head at a time.
+#pragma once
+
+#include "kernels/tuned/rotation_terms.hpp"
+
+#include <sycl/sycl.hpp>
+
+#include <numbers>
+
+namespace tandem::ggml::tuned {
+
+class pair_rotation {
+public:
+  pair_rotation() = default;
+
+  pair_rotation(const rotation_terms &rope, std::uint32_t pair) {
+    if (pair >= rope.rotated_pairs)
+      return;
+    const auto index = static_cast<float>(pair);
+    const float ramp = rope.extrapolation *
+                       (1 - sycl::clamp((index - rope.ramp_start) * rope.ramp_slope, 0.0F, 1.0F));
+    m_frequency =
+        sycl::native::exp2(index * rope.exponent_step) * (rope.frequency_scale * (1 - ramp) + ramp);
+    if (rope.frequency_factors != nullptr)
+      m_frequency *= sycl::native::recip(rope.frequency_factors[pair]);
+    m_magnitude = rope.magnitude;
+  }
+
+  void turn(float &x, float &y, float position) const {
+    // The quick sine is accurate within one turn, so take whole turns off in two exact steps.
+    constexpr auto turn_high = static_cast<float>(2 * std::numbers::pi);
+    constexpr auto turn_low = static_cast<float>(2 * std::numbers::pi - turn_high);
+    const float whole = position * m_frequency;
+    const float turns = sycl::rint(whole * (1 / turn_high));
+    const float angle = sycl::fma(-turns, turn_low, sycl::fma(-turns, turn_high, whole));
+    const float cosine = sycl::native::cos(angle) * m_magnitude;
+    const float sine = sycl::native::sin(angle) * m_magnitude;
+    const float turned_x = x * cosine - y * sine;
+    y = x * sine + y * cosine;
+    x = turned_x;
+  }
+
+private:
+  float m_frequency = 0;
+  float m_magnitude = 1;
+};
+
+} // namespace tandem::ggml::tuned

@@ -1,0 +1,110 @@
+// Mixtures of experts, built as llama.cpp builds them.
+#include "comparison.hpp"
+#include "llama_graphs.hpp"
+#include "tandem_backend.hpp"
+
+#include <gtest/gtest.h>
+
+#include <cmath>
+
+namespace {
+
+constexpr ggml_type f32 = GGML_TYPE_F32;
+
+struct mixture {
+  int64_t tokens;
+  int64_t experts = 8;
+  int64_t used = 3;
+  int64_t width = 256;
+  int64_t hidden = 256;
+  ggml_type format = GGML_TYPE_Q4_K;
+  ggml_type down_format = GGML_TYPE_Q6_K;
+  bool sigmoid = false;
+  bool normalised = true;
+  float scale = 1;
+};
+
+struct routes {
+  ggml_tensor *normed, *chosen, *shares;
+};
+
+routes route(scenario &s, const mixture &shape, ggml_tensor *x) {
+  ggml_tensor *normed = scaled_norm(s, x);
+  ggml_tensor *logits = project(s, f32, shape.experts, normed);
+  ggml_tensor *scores = shape.sigmoid ? ggml_sigmoid(s, logits) : ggml_soft_max(s, logits);
+  ggml_tensor *chosen = ggml_argsort_top_k(s, scores, static_cast<int>(shape.used));
+  ggml_tensor *shares =
+      ggml_get_rows(s, ggml_reshape_3d(s, scores, 1, shape.experts, shape.tokens), chosen);
+  if (shape.normalised) {
+    shares = ggml_reshape_2d(s, shares, shape.used, shape.tokens);
+    shares = ggml_div(s, shares, ggml_clamp(s, ggml_sum_rows(s, shares), 6e-5f, INFINITY));
+    shares = ggml_reshape_3d(s, shares, 1, shape.used, shape.tokens);
+  }
+  return {normed, chosen, shape.scale == 1 ? shares : ggml_scale(s, shares, shape.scale)};
+}
+
+void play_layer(scenario &s, const mixture &shape) {
+  ggml_tensor *x = activations(s, shape.width, shape.tokens);
+  const routes found = route(s, shape, x);
+  const auto apply = [&](ggml_type format, int64_t rows, ggml_tensor *input) {
+    return ggml_mul_mat_id(s, s.weight(format, {input->ne[0], rows, shape.experts}), input,
+                           found.chosen);
+  };
+  ggml_tensor *input = ggml_reshape_3d(s, found.normed, shape.width, 1, shape.tokens);
+  ggml_tensor *gate = apply(shape.format, shape.hidden, input);
+  ggml_tensor *gated = ggml_swiglu_split(s, gate, apply(shape.format, shape.hidden, input));
+  ggml_tensor *parts = ggml_mul(s, apply(shape.down_format, shape.width, gated), found.shares);
+  ggml_tensor *sum = nullptr;
+  for (int64_t i = 0; i < shape.used; ++i) {
+    ggml_tensor *part =
+        ggml_view_2d(s, parts, shape.width, shape.tokens, parts->nb[2], i * parts->nb[1]);
+    sum = sum ? ggml_add(s, sum, part) : part;
+  }
+  // A small residual, which would otherwise hide the experts' errors.
+  s.run(
+      {found.shares, ggml_add(s, sum, s.input(f32, {shape.width, shape.tokens}, {-0.05f, 0.05f}))});
+}
+
+TEST(experts, are_chosen_and_given_shares) {
+  expect_as_reference(tolerance::coarse_rounding, 24, [](scenario &s) {
+    const int64_t experts = s.one_of({2, 8, 61, 128, 300});
+    const mixture shape{.tokens = s.one_of({1, 3, 17, 22}),
+                        .experts = experts,
+                        .used = s.pick(1, std::min<int64_t>(experts, 40)),
+                        .width = 4 * s.pick(1, 150),
+                        .sigmoid = s.pick(0, 1) == 1,
+                        .normalised = s.pick(0, 1) == 1,
+                        .scale = s.one_of({1.0f, 2.5f})};
+    const routes found = route(s, shape, activations(s, shape.width, shape.tokens));
+    s.run({found.shares, ggml_cont(s, found.chosen), found.normed});
+  });
+}
+
+TEST(experts, are_applied_weighted_and_summed) {
+  for (const int64_t tokens : {1, 2, 11})
+    expect_as_reference(tolerance::chain, [&](scenario &s) { play_layer(s, {.tokens = tokens}); });
+}
+
+TEST(experts, serve_any_number_of_routes) {
+  // Choosing among few of the experts leaves some idle and overfills the others' blocks.
+  expect_as_reference(tolerance::product, 8, [](scenario &s) {
+    const int64_t tokens = s.one_of({1, 4, 33, 70});
+    const int64_t used = s.pick(1, 2);
+    ggml_tensor *weights =
+        s.weight(s.one_of({GGML_TYPE_Q4_K, GGML_TYPE_Q8_0}), {256, 16 * s.pick(1, 9), 9});
+    ggml_tensor *input = s.input(f32, {256, s.one_of<int64_t>({1, used}), tokens});
+    s.run({ggml_mul_mat_id(s, weights, input,
+                           s.distinct(GGML_TYPE_I32, {used, tokens}, s.one_of({2, 9})))});
+  });
+}
+
+TEST(experts, run_at_full_size) {
+  if (!tandem_has_gpu())
+    GTEST_SKIP() << "needs a GPU";
+  for (const int64_t tokens : {1, 8, 200})
+    expect_as_reference(tolerance::chain, [&](scenario &s) {
+      play_layer(s, {.tokens = tokens, .experts = 64, .used = 8, .width = 2048, .hidden = 768});
+    });
+}
+
+} // namespace
