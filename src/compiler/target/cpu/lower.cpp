@@ -21,10 +21,10 @@ using namespace cpu;
 group_plan lower_item(Function &item, const kernel &k) {
   const uint32_t width = sub_group_width(k);
   group_plan plan;
-  const bool folded = fold_sub_group_width(item, width);
+  // The size of a group's scratch memory follows from the width, also through branches.
+  if (fold_sub_group_width(item, width))
+    run_passes(item, "sccp,instsimplify");
   if (item.hasOptNone()) {
-    if (folded)
-      run_passes(item, "instsimplify");
     keep_variables_in_memory(item);
   } else {
     relax_arithmetic(item);
