@@ -36,12 +36,16 @@ template <> struct std::is_error_code_enum<sycl::errc> : std::true_type {};
 namespace sycl {
 
 __attribute__((visibility("default"))) inline const std::error_category &sycl_category() noexcept {
+#ifdef __GLIBCXX__
+  return *static_cast<const std::error_category *>(tandem_error_category());
+#else
   struct category : std::error_category {
     const char *name() const noexcept override { return "sycl"; }
     std::string message(int code) const override { return "SYCL error " + std::to_string(code); }
   };
   [[clang::no_destroy]] static const category instance;
   return instance;
+#endif
 }
 
 inline std::error_code make_error_code(errc code) noexcept {

@@ -4,6 +4,7 @@
 
 #include <array>
 #include <cstdio>
+#include <system_error>
 
 namespace tandem {
 namespace {
@@ -15,6 +16,11 @@ tandem_status publish(int status, const char *message) {
   std::snprintf(latest_message.data(), latest_message.size(), "%s", message);
   return static_cast<tandem_status>(status);
 }
+
+struct sycl_category final : std::error_category {
+  const char *name() const noexcept override { return "sycl"; }
+  std::string message(int code) const override { return text("SYCL error ", code); }
+};
 
 } // namespace
 
@@ -35,3 +41,8 @@ tandem_status publish_failure(const std::exception_ptr &failure) noexcept {
 } // namespace tandem
 
 const char *tandem_error_message() { return tandem::latest_message.data(); }
+
+const void *tandem_error_category() {
+  [[clang::no_destroy]] static const tandem::sycl_category instance;
+  return static_cast<const std::error_category *>(&instance);
+}

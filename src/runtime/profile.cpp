@@ -55,8 +55,7 @@ void print_profile() {
   const std::lock_guard lock(the_table().mutex);
   std::vector<std::pair<std::string, kernel_time>> rows(the_table().by_kernel.begin(),
                                                         the_table().by_kernel.end());
-  std::ranges::stable_sort(rows, std::greater(),
-                           [](const auto &row) { return row.second.nanoseconds; });
+  std::ranges::sort(rows, std::greater(), [](const auto &row) { return row.second.nanoseconds; });
   double all = 0;
   for (const auto &[kernel, time] : rows)
     all += static_cast<double>(time.nanoseconds);

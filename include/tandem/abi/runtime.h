@@ -41,6 +41,9 @@ typedef enum tandem_status {
 
 // Explains this thread's latest failure.
 const char *tandem_error_message(void);
+// The std::error_category of libstdc++ that is named "sycl". Categories compare by address, so the
+// libraries of a process have to share one.
+const void *tandem_error_category(void);
 
 // Something of the caller's that the runtime keeps. `release`, if not null, is called exactly once,
 // with no lock held, also when the call that passed it fails.
