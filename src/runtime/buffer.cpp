@@ -92,7 +92,7 @@ void tandem_buffer::drop_ended_readers(std::vector<shared_event> &dropped) {
   if (m_readers.size() < m_reader_limit)
     return;
   for (shared_event &reader : std::exchange(m_readers, {}))
-    (reader->known_ended() && !reader->transfer_failure ? dropped : m_readers)
+    (reader->known_ended() && !reader->known_failed() ? dropped : m_readers)
         .push_back(std::move(reader));
   m_reader_limit = 2 * m_readers.size() + 8;
 }

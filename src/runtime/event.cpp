@@ -34,6 +34,10 @@ bool tandem_event::is_in_stream() const {
   return resolved && sequence != 0 && !queue->line->known_ended(sequence);
 }
 
+bool tandem_event::known_failed() const {
+  return transfer_failure || (sequence != 0 && queue->line->known_failed(sequence));
+}
+
 tandem_event_state tandem_event::poll() {
   if (!resolved)
     return running ? TANDEM_EVENT_RUNNING : TANDEM_EVENT_SUBMITTED;

@@ -31,6 +31,8 @@ struct tandem_event : tandem::counted<tandem_event> {
   /// Whether it is resolved and in a stream that is not known to have got past it.
   bool is_in_stream() const;
   bool known_ended() const { return resolved && !is_in_stream(); }
+  /// For one that is resolved.
+  bool known_failed() const;
   tandem_event_state poll();
   /// Throws if its device has failed, or if it is a buffer's transfer that has.
   void wait();

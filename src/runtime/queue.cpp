@@ -121,8 +121,8 @@ void tandem_queue::hold_back(const submission &request) {
 }
 
 bool tandem_queue::can_follow(const tandem_event &earlier) const {
-  return earlier.resolved && !earlier.transfer_failure &&
-         (earlier.known_ended() || earlier.queue->info.device == info.device);
+  return earlier.resolved && (earlier.known_ended() || earlier.queue->info.device == info.device) &&
+         !earlier.known_failed();
 }
 
 void tandem_queue::collect_marker(const tandem_event &earlier,

@@ -176,7 +176,7 @@ template <class Call> void timeline::ask_driver(uint64_t sequence, const Call &h
 }
 
 void timeline::report_failure(uint64_t sequence) const {
-  if (sequence >= m_first_failed)
+  if (known_failed(sequence))
     std::rethrow_exception(m_failure);
 }
 

@@ -74,6 +74,7 @@ public:
   shared_marker marker_for(uint64_t sequence);
 
   bool known_ended(uint64_t sequence) const { return m_ended >= sequence; }
+  bool known_failed(uint64_t sequence) const { return sequence >= m_first_failed; }
   /// True also if the device has failed.
   bool poll(uint64_t sequence);
   /// This and `drain` throw if the device failed at or before the command.
