@@ -1,0 +1,67 @@
+// Reading the limits and the cards of a machine from its files.
+#include "base/machine.hpp"
+
+#include <gtest/gtest.h>
+
+#include <fstream>
+
+namespace tandem {
+namespace {
+
+class machine_files : public testing::Test {
+protected:
+  machine_files() {
+    std::string name = testing::TempDir() + "tandem-XXXXXX";
+    m_root = mkdtemp(name.data());
+  }
+  ~machine_files() override { std::filesystem::remove_all(m_root); }
+
+  void write(const char *name, const char *contents) {
+    std::filesystem::create_directories((m_root / name).parent_path());
+    std::ofstream(m_root / name) << contents << '\n';
+  }
+
+  control_group_limits limits() const { return read_control_groups(m_root / "groups", m_root); }
+
+  std::filesystem::path m_root;
+};
+
+TEST_F(machine_files, the_tightest_ancestor_limits_a_control_group) {
+  write("groups", "0::/outer/inner");
+  write("outer/cpu.max", "250000 100000");
+  write("outer/memory.max", "max");
+  write("outer/inner/cpu.max", "max 100000");
+  write("outer/inner/memory.max", "4096");
+  EXPECT_EQ(limits().cores, 3);
+  EXPECT_EQ(limits().memory_bytes, 4096);
+}
+
+TEST_F(machine_files, the_first_version_of_control_groups_counts_too) {
+  write("groups", "4:cpu,cpuacct:/job\n3:memory:/");
+  write("cpu,cpuacct/cpu.cfs_quota_us", "-1");
+  write("cpu,cpuacct/cpu.cfs_period_us", "100000");
+  write("cpu,cpuacct/job/cpu.cfs_quota_us", "50000");
+  write("cpu,cpuacct/job/cpu.cfs_period_us", "100000");
+  write("memory/memory.limit_in_bytes", "8192");
+  EXPECT_EQ(limits().cores, 1);
+  EXPECT_EQ(limits().memory_bytes, 8192);
+}
+
+TEST_F(machine_files, missing_files_mean_no_limits_and_no_cards) {
+  EXPECT_EQ(limits().cores, UINT64_MAX);
+  EXPECT_TRUE(find_graphics_cards(m_root / "bus").empty());
+}
+
+TEST_F(machine_files, only_display_controllers_are_cards) {
+  write("0000:00:01.0/class", "0x060400");
+  write("0000:00:01.0/vendor", "0x1002");
+  write("0000:00:02.0/class", "0x030000");
+  write("0000:00:02.0/vendor", "0x8086");
+  const std::vector<graphics_card> cards = find_graphics_cards(m_root);
+  ASSERT_EQ(cards.size(), 1);
+  EXPECT_EQ(cards[0].bus_id, "0000:00:02.0");
+  EXPECT_EQ(cards[0].vendor_id, intel_vendor_id);
+}
+
+} // namespace
+} // namespace tandem

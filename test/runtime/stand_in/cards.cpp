@@ -1,0 +1,94 @@
+// The stand-in's cards and contexts. With STAND_IN_WITHOUT_CARDS set, it does not start.
+#include "state.hpp"
+
+#include <cstdio>
+#include <cstdlib>
+#include <utility>
+
+namespace tandem::stand_in {
+namespace {
+
+constexpr std::array architectures{90, 80, 61};
+
+int attribute_of(int card, device_attribute attribute) {
+  using enum device_attribute;
+  switch (attribute) {
+  case max_threads_per_block:
+  case max_block_x:
+  case max_block_y:
+    return 1024;
+  case max_block_z:
+    return 64;
+  case max_grid_x:
+  case max_pitch:
+    return INT32_MAX;
+  case max_grid_y:
+  case max_grid_z:
+    return 65535;
+  case warp_size:
+    return 32;
+  case multiprocessors:
+    return 132;
+  case capability_major:
+    return architectures.at(card) / 10;
+  case capability_minor:
+    return architectures.at(card) % 10;
+  case max_shared_bytes_opt_in:
+    return card_shared_bytes;
+  case unified_addressing:
+  case managed_memory:
+  case concurrent_managed_access:
+    return 1;
+  default:
+    return 0;
+  }
+}
+
+template <class Value> result answer(Value *place, std::type_identity_t<Value> value) {
+  *place = value;
+  return success;
+}
+
+} // namespace
+
+activity take_activity() {
+  const std::lock_guard lock(the_mutex);
+  return std::exchange(the_activity, {});
+}
+
+result cuInit(unsigned) { return std::getenv("STAND_IN_WITHOUT_CARDS") ? no_device : success; }
+result cuDriverGetVersion(int *version) { return answer(version, 13000); }
+
+result cuGetErrorName(result outcome, const char **name) {
+  if (outcome == no_device)
+    return answer(name, "CUDA_ERROR_NO_DEVICE");
+  return outcome == illegal_address ? answer(name, "CUDA_ERROR_ILLEGAL_ADDRESS") : invalid_value;
+}
+
+result cuGetErrorString(result, const char **meaning) { return answer(meaning, "it failed"); }
+result cuDeviceGetCount(int *count) { return answer(count, architectures.size()); }
+result cuDeviceGet(int *card, int index) { return answer(card, index); }
+
+result cuDeviceGetName(char *name, int bytes, int card) {
+  return std::snprintf(name, bytes, "Stand-in \"%d\"", card) > 0 ? success : invalid_value;
+}
+
+result cuDeviceGetPCIBusId(char *id, int bytes, int card) {
+  return std::snprintf(id, bytes, "0000:A%d:00.0", card) > 0 ? success : invalid_value;
+}
+
+result cuDeviceTotalMem_v2(size_t *bytes, int) { return answer(bytes, card_memory_bytes); }
+
+result cuDeviceGetAttribute(int *value, device_attribute attribute, int card) {
+  return answer(value, attribute_of(card, attribute));
+}
+
+result cuDevicePrimaryCtxRetain(context_handle *context, int card) {
+  static std::array<char, architectures.size()> contexts;
+  return answer(context, reinterpret_cast<context_handle>(&contexts.at(card)));
+}
+
+result cuCtxGetCurrent(context_handle *context) { return answer(context, current_context); }
+result cuCtxSetCurrent(context_handle context) { return answer(&current_context, context); }
+
+} // namespace tandem::stand_in
