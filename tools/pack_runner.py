@@ -74,11 +74,8 @@ def run_tests(words: list[str]) -> int:
 
 
 def run_benchmarks(words: list[str]) -> int:
-    commands = [
-        [str(PACK / "bench/bin/kernels")],
-        [str(PACK / "bench/bin/versus_cuda")],
-        [sys.executable, str(PACK / "bench/llama.py"), *words],
-    ]
+    commands = [[str(program)] for program in sorted(PACK.glob("bench/bin/*"))]
+    commands.append([sys.executable, str(PACK / "bench/llama.py"), *words])
     statuses = [subprocess.run(command, check=False).returncode for command in commands]
     return int(any(statuses))
 
