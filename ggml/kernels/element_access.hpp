@@ -69,7 +69,8 @@ inline int64_t load_index(const tensor_view &view, const index4 &at) {
 }
 
 /// Calls `visitor(format)` inside a kernel, where the host's codebooks are out of reach.
-template <class Visitor> void visit_format_of(const tensor_view &view, Visitor &&visitor) {
+template <class Visitor, class List = weight_formats>
+void visit_format_of(const tensor_view &view, Visitor &&visitor, List formats = {}) {
   const auto attempt = [&]<class Format>(Format format) {
     if (view.type != Format::type)
       return false;
@@ -80,7 +81,7 @@ template <class Visitor> void visit_format_of(const tensor_view &view, Visitor &
   };
   [&]<class... Formats>(format_list<Formats...>) {
     static_cast<void>((attempt(Formats{}) || ...));
-  }(weight_formats{});
+  }(formats);
 }
 
 /// Elements `first` onwards of a row of floats with any stride, and zeros past its end.

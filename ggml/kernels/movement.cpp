@@ -2,6 +2,7 @@
 
 #include "kernels/element_access.hpp"
 #include "kernels/launch_shapes.hpp"
+#include "kernels/quantise_block.hpp"
 
 namespace tandem::ggml {
 namespace {
@@ -30,31 +31,31 @@ void move_bytes(uint8_t *to, uint8_t *from, int64_t bytes) {
   }
 }
 
-// Both cache formats hold 32 values to a block, after a scale of two bytes.
-constexpr int cache_block = 32;
+// The block of the output that a block of the input goes to, or null.
+uint8_t *destination_of(const scatter_rows &work, const index4 &at) {
+  const auto &[input, indices, output] = work;
+  const int64_t index =
+      indices.data ? load_index(indices, indices.wrap({at[1], at[2], at[3], 0})) : at[1];
+  return index < 0 || index >= output.extent[1] ? nullptr
+                                                : output.address({at[0], index, at[2], at[3]});
+}
 
-// Rounds as ggml does, so that a cache has the same bytes on every backend.
-void quantise_block(const tensor_view &input, uint8_t *values, element_type type, uint8_t *block) {
-  const auto value = [&](int i) { return load(input.type, values + i * input.stride[0]); };
-  float extreme = 0;
-  for (int i = 0; i < cache_block; ++i)
-    if (sycl::fabs(value(i)) > sycl::fabs(extreme))
-      extreme = value(i);
-
-  const float scale = type == element_type::q8_0 ? sycl::fabs(extreme) / 127 : extreme / -8;
-  const float inverse = scale == 0 ? 0 : 1 / scale;
-  store(element_type::f16, block, scale);
-  uint8_t *codes = block + 2;
-  if (type == element_type::q8_0) {
+// A kernel of its own, so that scattering floats does not pay for its registers.
+void scatter_blocks(const launcher &on, const scatter_rows &work) {
+  index4 blocks = work.input.extent;
+  blocks[0] /= cache_block;
+  for_each_point(on, blocks, [=](const index4 &at) {
+    uint8_t *block = destination_of(work, at);
+    if (!block)
+      return;
+    cache_values values;
+#pragma unroll
     for (int i = 0; i < cache_block; ++i)
-      codes[i] = static_cast<uint8_t>(static_cast<int>(sycl::round(value(i) * inverse)));
-    return;
-  }
-  const auto nibble = [&](int i) {
-    return std::min(static_cast<int>(value(i) * inverse + 8.5F), 15);
-  };
-  for (int i = 0; i < cache_block / 2; ++i)
-    codes[i] = static_cast<uint8_t>(nibble(i) | nibble(i + cache_block / 2) << 4);
+      values[i] = load(work.input, {at[0] * cache_block + i, at[1], at[2], at[3]});
+    visit_format_of(
+        work.output, [&](const auto &format) { quantise_block(format, values, block); },
+        cache_formats{});
+  });
 }
 
 struct alignas(small_writes::source_alignment) chunk {
@@ -97,20 +98,13 @@ void enqueue(const launcher &on, const gather_rows &work) {
 }
 
 void enqueue(const launcher &on, const scatter_rows &work) {
-  index4 blocks = work.input.extent;
-  blocks[0] /= block_of(work.output.type).elements;
-  for_each_point(on, blocks, [=](const index4 &at) {
-    const auto &[input, indices, output] = work;
-    const int64_t index =
-        indices.data ? load_index(indices, indices.wrap({at[1], at[2], at[3], 0})) : at[1];
-    if (index < 0 || index >= output.extent[1])
-      return;
-    uint8_t *block = output.address({at[0], index, at[2], at[3]});
-    if (is_float(output.type))
-      store(output.type, block, load(input, at));
-    else
-      quantise_block(input, input.address({at[0] * cache_block, at[1], at[2], at[3]}), output.type,
-                     block);
+  if (!is_float(work.output.type)) {
+    scatter_blocks(on, work);
+    return;
+  }
+  for_each_point(on, work.input.extent, [=](const index4 &at) {
+    if (uint8_t *element = destination_of(work, at))
+      store(work.output.type, element, load(work.input, at));
   });
 }
 

@@ -25,9 +25,12 @@ struct scatter_rows {
   tensor_view input, indices, output;
 };
 
+/// The quantised types that llama.cpp offers for its cache. It aborts if one cannot be written.
+using cache_formats = format_list<q4_0, q4_1, q5_0, q5_1, q8_0, iq4_nl>;
+
 /// Whether `scatter_rows` can write the type.
 inline bool can_scatter_to(element_type type) {
-  return is_float(type) || type == element_type::q8_0 || type == element_type::q4_0;
+  return is_float(type) || visit_format(cache_formats{}, type, [](const auto &) {});
 }
 
 /// Several small copies from pinned host memory in one launch. No destinations overlap.

@@ -75,7 +75,7 @@ refusal select_set_rows(const node &work, std::vector<kernel> &kernels) {
   if (!is_float(work.source(0).type) || !is_index(work.source(1).type))
     return needs_floats;
   if (!is_writable(work.output))
-    return "rows can be written only as F32, F16, BF16, Q8_0 or Q4_0";
+    return "rows can be written only as floats, Q4_0, Q4_1, Q5_0, Q5_1, Q8_0 or IQ4_NL";
   if (work.source(0).elements() != 0)
     kernels.emplace_back(scatter_rows{work.source(0), work.source(1), work.output});
   return nullptr;

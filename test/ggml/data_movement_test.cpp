@@ -1,5 +1,6 @@
 // Copies, gathers and scatters.
 #include "comparison.hpp"
+#include "llama_graphs.hpp"
 
 #include <gtest/gtest.h>
 
@@ -71,5 +72,43 @@ TEST(set_rows, writes_only_the_named_rows) {
       s.run({ggml_set_rows(s, cache, s.strided(f32, rows), indices)});
     });
 }
+
+class quantised_cache : public testing::TestWithParam<ggml_type> {};
+
+TEST_P(quantised_cache, is_written_as_ggml_writes_it) {
+  expect_as_reference(tolerance::coarse_rounding, 6, [](scenario &s) {
+    const extents rows{32 * s.pick(1, 5), s.pick(1, 9), s.pick(1, 2)};
+    const auto range = s.one_of<interval>({{-1, 1}, {3, 90}, {-2e-2f, 1e-3f}, {0, 0}});
+    ggml_tensor *cache = s.input(GetParam(), {rows.x, rows.y + 3, rows.z});
+    ggml_tensor *indices = s.distinct(GGML_TYPE_I64, {rows.y}, rows.y + 3);
+    s.run({ggml_set_rows(s, cache, s.strided(f32, rows, range), indices)});
+  });
+}
+
+TEST_P(quantised_cache, is_rewritten_in_place_as_a_context_shift_does) {
+  expect_as_reference(tolerance::chain, [](scenario &s) {
+    ggml_tensor *cache = s.input(GetParam(), {64, 3, 40});
+    ggml_tensor *shifts = s.distinct(GGML_TYPE_I32, {40}, 99);
+    ggml_tensor *turned = ggml_rope_inplace(s, ggml_cast(s, cache, f32), shifts, 64, 0);
+    s.run({ggml_cpy(s, turned, cache)});
+  });
+}
+
+TEST_P(quantised_cache, is_attended_to) {
+  for (const int64_t queries : {1, 9})
+    expect_as_reference(tolerance::chain, [&](scenario &s) {
+      s.run({flash_attention(s, {.head_size = 64,
+                                 .queries = queries,
+                                 .cache_length = 256,
+                                 .used_length = 99,
+                                 .head_ratio = 3,
+                                 .cache_format = GetParam()})});
+    });
+}
+
+INSTANTIATE_TEST_SUITE_P(, quantised_cache,
+                         testing::Values(GGML_TYPE_Q4_0, GGML_TYPE_Q4_1, GGML_TYPE_Q5_0,
+                                         GGML_TYPE_Q5_1, GGML_TYPE_Q8_0, GGML_TYPE_IQ4_NL),
+                         [](const auto &info) { return ggml_type_name(info.param); });
 
 } // namespace
