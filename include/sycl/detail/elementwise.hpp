@@ -82,6 +82,11 @@ template <typename T> constexpr auto element_at(const T &operand, int index) {
   else
     return operand;
 }
+/// A read of the whole keeps its alignment, so that a vec in memory takes one wide load.
+template <typename T, int N> constexpr T element_at(const vec<T, N> &operand, int index) {
+  const vec<T, N> whole = operand;
+  return whole[N == 1 ? 0 : index];
+}
 
 template <typename Vector, typename Function, int... Indices>
 constexpr Vector generate(Function &element, std::integer_sequence<int, Indices...>) {
