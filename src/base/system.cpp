@@ -60,6 +60,11 @@ void start_thread(const char *name, std::function<void()> body) {
   }).detach();
 }
 
+void call_in_forked_children(void (*handler)()) {
+  if (const int problem = pthread_atfork(nullptr, nullptr, handler))
+    throw std::system_error(problem, std::generic_category(), "cannot watch for forks");
+}
+
 void *allocate_host_memory(uint64_t bytes, uint64_t alignment) {
   const bool large = bytes >= 2 * huge_page_bytes;
   alignment = std::max<uint64_t>(alignment, large ? huge_page_bytes : sizeof(void *));

@@ -21,6 +21,8 @@ uint64_t now();
 /// Starts a thread that is never joined and takes no asynchronous signals.
 void start_thread(const char *name, std::function<void()> body);
 
+void call_in_forked_children(void (*handler)());
+
 /// Tells the processor that this thread is spinning.
 inline void relax_processor() {
 #if defined(__x86_64__)

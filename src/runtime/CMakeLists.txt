@@ -8,6 +8,7 @@ add_library(tandem_runtime OBJECT
   entry_platform.cpp
   entry_queue.cpp
   event.cpp
+  fork_guard.cpp
   graph.cpp
   guard.cpp
   kernel.cpp

@@ -1,5 +1,6 @@
 #include "runtime/process_exit.hpp"
 
+#include "runtime/fork_guard.hpp"
 #include "runtime/profile.hpp"
 #include "runtime/timeline.hpp"
 #include "runtime/workers.hpp"
@@ -13,6 +14,8 @@ std::atomic<bool> exiting = false;
 
 void finish_work() {
   exiting = true;
+  if (is_forked_child())
+    return;
   timeline::drain_all();
   // A host task may be waiting for something that will now never happen.
   wait_for_workers(std::chrono::seconds(3));

@@ -1,6 +1,7 @@
 #include "runtime/queue.hpp"
 
 #include "runtime/dispatch.hpp"
+#include "runtime/fork_guard.hpp"
 #include "runtime/guard.hpp"
 
 #include <algorithm>
@@ -33,6 +34,7 @@ tandem_queue::~tandem_queue() {
 
 shared_event tandem_queue::submit(const tandem_command &command, keepsake &payload,
                                   bool wants_event) {
+  refuse_forked_child();
   const std::optional<driver::operation> work = prepare_operation(*info.device, command);
   tandem_graph *graph = nullptr;
   if (command.kind == TANDEM_COMMAND_GRAPH) {

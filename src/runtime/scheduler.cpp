@@ -1,5 +1,6 @@
 #include "runtime/scheduler.hpp"
 
+#include "runtime/fork_guard.hpp"
 #include "runtime/queue.hpp"
 
 namespace tandem {
@@ -115,26 +116,28 @@ std::vector<shared_event> scheduler::uses_of(const tandem_buffer &buffer) {
   return buffer.uses();
 }
 
-void scheduler::wait_until_ready(const tandem_event &command) {
+template <class Condition> void scheduler::wait_until(const Condition &holds) {
+  refuse_forked_child();
   std::unique_lock lock(m_mutex);
-  m_changed.wait(lock, [&] { return command.held->unresolved == 0; });
+  m_changed.wait(lock, holds);
+}
+
+void scheduler::wait_until_ready(const tandem_event &command) {
+  wait_until([&] { return command.held->unresolved == 0; });
 }
 
 void scheduler::wait_until_resolved(const tandem_event &command) {
-  std::unique_lock lock(m_mutex);
-  m_changed.wait(lock, [&] { return command.resolved.load(); });
+  wait_until([&] { return command.resolved.load(); });
 }
 
 void scheduler::wait_until_resolved(const queue_order &order) {
-  std::unique_lock lock(m_mutex);
-  m_changed.wait(lock, [&, latest = m_tickets] {
+  wait_until([&, latest = m_tickets.load()] {
     return order.unresolved.empty() || order.unresolved.begin()->first > latest;
   });
 }
 
 void scheduler::wait_until_issued(const tandem_kernel &kernel) {
-  std::unique_lock lock(m_mutex);
-  m_changed.wait(lock, [&] { return !m_held_launches.contains(&kernel); });
+  wait_until([&] { return !m_held_launches.contains(&kernel); });
 }
 
 scheduler &the_scheduler() {

@@ -71,10 +71,11 @@ private:
   void enter_queue(tandem_event &command);
   void leave_queue(tandem_event &command);
   void link(const shared_event &command, std::vector<shared_event> &ready);
+  template <class Condition> void wait_until(const Condition &holds);
 
   std::mutex m_mutex;
   std::condition_variable m_changed;
-  uint64_t m_tickets = 0;
+  std::atomic<uint64_t> m_tickets = 0;
   std::map<const tandem_kernel *, size_t> m_held_launches;
 };
 

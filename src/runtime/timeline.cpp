@@ -1,5 +1,6 @@
 #include "runtime/timeline.hpp"
 
+#include "runtime/fork_guard.hpp"
 #include "runtime/memory.hpp"
 #include "runtime/profile.hpp"
 #include "runtime/sweeper.hpp"
@@ -33,6 +34,7 @@ timeline::timeline(tandem_device &device)
     : m_device(device), m_stream(device.driver->make_stream()) {}
 
 std::shared_ptr<timeline> timeline::make(tandem_device &device) {
+  watch_for_forks();
   auto made = std::make_shared<timeline>(device);
   timeline_list &list = all_timelines();
   const std::lock_guard lock(list.mutex);
@@ -162,6 +164,7 @@ template <class Call> void timeline::ask_driver(uint64_t sequence, const Call &h
     return;
   std::exception_ptr failure;
   try {
+    refuse_forked_child();
     if (!has_ended())
       return;
   } catch (...) {

@@ -286,6 +286,20 @@ TEST_P(every_driver, mistakes_are_named_and_leave_the_queue_usable) {
   EXPECT_EQ(*order, 7);
 }
 
+TEST_P(every_driver, a_forked_child_gets_errors_and_no_hang) {
+  std::latch gate(1);
+  const event blocked = m_queue.host_task([&] { gate.wait(); });
+  const auto child = [&] {
+    expect_failure([&] { m_queue.submit(TANDEM_COMMAND_NONE, nullptr); }, TANDEM_ERROR_RUNTIME,
+                   "child of fork");
+    expect_failure([&] { m_queue.wait(); }, TANDEM_ERROR_RUNTIME, "child of fork");
+    std::exit(HasFailure() ? 1 : 0);
+  };
+  EXPECT_EXIT(child(), testing::ExitedWithCode(0), "");
+  gate.count_down();
+  check(tandem_event_wait(blocked.get()));
+}
+
 INSTANTIATE_TEST_SUITE_P(, every_driver, testing::Values("cpu:0", "cuda:0"),
                          [](const auto &test) { return test.index == 0 ? "cpu" : "cuda"; });
 
