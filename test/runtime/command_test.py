@@ -63,7 +63,7 @@ class Settings(Case):
         for name, value, words in [
             ("TANDEM_DEVICES", "opencl", "the drivers are cuda, cpu"),
             ("TANDEM_DEVICES", "cuda:x", "as in cuda:0"),
-            ("TANDEM_DEVICES", "cuda:2", "needs sm_70"),
+            ("TANDEM_DEVICES", "cuda:2", "needs sm_75"),
             ("TANDEM_PROFILE", "perhaps", '"perhaps"; set it to 1 or 0'),
             ("TANDEM_MAX_ARCHITECTURE", "hopper", '"hopper", which is no architecture'),
         ]:
@@ -95,7 +95,7 @@ class Doctor(Case):
     def test_a_card_that_computes_nothing_is_found_out(self):
         result = run(TANDEM, "doctor")
         self.assert_fails(result, "FAILS: a kernel gave wrong results")
-        self.assertRegex(result.stdout, r"cuda:2: .* is sm_61; Tandem needs sm_70")
+        self.assertRegex(result.stdout, r"cuda:2: .* is sm_61; Tandem needs sm_75")
 
 
 class Inspect(Case):

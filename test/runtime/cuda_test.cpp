@@ -71,7 +71,7 @@ TEST_F(cuda, each_card_takes_the_newest_code_that_it_runs) {
 TEST_F(cuda, code_that_is_missing_or_faulty_is_explained) {
   kernel too_new({"sm_100"}), faulty({"sm_80"}, 0, stand_in::faulty_code);
   expect_failure([&] { launch(too_new); }, TANDEM_ERROR_KERNEL_NOT_SUPPORTED,
-                 "--tandem-targets=cpu,sm_100,sm_90");
+                 "--tandem-targets=cpu,sm_100,sm_75");
   expect_failure([&] { launch(faulty); }, TANDEM_ERROR_BUILD, "line 1: no such thing");
 }
 

@@ -12,7 +12,7 @@
 namespace tandem::driver::cuda {
 namespace {
 
-constexpr uint32_t oldest_architecture = 70; // the first with scoped atomics and free-running lanes
+constexpr uint32_t oldest_architecture = 75; // the compiler's oldest target
 constexpr uint32_t parameter_bytes = 4096;
 
 std::string read_text(const context &card, result (*read)(char *, int, int)) {
@@ -107,7 +107,7 @@ private:
                 m_name, " (", m_architecture,
                 limited ? text(", limited by ", settings::max_architecture.name) : "",
                 "); compile it with --tandem-targets=", present, present.empty() ? "" : ",", "sm_",
-                usable_architecture());
+                oldest_architecture);
   }
 
   void check_usable() const {
