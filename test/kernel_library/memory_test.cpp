@@ -147,4 +147,18 @@ TEST(HierarchicalKernels, ShareGroupVariablesAndKeepPrivateOnes) {
     ASSERT_EQ(got[i], (i < 12 ? 600 : 1200) + i);
 }
 
+/// gpu_code_test.py looks at its loads.
+struct scale_and_add {
+  sycl::float4 *vectors;
+  void operator()(size_t i) const { vectors[i] = vectors[i + 1] + 3.0F * vectors[i + 2]; }
+};
+
+TEST(Vectors, AreOperandsWhereTheyLie) {
+  const auto vectors = pinned_array<sycl::float4>(3);
+  vectors[1] = {1, 2, 3, 4};
+  vectors[2] = {10, 20, 30, 40};
+  queue().parallel_for(1, scale_and_add{vectors.get()}).wait_and_throw();
+  EXPECT_TRUE(sycl::all(vectors[0] == sycl::float4(31, 62, 93, 124)));
+}
+
 } // namespace
