@@ -17,6 +17,7 @@ add_library(tandem_compiler MODULE
   frontend/annotate_kernel.cpp
   frontend/kernel_attributes.cpp
   outline/check_kernel.cpp
+  outline/default_rounding.cpp
   outline/find_kernels.cpp
   outline/flatten.cpp
   outline/fold_target.cpp
@@ -25,6 +26,16 @@ add_library(tandem_compiler MODULE
   outline/report_error.cpp
   outline/run_passes.cpp
   outline/wide_copies.cpp
+  simd/uniformity.cpp
+  target/cpu/collectives.cpp
+  target/cpu/cut.cpp
+  target/cpu/debug_variables.cpp
+  target/cpu/group_function.cpp
+  target/cpu/item_function.cpp
+  target/cpu/live_state.cpp
+  target/cpu/lower.cpp
+  target/cpu/portable_builtins.cpp
+  target/cpu/tuning.cpp
   target/host/lower.cpp
   target/ptx/atomics.cpp
   target/ptx/back_end.cpp
@@ -64,5 +75,3 @@ target_precompile_headers(tandem_compiler PRIVATE
 set_target_properties(tandem_compiler PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
 set_source_files_properties(frontend/action.cpp frontend/annotate_kernel.cpp
                             frontend/kernel_attributes.cpp PROPERTIES UNITY_GROUP frontend)
-
-include(target/cpu/sources.cmake OPTIONAL)

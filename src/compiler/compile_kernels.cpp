@@ -12,6 +12,7 @@
 
 #include <llvm/IR/Instructions.h>
 #include <llvm/IR/Module.h>
+#include <llvm/Support/TimeProfiler.h>
 
 #include <map>
 
@@ -32,6 +33,7 @@ public:
     compiled_kernel compiled;
     SmallVector<bool> waits;
     for (const target &where : described.targets) {
+      const TimeTraceScope trace("Kernel for " + std::string(where.name), described.name);
       kernel flattened = described;
       flattened.entry = &flattener_for(where).flatten(*described.entry);
       // Stopping at the first target that fails reports each mistake once.
@@ -39,7 +41,7 @@ public:
         break;
       compiled.traits |= type_traits(flattened);
       if (where.family == TANDEM_TARGET_CPU) {
-        compiled.cpu = lower_for_cpu(m_module, flattened);
+        compiled.cpu = lower_for_cpu(flattened);
         continue;
       }
       std::optional<device_code> code = m_ptx.lower(flattened, where);

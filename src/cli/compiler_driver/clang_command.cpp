@@ -45,6 +45,9 @@ std::string take_own_options(words &arguments) {
       list = ++index < arguments.size() ? arguments[index] : "";
     else if (word.starts_with(std::string(targets_option) + "="))
       list = word.substr(targets_option.size() + 1);
+    else if (word.starts_with("--tandem") || word.starts_with("-fsycl-targets"))
+      throw std::invalid_argument("unknown option '" + word + "'; name targets with " +
+                                  std::string(targets_option) + "=" + list);
     else if (word != "-fsycl")
       others.push_back(word);
   }

@@ -26,8 +26,6 @@ struct kernel_attribute_syntax : ParsedAttrInfo {
         {ParsedAttr::AS_CXX11, "intel::reqd_sub_group_size"},
         {ParsedAttr::AS_CXX11, "work_group_size_hint"},
         {ParsedAttr::AS_CXX11, "sycl::work_group_size_hint"},
-        {ParsedAttr::AS_CXX11, "vec_type_hint"},
-        {ParsedAttr::AS_CXX11, "sycl::vec_type_hint"},
         {ParsedAttr::AS_CXX11, "device_has"},
         {ParsedAttr::AS_CXX11, "sycl::device_has"},
         {ParsedAttr::AS_CXX11, "kernel_attribute"},

@@ -63,8 +63,11 @@ std::string check_call(const CallBase &call, const target &where) {
       !callee->getName().starts_with("llvm.nvvm."))
     return "use the host's instruction " + quoted(*callee);
   if (!callee->isDeclaration())
-    return callee->isVarArg() ? "call the variadic function " + quoted(*callee)
-                              : "use recursion, but " + quoted(*callee) + " calls itself";
+    return callee->getFunctionType() == call.getFunctionType()
+               ? "use recursion, but " + quoted(*callee) + " calls itself"
+               : "call " + quoted(*callee) + " as a function of another type";
+  if (isa<VAStartInst>(call))
+    return "read the arguments of a C-style variadic function; use a parameter pack";
   if (callee->isIntrinsic() || find_library_function(callee->getName()))
     return "";
   if (is_throw(callee->getName()))
@@ -120,8 +123,10 @@ std::string check_instruction(const Instruction &instruction, const target &wher
     if (std::string problem = check_call(*call, where); !problem.empty())
       return problem;
   if (const auto *variable = dyn_cast<AllocaInst>(&instruction))
-    if (!isa<ConstantInt>(variable->getArraySize()))
+    if (!variable->isStaticAlloca())
       return "have an array whose size is known only at run time; use a local_accessor";
+  if (isa<IndirectBrInst>(instruction))
+    return "jump to the address of a label; use a switch";
   return check_globals(instruction);
 }
 

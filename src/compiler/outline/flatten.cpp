@@ -1,6 +1,7 @@
 #include "compiler/outline/flatten.hpp"
 
 #include "compiler/builtins.hpp"
+#include "compiler/outline/default_rounding.hpp"
 #include "compiler/outline/library_functions.hpp"
 #include "compiler/outline/wide_copies.hpp"
 
@@ -19,6 +20,26 @@ using namespace llvm;
 // Inlining can turn a call through a pointer into a direct one, which takes another round.
 // Recursion through such a pointer would never run out of them.
 constexpr unsigned most_rounds = 12;
+
+// Every caller would otherwise unfold a recursive call again, and the code would grow without end.
+constexpr StringLiteral recursion_mark = "tandem.recursive";
+
+void mark_recursive(CallInst &call) {
+  call.addFnAttr(Attribute::get(call.getContext(), recursion_mark));
+}
+
+SmallVector<std::pair<CallInst *, Function *>> calls_to_inline(Function &function) {
+  SmallVector<std::pair<CallInst *, Function *>> calls;
+  for (Instruction &instruction : instructions(function)) {
+    auto *call = dyn_cast<CallInst>(&instruction);
+    if (!call || call->hasFnAttr(recursion_mark))
+      continue;
+    auto *callee = dyn_cast<Function>(call->getCalledOperand()->stripPointerCastsAndAliases());
+    if (callee && !callee->isDeclaration() && callee->getFunctionType() == call->getFunctionType())
+      calls.emplace_back(call, callee);
+  }
+  return calls;
+}
 
 bool synchronises_threads(StringRef ptx) {
   return ptx.contains("sync") || ptx.contains("aligned") || ptx.contains("bar") ||
@@ -76,6 +97,8 @@ void leave_host(Function &copy, tandem_target target) {
   copy.setPersonalityFn(nullptr);
 
   const bool is_gpu = target != TANDEM_TARGET_CPU;
+  if (is_gpu)
+    assume_default_rounding(copy);
   for (Instruction &instruction : make_early_inc_range(instructions(copy))) {
     if (is_gpu)
       instruction.dropDbgRecords();
@@ -115,23 +138,19 @@ Function &flattener::flatten(Function &original) {
   simplify(copy);
   for (unsigned round = 1; round < most_rounds && inline_calls(copy); ++round)
     simplify(copy);
+  for (const auto [call, callee] : calls_to_inline(copy))
+    mark_recursive(*call);
   m_copies[&original] = &copy;
   return copy;
 }
 
 bool flattener::inline_calls(Function &copy) {
-  SmallVector<std::pair<CallInst *, Function *>> calls;
-  for (Instruction &instruction : instructions(copy))
-    if (auto *call = dyn_cast<CallInst>(&instruction))
-      if (auto *callee =
-              dyn_cast<Function>(call->getCalledOperand()->stripPointerCastsAndAliases()))
-        if (!callee->isDeclaration() && callee->getFunctionType() == call->getFunctionType())
-          calls.emplace_back(call, callee);
-
   bool changed = false;
-  for (const auto [call, callee] : calls) {
-    if (m_copies.contains(callee) && !m_copies[callee])
+  for (const auto [call, callee] : calls_to_inline(copy)) {
+    if (m_copies.contains(callee) && !m_copies[callee]) {
+      mark_recursive(*call);
       continue;
+    }
     call->setCalledFunction(&flatten(*callee));
     InlineFunctionInfo info;
     if (InlineFunction(*call, info).isSuccess())

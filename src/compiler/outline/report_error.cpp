@@ -15,10 +15,17 @@ void report_error(const Instruction &instruction, const Twine &message) {
     if (near->getDebugLoc() && near->getDebugLoc().getLine() != 0)
       place = near->getDebugLoc();
 
+  SmallVector<const DILocation *> chain;
+  for (const DILocation *inner = place; inner && inner->getInlinedAt();
+       inner = inner->getInlinedAt())
+    chain.push_back(inner);
+  // How the headers reach the user's kernel is no news.
+  while (!chain.empty() && chain.back()->getInlinedAt()->getFilename().contains("sycl/detail/"))
+    chain.pop_back();
+
   std::string text = message.str();
   raw_string_ostream stream(text);
-  for (const DILocation *inner = place; inner && inner->getInlinedAt();
-       inner = inner->getInlinedAt()) {
+  for (const DILocation *inner : chain) {
     const DILocation *call = inner->getInlinedAt();
     stream << "\n  in '" << inner->getScope()->getSubprogram()->getName() << "', called at "
            << call->getFilename() << ':' << call->getLine() << ':' << call->getColumn();

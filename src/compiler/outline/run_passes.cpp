@@ -18,7 +18,11 @@ PipelineTuningOptions tuning() {
 }
 
 struct pass_environment {
-  pass_environment(const Module &module, TargetMachine *machine) : builder(machine, tuning()) {
+  pass_environment(const Module &module, TargetMachine *machine)
+      : builder(machine, tuning(), std::nullopt, &instrumentation) {
+    // Device code has no lines, so a warning about a loop's pragma could not say which loop.
+    instrumentation.registerShouldRunOptionalPassCallback(
+        [](StringRef pass, const Any &) { return pass != "WarnMissedTransformationsPass"; });
     TargetLibraryInfoImpl library(module.getTargetTriple());
     library.disableAllFunctions();
     functions.registerPass([&] { return TargetLibraryAnalysis(library); });
@@ -34,6 +38,7 @@ struct pass_environment {
       report_fatal_error(std::move(error));
   }
 
+  PassInstrumentationCallbacks instrumentation;
   PassBuilder builder;
   LoopAnalysisManager loops;
   FunctionAnalysisManager functions;

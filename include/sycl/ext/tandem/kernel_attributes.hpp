@@ -17,7 +17,7 @@
 #define reqd_work_group_size(...) reqd_work_group_size("tandem.local_size", __VA_ARGS__)
 #define reqd_sub_group_size(...) reqd_sub_group_size("tandem.sub_group_size", __VA_ARGS__)
 #define work_group_size_hint(...) work_group_size_hint("tandem.hint", __VA_ARGS__)
-#define vec_type_hint(...) vec_type_hint("tandem.hint")
+#define vec_type_hint(...) device_has() // under its own name clang would expect a type
 #define device_has(...) device_has("tandem.hint")
 
 #else

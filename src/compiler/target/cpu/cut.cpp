@@ -26,10 +26,14 @@ std::vector<CallInst *> calls_to(Function &item, builtin wanted) {
   return calls;
 }
 
-// A loop's results are then saved once, behind it, and are values with a uniformity of their own.
-void close_loops(Function &item) {
+void prepare_loops(Function &item, ArrayRef<CallInst *> barriers) {
   const DominatorTree dominators(item);
   const LoopInfo loops(dominators);
+  // A loop that is cut is a loop no more, and its pragmas would end up on some other one.
+  for (const CallInst *barrier : barriers)
+    for (Loop *loop = loops.getLoopFor(barrier->getParent()); loop; loop = loop->getParentLoop())
+      loop->setLoopID(nullptr);
+  // A loop's results are then saved once, behind it, and have a uniformity of their own.
   for (Loop *loop : loops)
     formLCSSARecursively(*loop, dominators, &loops, nullptr);
 }
@@ -128,13 +132,15 @@ cut_plan cut_at_barriers(Function &item, MDNode *access_group) {
   if (group_barriers.empty() && sub_group_barriers.empty())
     return plan;
 
-  close_loops(item);
+  std::vector<CallInst *> barriers = group_barriers;
+  append_range(barriers, sub_group_barriers);
+  prepare_loops(item, barriers);
   std::optional<value_set> shared;
   if (sub_group_barriers.empty() && !item.hasOptNone())
     shared = find_shared_values(item, group_barriers);
 
   SwitchInst *dispatch = add_dispatch(item);
-  for (CallInst *barrier : concat<CallInst *const>(group_barriers, sub_group_barriers))
+  for (CallInst *barrier : barriers)
     cut_at(*barrier, *dispatch);
   if (!shared || regions_overlap_much(*dispatch)) {
     plan.order = schedule::independent;

@@ -1,6 +1,7 @@
 #include "compiler/target/cpu/item_function.hpp"
 
 #include "compiler/builtins.hpp"
+#include "compiler/outline/report_error.hpp"
 
 #include <llvm/IR/Module.h>
 #include <llvm/Transforms/Utils/Cloning.h>
@@ -140,9 +141,13 @@ uint32_t known_local_size(const kernel &k, unsigned axis) {
 uint64_t lower_queries(Function &item, const kernel &k) {
   uint64_t scratch_bytes = 0;
   for (const auto [call, which] : builtin_calls(item)) {
-    if (which == builtin::group_scratch)
+    if (which == builtin::group_scratch) {
       if (const auto *bytes = dyn_cast<ConstantInt>(call->getArgOperand(0)))
         scratch_bytes = std::max(scratch_bytes, bytes->getZExtValue());
+      else
+        report_error(*call, "the size of a group's scratch memory must be a constant; use a "
+                            "local_accessor instead");
+    }
     IRBuilder<> builder(call);
     if (Value *answer = query(builder, k, *call, which)) {
       call->replaceAllUsesWith(answer);

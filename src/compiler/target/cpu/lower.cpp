@@ -8,7 +8,7 @@
 #include "compiler/target/cpu/portable_builtins.hpp"
 #include "compiler/target/cpu/tuning.hpp"
 
-#include <llvm/IR/Module.h>
+#include <llvm/IR/Function.h>
 #include <llvm/Transforms/Utils/Cloning.h>
 
 namespace tandem::compiler {
@@ -58,7 +58,7 @@ cpu_code finish(Function &item, const kernel &k, const group_plan &plan,
 
 } // namespace
 
-std::vector<cpu_code> lower_for_cpu(Module & /*host*/, const kernel &k) {
+std::vector<cpu_code> lower_for_cpu(const kernel &k) {
   Function &item = *make_item_function(k);
   const group_plan plan = lower_item(item, k);
 

@@ -5,10 +5,6 @@
 #include <cstdint>
 #include <vector>
 
-namespace llvm {
-class Module;
-}
-
 namespace tandem::compiler {
 
 /// The contents of a tandem_cpu_code.
@@ -19,8 +15,8 @@ struct cpu_code {
   uint64_t item_bytes = 0;
 };
 
-/// Adds to `host` the functions that run `k` on the CPU, the baseline first. They call no builtin,
-/// and count on the normal pipeline to optimise them. `k.entry` does not change.
-std::vector<cpu_code> lower_for_cpu(llvm::Module &host, const kernel &k);
+/// Adds beside `k.entry` the functions that run `k` on the CPU, the baseline first. They call no
+/// builtin, and count on the normal pipeline to optimise them. `k.entry` does not change.
+std::vector<cpu_code> lower_for_cpu(const kernel &k);
 
 } // namespace tandem::compiler

@@ -155,6 +155,15 @@ void keep_order_and_scope(AtomicRMWInst &update) {
   update.eraseFromParent();
 }
 
+// It binds only the compiler, and NVPTX refuses it.
+void lower_signal_fence(FenceInst &fence) {
+  if (fence.getSyncScopeID() != SyncScope::SingleThread)
+    return;
+  IRBuilder<> builder(&fence);
+  emit_ptx(builder, builder.getVoidTy(), "");
+  fence.eraseFromParent();
+}
+
 } // namespace
 
 void lower_atomics(Function &entry) {
@@ -171,9 +180,12 @@ void lower_atomics(Function &entry) {
     }
     call->eraseFromParent();
   }
-  for (Instruction &instruction : make_early_inc_range(instructions(entry)))
+  for (Instruction &instruction : make_early_inc_range(instructions(entry))) {
     if (auto *update = dyn_cast<AtomicRMWInst>(&instruction))
       keep_order_and_scope(*update);
+    else if (auto *fence = dyn_cast<FenceInst>(&instruction))
+      lower_signal_fence(*fence);
+  }
 }
 
 } // namespace tandem::compiler::ptx

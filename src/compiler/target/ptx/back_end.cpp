@@ -62,6 +62,8 @@ void optimise(Module &module, TargetMachine &machine) {
 }
 
 std::string emit(Module &module, TargetMachine &machine) {
+  // There is no library to convert between __int128 and floating point.
+  const scoped_option conversions("expand-fp-convert-bits", "64");
   SmallString<0> text;
   raw_svector_ostream stream(text);
   TargetLibraryInfoImpl library(module.getTargetTriple());

@@ -82,11 +82,16 @@ public:
     }
     if (name == "scalbn" || name == "scalbln")
       return call_library("ldexp", {arguments[0], saturate_to_int(arguments[1])});
-    // libclc's tgamma for float is off by 200 units in the last place.
-    if (name == "tgamma" && result->isFloatTy())
+    // For float, libclc's gamma functions are far off, and its remainders flush subnormals.
+    if (result->isFloatTy() &&
+        is_contained({"tgamma", "lgamma", "lgamma_r", "fmod", "remainder", "remquo"}, name))
       return call_widened(name, m_builder.getDoubleTy(), result, arguments);
     if (arguments.front()->getType()->is16bitFPTy())
       return call_widened(name, m_builder.getFloatTy(), result, arguments);
+    if (name == "pow" && result->isDoubleTy())
+      return call_library(name, {arguments[0], limit_exponent(arguments[1])});
+    if (name == "tgamma")
+      return gamma(arguments[0]);
     return call_library(name, arguments);
   }
 
@@ -103,7 +108,29 @@ private:
     const auto widened = map_to_vector(arguments, [&](Value *value) {
       return value->getType()->isFloatingPointTy() ? m_builder.CreateFPExt(value, wide) : value;
     });
-    return m_builder.CreateFPTrunc(call_library(name, widened), result);
+    return m_builder.CreateFPTrunc(replace(name, wide, widened), result);
+  }
+
+  Value *exceeds(Value *x, double magnitude) {
+    return m_builder.CreateFCmpOGT(m_builder.CreateUnaryIntrinsic(Intrinsic::fabs, x),
+                                   ConstantFP::get(x->getType(), magnitude));
+  }
+
+  // libclc's powers go wrong from 1e32 on. At 2^64 each has long reached 0, 1 or infinity.
+  Value *limit_exponent(Value *y) {
+    Value *limit = m_builder.CreateCopySign(ConstantFP::get(y->getType(), 0x1p64), y);
+    return m_builder.CreateSelect(exceeds(y, 0x1p64), limit, y);
+  }
+
+  // libclc gives +infinity at -0, and where the result underflows.
+  Value *gamma(Value *x) {
+    Value *result = call_library("tgamma", x);
+    Value *zero = ConstantFP::get(x->getType(), 0);
+    Value *underflows = m_builder.CreateAnd(
+        m_builder.CreateFCmpOLT(x, ConstantFP::get(x->getType(), -171)), exceeds(result, 1));
+    result = m_builder.CreateSelect(underflows, zero, result);
+    return m_builder.CreateSelect(m_builder.CreateFCmpOEQ(x, zero),
+                                  m_builder.CreateCopySign(result, x), result);
   }
 
   Value *saturate_to_int(Value *value) {
@@ -149,6 +176,17 @@ private:
   function_importer &m_importer;
 };
 
+// libclc converts values that are out of range, and later discards what came of them. With a
+// constant argument LLVM would see poison there, and delete the rest of the kernel.
+void freeze_conversions(Function &function) {
+  for (Instruction &conversion : make_early_inc_range(instructions(function))) {
+    if (!isa<FPToSIInst, FPToUIInst>(conversion))
+      continue;
+    auto *frozen = new FreezeInst(&conversion, "", std::next(conversion.getIterator()));
+    conversion.replaceUsesWithIf(frozen, [&](Use &use) { return use.getUser() != frozen; });
+  }
+}
+
 } // namespace
 
 maths_library::maths_library(LLVMContext &context) : m_context(context) {}
@@ -185,6 +223,9 @@ bool maths_library::lower(Function &entry) {
                                         .replace(name, instruction->getType(), arguments));
     instruction->eraseFromParent();
   }
+  for (Function &imported : *entry.getParent())
+    if (&imported != &entry)
+      freeze_conversions(imported);
   return true;
 }
 
