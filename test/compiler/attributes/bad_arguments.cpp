@@ -1,0 +1,15 @@
+// RUN: not %compile %s 2>&1 | FileCheck %s
+#include <kernel.hpp>
+
+void submit() {
+  // CHECK: bad_arguments.cpp:[[@LINE+1]]:{{.*}} reqd_work_group_size must be from 1 to 2147483647, not 0
+  kernel([]() [[sycl::reqd_work_group_size(0)]] {});
+  // CHECK: bad_arguments.cpp:[[@LINE+1]]:{{.*}} reqd_work_group_size takes one to three arguments, not 4
+  kernel([]() [[sycl::reqd_work_group_size(1, 1, 1, 1)]] {});
+  // CHECK: bad_arguments.cpp:[[@LINE+1]]:{{.*}} reqd_sub_group_size must be integer constants
+  kernel([]() [[sycl::reqd_sub_group_size(1.5)]] {});
+  // CHECK: bad_arguments.cpp:[[@LINE+1]]:{{.*}} unknown target 'sm_1'; choose from cpu,sm_75
+  kernel([]() TANDEM_TARGETS("sm_1") {});
+  // CHECK: bad_arguments.cpp:[[@LINE+1]]:{{.*}} TANDEM_TARGETS takes one constant string
+  kernel([]() TANDEM_TARGETS(80) {});
+}

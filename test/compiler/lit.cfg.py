@@ -1,0 +1,25 @@
+import os
+import platform
+import shlex
+import sys
+from pathlib import Path
+
+import lit.formats
+
+here = Path(__file__).resolve().parent
+build, llvm, ptxas = (lit_config.params[name] for name in ("build", "llvm", "ptxas"))
+
+config.name = "compiler"
+config.test_format = lit.formats.ShTest()
+config.suffixes = [".cpp", ".test"]
+config.available_features.add(platform.machine())
+config.test_exec_root = f"{build}/test/compiler/output"
+config.environment["PATH"] = os.pathsep.join([f"{build}/bin", f"{llvm}/bin", os.environ["PATH"]])
+config.environment["TANDEM_DEVICES"] = "cpu"
+
+compiler = ["tandem++", "-std=c++20", "-Wall", "-Werror", f"-I{here}/include"]
+config.substitutions += [
+    ("%compile", shlex.join(compiler) + " -c -o %t.o"),
+    ("%ir", shlex.join(compiler) + " --tandem-targets=cpu -S -emit-llvm -o -"),
+    ("%ptx", shlex.join([sys.executable, f"{here}/print_ptx.py", ptxas, *compiler])),
+]
