@@ -1,0 +1,25 @@
+set(TANDEM_RANDOM_KERNELS "1;40" CACHE STRING "The first seed and the number of random kernels")
+
+set(generator ${CMAKE_CURRENT_SOURCE_DIR}/write_random_kernels.py)
+add_custom_command(OUTPUT random_kernels.hpp
+  COMMAND ${TANDEM_PYTHON} ${generator} ${TANDEM_RANDOM_KERNELS} random_kernels.hpp
+  DEPENDS ${generator})
+add_library(thread_reference STATIC thread_reference.cpp random_kernels.hpp)
+target_include_directories(thread_reference PUBLIC ${CMAKE_CURRENT_BINARY_DIR})
+target_compile_options(thread_reference PRIVATE -O0)
+
+tandem_add_test(cpu_lowering_test SYCL SOURCES barrier_test.cpp random_kernel_test.cpp
+                LIBRARIES thread_reference)
+
+# Unoptimised kernels take another path through the CPU's lowering, and the same one for a GPU.
+tandem_add_test(cpu_lowering_debug_test SYCL TARGETS cpu
+                SOURCES barrier_test.cpp random_kernel_test.cpp LIBRARIES thread_reference)
+target_compile_options(cpu_lowering_debug_test PRIVATE -O0 -g)
+set_tests_properties(cpu_lowering_debug_test PROPERTIES LABELS "" ENVIRONMENT TANDEM_DEVICES=cpu)
+
+# The optimised program holds code for two instruction sets, and picks the later by itself.
+if(CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64)
+  add_test(NAME cpu_lowering_baseline_test COMMAND cpu_lowering_test)
+  set_tests_properties(cpu_lowering_baseline_test PROPERTIES
+                       ENVIRONMENT "TANDEM_DEVICES=cpu;TANDEM_MAX_ARCHITECTURE=x86-64")
+endif()

@@ -1,0 +1,23 @@
+#pragma once
+
+#include "../kernel_library/pinned_array.hpp"
+
+#include <algorithm>
+#include <vector>
+
+namespace tandem::test {
+
+inline bool has_sub_groups_of(size_t width) {
+  const auto sizes = queue().get_device().get_info<sycl::info::device::sub_group_sizes>();
+  return std::ranges::count(sizes, width) != 0;
+}
+
+/// Submits `commands(handler, outputs)` with `count` zeroed outputs, and returns them afterwards.
+template <class T, class Commands> std::vector<T> outputs_of(size_t count, Commands commands) {
+  const auto outputs = pinned_array<T>(count);
+  queue().submit([&](sycl::handler &handler) { commands(handler, outputs.get()); });
+  queue().wait_and_throw();
+  return {outputs.get(), outputs.get() + count};
+}
+
+} // namespace tandem::test
