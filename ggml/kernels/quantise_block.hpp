@@ -16,6 +16,11 @@ using cache_codes = uint32_t[cache_block];
 
 inline float inverse_or_zero(float scale) { return scale == 0 ? 0 : 1 / scale; }
 
+/// Rounds the product first: fused with the sum, it would give some halfway values the other code.
+inline int truncate_scaled(float value, float factor, float addend) {
+  return static_cast<int>(sycl::fma(value, factor, 0.0F) + addend);
+}
+
 /// The first value of the greatest magnitude.
 inline float extreme_of(const cache_values &values) {
   float extreme = 0;
@@ -38,7 +43,7 @@ template <class Format> affine fit_range(const cache_values &values, cache_codes
   const float inverse = inverse_or_zero(scale);
 #pragma unroll
   for (int i = 0; i < cache_block; ++i)
-    codes[i] = std::min(static_cast<int>((values[i] - least) * inverse + 0.5F), int{top});
+    codes[i] = std::min(truncate_scaled(values[i] - least, inverse, 0.5F), int{top});
   return {scale, least};
 }
 
@@ -48,8 +53,8 @@ template <class Format> affine fit_biased(const cache_values &values, cache_code
   const float inverse = inverse_or_zero(scale);
 #pragma unroll
   for (int i = 0; i < cache_block; ++i)
-    codes[i] = std::min(static_cast<int>(values[i] * inverse + (Format::zero + 0.5F)),
-                        2 * Format::zero - 1);
+    codes[i] =
+        std::min(truncate_scaled(values[i], inverse, Format::zero + 0.5F), 2 * Format::zero - 1);
   return {scale};
 }
 

@@ -85,6 +85,13 @@ TEST_P(quantised_cache, is_written_as_ggml_writes_it) {
   });
 }
 
+TEST_P(quantised_cache, rounds_halfway_values_as_ggml_does) {
+  expect_as_reference(tolerance::coarse_rounding, [](scenario &s) {
+    // With so few bits, many values lie exactly between two codes.
+    s.run({ggml_cast(s, s.input(GGML_TYPE_BF16, {256, 512}, {-150, 150}), GetParam())});
+  });
+}
+
 TEST_P(quantised_cache, is_rewritten_in_place_as_a_context_shift_does) {
   expect_as_reference(tolerance::chain, [](scenario &s) {
     ggml_tensor *cache = s.input(GetParam(), {64, 3, 40});
