@@ -41,7 +41,8 @@ TEST(Index, OperatorsWorkOnEachDimension) {
   id point(3, 8);
   EXPECT_TRUE(point * range(2, 3) + 1 == id(7, 25));
   EXPECT_TRUE((point < 5) == id(1, 0));
-  EXPECT_TRUE(point++ == id(3, 8) && (point <<= 1) == id(8, 18));
+  EXPECT_TRUE(point++ == id(3, 8));
+  EXPECT_TRUE((point <<= 1) == id(8, 18));
   EXPECT_EQ(detail::make_item(id(1, 2, 3), range(4, 5, 6)).get_linear_id(), 45U);
   EXPECT_EQ(detail::make_item(id(11, 22), range(4, 5), id(10, 20)).get_linear_id(), 7U);
   EXPECT_TRUE(nd_range<2>({8, 6}, {4, 0}).get_group_range() == range(2, 0));

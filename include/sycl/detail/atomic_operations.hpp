@@ -52,7 +52,7 @@ bool atomic_compare_exchange(T *address, T &expected, T desired, memory_order or
 
 /// Integers wrap, as atomic arithmetic does.
 template <typename T> constexpr T wrapping_sum(T a, T b) noexcept {
-  if constexpr (std::is_integral_v<T>)
+  if constexpr (std::is_integral_v<T>) // NOLINTNEXTLINE(bugprone-misplaced-widening-cast)
     return static_cast<T>(static_cast<atomic_bits<T>>(a) + static_cast<atomic_bits<T>>(b));
   else
     return a + b;

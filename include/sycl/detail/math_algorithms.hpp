@@ -129,7 +129,7 @@ template <typename T> struct gamma_factors {
     T z = x;
     T shift = 0;
     T product = 1;
-    for (; z < (std::is_same_v<T, float> ? 4 : 10); z = x + ++shift)
+    for (; z < (std::is_same_v<T, float> ? 4 : 10); z = x + ++shift) // NOLINT(*-loop-counter)
       product *= z;
     const T r = 1 / (z * z);
     T series = T(1.0 / 156);
