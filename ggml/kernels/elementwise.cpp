@@ -109,7 +109,7 @@ float apply(binary_function function, float x, float y, const std::array<float, 
 } // namespace
 
 void enqueue(const launcher &on, const elementwise &work) {
-  for_each_point(on, work.output.extent, [=](const index4 &at) {
+  for_each_point<elementwise>(on, work.output.extent, [=](const index4 &at) {
     float value = load(work.left, at);
     if (work.function != unary_function::identity)
       value = apply(work.function, value, work.constants);

@@ -41,14 +41,15 @@ inline index4 task_of(const sycl::nd_item<3> &item, int64_t extent2) {
           batch % extent2, batch / extent2};
 }
 
-/// Calls `body(index4)` in one work-item for each point of `extent`.
-template <class Body> void for_each_point(const launcher &on, const index4 &extent, Body body) {
+/// Calls `body(index4)` in one work-item for each point of `extent`. `Name` is the kernel's.
+template <class Name, class Body>
+void for_each_point(const launcher &on, const index4 &extent, Body body) {
   const int64_t width = group_size_for(extent[0], usual_group_size);
   const int64_t height = group_size_for(extent[1], usual_group_size / width);
   const sycl::range<3> items(extent[2] * extent[3], pieces(extent[1], height) * height,
                              pieces(extent[0], width) * width);
   const sycl::nd_range<3> range(items, sycl::range<3>(1, height, width));
-  on.queue.parallel_for(range, [=](sycl::nd_item<3> item) {
+  on.queue.parallel_for<Name>(range, [=](sycl::nd_item<3> item) {
     begin_kernel();
     const index4 task = task_of(item, extent[2]);
     const index4 at{static_cast<int64_t>(item.get_global_id(2)),
@@ -77,13 +78,14 @@ struct row_team {
 };
 
 /// Calls `body(row_team, index4)` in one work-group for each row of `extent`.
-template <class Body> void for_each_row(const launcher &on, const index4 &extent, Body body) {
+template <class Name, class Body>
+void for_each_row(const launcher &on, const index4 &extent, Body body) {
   const int64_t team = on.is_serial ? 1 : group_size_for(std::max<int64_t>(extent[0] / 4, 32), 512);
-  on.queue.parallel_for(task_range({1, extent[1], extent[2], extent[3]}, team),
-                        [=](sycl::nd_item<3> item) {
-                          begin_kernel();
-                          body(row_team(item), task_of(item, extent[2]));
-                        });
+  on.queue.parallel_for<Name>(task_range({1, extent[1], extent[2], extent[3]}, team),
+                              [=](sycl::nd_item<3> item) {
+                                begin_kernel();
+                                body(row_team(item), task_of(item, extent[2]));
+                              });
 }
 
 } // namespace tandem::ggml

@@ -44,7 +44,7 @@ uint8_t *destination_of(const scatter_rows &work, const index4 &at) {
 void scatter_blocks(const launcher &on, const scatter_rows &work) {
   index4 blocks = work.input.extent;
   blocks[0] /= cache_block;
-  for_each_point(on, blocks, [=](const index4 &at) {
+  for_each_point<class scatter_quantised_rows>(on, blocks, [=](const index4 &at) {
     uint8_t *block = destination_of(work, at);
     if (!block)
       return;
@@ -69,7 +69,7 @@ void enqueue(const launcher &on, const copy &work) {
   const tensor_view output = counted_in_blocks(work.output);
   const bool reshapes = !work.repeats && input.extent != output.extent;
   const int64_t bytes = block_of(input.type).bytes;
-  for_each_point(on, output.extent, [=](const index4 &at) {
+  for_each_point<copy>(on, output.extent, [=](const index4 &at) {
     const index4 from = reshapes ? reshape(at, output.extent, input.extent) : input.wrap(at);
     if (input.type == output.type)
       move_bytes(output.address(at), input.address(from), bytes);
@@ -79,7 +79,7 @@ void enqueue(const launcher &on, const copy &work) {
 }
 
 void enqueue(const launcher &on, const gather_rows &work) {
-  for_each_point(on, work.output.extent, [=](const index4 &at) {
+  for_each_point<gather_rows>(on, work.output.extent, [=](const index4 &at) {
     const tensor_view &input = work.input;
     const int64_t index =
         work.indices.data ? load_index(work.indices, {at[1], at[2], at[3], 0}) : at[1];
@@ -102,7 +102,7 @@ void enqueue(const launcher &on, const scatter_rows &work) {
     scatter_blocks(on, work);
     return;
   }
-  for_each_point(on, work.input.extent, [=](const index4 &at) {
+  for_each_point<scatter_rows>(on, work.input.extent, [=](const index4 &at) {
     if (uint8_t *element = destination_of(work, at))
       store(work.output.type, element, load(work.input, at));
   });
@@ -113,28 +113,29 @@ void enqueue(const launcher &on, const small_writes &work) {
   int64_t longest = 0;
   for (int i = 0; i < work.count; ++i)
     longest = std::max(longest, work.pieces[i].bytes);
-  for_each_point(on, {pieces(longest, chunk_bytes), work.count, 1, 1}, [=](const index4 &at) {
-    // Indexing an argument by a variable would have a GPU copy all of it to its stack first.
-    small_writes::piece piece{};
+  for_each_point<small_writes>(
+      on, {pieces(longest, chunk_bytes), work.count, 1, 1}, [=](const index4 &at) {
+        // Indexing an argument by a variable would have a GPU copy all of it to its stack first.
+        small_writes::piece piece{};
 #pragma unroll
-    for (int i = 0; i < small_writes::capacity; ++i)
-      if (i == at[1])
-        piece = work.pieces[i];
+        for (int i = 0; i < small_writes::capacity; ++i)
+          if (i == at[1])
+            piece = work.pieces[i];
 
-    const int64_t first = at[0] * chunk_bytes;
-    if (first >= piece.bytes)
-      return;
-    // One read, since each crosses the bus. The source is padded to whole chunks.
-    const chunk bits = *reinterpret_cast<const chunk *>(piece.source + first);
-    uint8_t *to = piece.destination + first;
-    const int64_t bytes = std::min(piece.bytes - first, int64_t{chunk_bytes});
-    if (bytes == chunk_bytes && reinterpret_cast<uintptr_t>(to) % chunk_bytes == 0) {
-      as<chunk>(to) = bits;
-      return;
-    }
-    for (int64_t i = 0; i < bytes; ++i)
-      to[i] = static_cast<uint8_t>((i < 8 ? bits.low : bits.high) >> (i % 8 * 8));
-  });
+        const int64_t first = at[0] * chunk_bytes;
+        if (first >= piece.bytes)
+          return;
+        // One read, since each crosses the bus. The source is padded to whole chunks.
+        const chunk bits = *reinterpret_cast<const chunk *>(piece.source + first);
+        uint8_t *to = piece.destination + first;
+        const int64_t bytes = std::min(piece.bytes - first, int64_t{chunk_bytes});
+        if (bytes == chunk_bytes && reinterpret_cast<uintptr_t>(to) % chunk_bytes == 0) {
+          as<chunk>(to) = bits;
+          return;
+        }
+        for (int64_t i = 0; i < bytes; ++i)
+          to[i] = static_cast<uint8_t>((i < 8 ? bits.low : bits.high) >> (i % 8 * 8));
+      });
 }
 
 } // namespace tandem::ggml

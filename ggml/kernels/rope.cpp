@@ -21,7 +21,7 @@ float angle_of(const rotate_pairs &work, int64_t pair, int64_t token) {
 void enqueue(const launcher &on, const rotate_pairs &work) {
   index4 pairs = work.output.extent;
   pairs[0] /= 2;
-  for_each_point(on, pairs, [=](const index4 &at) {
+  for_each_point<rotate_pairs>(on, pairs, [=](const index4 &at) {
     const bool turns = 2 * at[0] < work.rotated;
     const bool is_split = turns && work.pairs_halves;
     index4 first = at;

@@ -30,7 +30,7 @@ int32_t sort_key(uint8_t *address) {
 } // namespace
 
 void enqueue(const launcher &on, const normalise_rows &work) {
-  for_each_row(on, work.input.extent, [=](const row_team &team, const index4 &row) {
+  for_each_row<normalise_rows>(on, work.input.extent, [=](const row_team &team, const index4 &row) {
     const int64_t length = work.input.extent[0];
     const auto count = static_cast<float>(length);
     const auto value = [&](int64_t i) { return load(work.input, in_row(row, i)); };
@@ -55,7 +55,7 @@ void enqueue(const launcher &on, const normalise_rows &work) {
 }
 
 void enqueue(const launcher &on, const sum_rows &work) {
-  for_each_row(on, work.input.extent, [=](const row_team &team, const index4 &row) {
+  for_each_row<sum_rows>(on, work.input.extent, [=](const row_team &team, const index4 &row) {
     const float sum = sum_over(team, work.input.extent[0],
                                [&](int64_t i) { return load(work.input, in_row(row, i)); });
     if (team.member == 0)
@@ -64,7 +64,7 @@ void enqueue(const launcher &on, const sum_rows &work) {
 }
 
 void enqueue(const launcher &on, const soft_max &work) {
-  for_each_row(on, work.input.extent, [=](const row_team &team, const index4 &row) {
+  for_each_row<soft_max>(on, work.input.extent, [=](const row_team &team, const index4 &row) {
     constexpr float masked = -std::numeric_limits<float>::infinity();
     const int64_t length = work.input.extent[0];
     const float slope = sycl::exp2(work.slopes.log2_slope(row[2]));
@@ -90,7 +90,7 @@ void enqueue(const launcher &on, const soft_max &work) {
 }
 
 void enqueue(const launcher &on, const sort_rows &work) {
-  for_each_point(on, work.input.extent, [=](const index4 &at) {
+  for_each_point<sort_rows>(on, work.input.extent, [=](const index4 &at) {
     const int32_t direction = work.is_descending ? -1 : 1;
     const int32_t own = direction * sort_key(work.input.address(at));
     int64_t rank = 0;

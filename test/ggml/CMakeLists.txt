@@ -3,9 +3,7 @@ add_compile_options(-O1)
 
 add_library(ggml_test_support STATIC tandem_backend.cpp tensor_data.cpp)
 target_link_libraries(ggml_test_support PUBLIC llama_libraries PRIVATE tandem tandem_headers)
-if(TARGET ggml-tandem)
-  add_dependencies(ggml_test_support ggml-tandem)
-endif()
+add_dependencies(ggml_test_support ggml-tandem)
 
 tandem_add_test(ggml_operations
   SOURCES attention_test.cpp chains_test.cpp comparison.cpp data_movement_test.cpp
@@ -13,6 +11,19 @@ tandem_add_test(ggml_operations
           row_operations_test.cpp scenario.cpp
   LIBRARIES ggml_test_support)
 set_tests_properties(ggml_operations PROPERTIES LABELS device)
+
+# Left to itself, the CPU device takes neither the tuned kernels nor the forms that the general ones
+# have on a GPU, and a GPU takes the general ones only for what the tuned ones turn down.
+foreach(kernels general tuned)
+  add_test(NAME ggml_operations_${kernels} COMMAND ggml_operations --gtest_filter=-*full_size*)
+  set_tests_properties(ggml_operations_${kernels}
+    PROPERTIES ENVIRONMENT TANDEM_GGML_KERNELS=${kernels})
+endforeach()
+set_tests_properties(ggml_operations_general PROPERTIES LABELS device)
+
+add_test(NAME ggml_gpu_code
+  COMMAND ${TANDEM_PYTHON} ${CMAKE_CURRENT_SOURCE_DIR}/gpu_code_test.py $<TARGET_FILE:tandem_cli>
+          ${TANDEM_PTXAS} $<TARGET_FILE:ggml-tandem>)
 
 add_executable(compare_logits compare_logits.cpp model_run.cpp)
 target_link_libraries(compare_logits PRIVATE ggml_test_support)
@@ -41,3 +52,28 @@ add_model_tests(tiny q4_k_m 3e-3)
 add_model_tests(odd f32 1e-4)
 add_model_tests(odd f16 1e-4)
 add_model_tests(tiny-moe q4_k_m 3e-3)
+
+# As above, with the tuned kernels on whichever device there is.
+function(add_tuned_model_test name shape quant)
+  add_test(NAME ${name}
+    COMMAND compare_logits ${PROJECT_BINARY_DIR}/models/${shape}-${quant}.gguf ${ARGN})
+  set_tests_properties(${name} PROPERTIES
+    ENVIRONMENT "TANDEM_GGML_KERNELS=tuned;TANDEM_GGML_PLAN=1" FIXTURES_REQUIRED ${shape}_${quant})
+endfunction()
+
+foreach(shape tiny tiny-moe)
+  add_tuned_model_test(logits_${shape}_tuned ${shape} q4_k_m --prompt 12 --decode 3 --limit 3e-3)
+endforeach()
+
+# The graph that llama.cpp itself builds, where the planner's tests use an imitation.
+string(JOIN " -> [^\n]*\n +[0-9]+\\. " five_steps
+  "projection: RMS_NORM MUL MUL_MAT ROPE MUL_MAT MUL_MAT ROPE SET_ROWS SET_ROWS"
+  "attention: FLASH_ATTN_EXT"
+  "projection: MUL_MAT ADD"
+  "projection: RMS_NORM MUL MUL_MAT MUL_MAT SWIGLU"
+  "projection: MUL_MAT ADD -> l_out-1 .256, ")
+foreach(tokens 1 9)
+  set(name llama_layer_is_five_steps_by_${tokens})
+  add_tuned_model_test(${name} tiny q4_k_m --prompt ${tokens} --decode 1)
+  set_tests_properties(${name} PROPERTIES PASS_REGULAR_EXPRESSION "${five_steps}${tokens},")
+endforeach()
