@@ -38,6 +38,10 @@ public:
   /// Makes this the position of the next steps.
   void advance_to(int position);
   bool is_done(tensor_id node) const { return m_is_done[node]; }
+  /// Null before the first.
+  const kernel *previous_step() const {
+    return m_plan.steps.empty() ? nullptr : &m_plan.steps.back().work;
+  }
 
   /// Whether a fusion at the present position may take the node in.
   bool is_within_reach(tensor_id node) const;

@@ -172,6 +172,9 @@ bool try_projection(draft &steps, const projection_match &match) {
     return false;
 
   work = describe_projection(flow, match);
+  const auto *previous = std::get_if<tuned::projection>(steps.previous_step());
+  work.is_alternate = previous && !previous->is_alternate;
+  work.routes.is_settled = previous && previous->routes.choices == work.routes.choices;
   steps.add(work, std::move(fused.nodes), scratch_bytes(work, device));
   return true;
 }

@@ -33,6 +33,7 @@ struct kernel {
   std::array<uint32_t, 3> required_local_size{};
   uint32_t required_sub_group_size = 0; ///< zero if any will do
   uint32_t groups_per_unit = 0;         ///< zero if the kernel does not say
+  uint32_t max_group_size = 0;          ///< likewise
   std::vector<target> targets;          ///< those of the build that TANDEM_TARGETS admits
 };
 

@@ -64,15 +64,6 @@ private:
   std::uint32_t m_sharers;
 };
 
-/// Combines the lanes whose numbers differ only in the bits from `First` up to `End`.
-template <std::uint32_t First, std::uint32_t End, class Operation>
-float across_lanes(sycl::sub_group sub_group, float value, Operation operation) {
-#pragma unroll
-  for (std::uint32_t bit = First; bit < End; bit *= 2)
-    value = operation(value, sycl::permute_group_by_xor(sub_group, value, bit));
-  return value;
-}
-
 inline constexpr auto larger = [](float a, float b) { return sycl::fmax(a, b); };
 
 inline float inverse_or_zero(float weight) { return weight == 0 ? 0 : sycl::native::recip(weight); }

@@ -30,7 +30,9 @@ struct tile_place {
                  : own_lane / 4 * slices + (own_lane % 4 < slices ? own_lane % 4 : 0)) {}
 };
 
-template <class Format> class band_reader {
+enum class memory : std::uint8_t { global, local };
+
+template <class Format, memory Source> class band_reader {
   using layout = band_layout<Format>;
 
 public:
@@ -39,6 +41,16 @@ public:
     for (std::uint32_t round = 0; round < layout::main_rounds; ++round)
       load_round(tile, place, round);
     load_sides(tile, place);
+  }
+
+  /// Loads the registers that `step` is the first to need.
+  void load_step(std::uint32_t step, const std::uint8_t *tile, tile_place place) {
+    if (step == 0)
+      load_sides(tile, place);
+#pragma unroll
+    for (std::uint32_t round = 0; round < layout::main_rounds; ++round)
+      if (round * tile_steps / layout::main_rounds == step)
+        load_round(tile, place, round);
   }
 
   /// Loads, from the next tile, the registers that `step` was the last to need.
@@ -72,6 +84,35 @@ public:
     }
   }
 
+  /// As `unpack`, but codes stay bare: subnormal numbers, each `code_lift` times too large.
+  void unpack_codes(const Format &format, std::uint32_t step, ext::half_pair (&pairs)[step_pairs]) {
+    if (step == 0)
+      m_sides = m_loaded_sides;
+#pragma unroll
+    for (std::uint32_t i = 0; i < step_pairs; ++i) {
+      if constexpr (Format::quantised)
+        pairs[i] = {codes_of(format, step * step_pairs + i, 0)};
+      else
+        pairs[i] = floats_of(main_word(step * step_pairs + i));
+    }
+  }
+
+  /// The same for every fourth pair.
+  static constexpr float code_lift(std::uint32_t pair) { return 1 << shift_of(pair); }
+
+  /// The product of a group's weights with some numbers, from that of its bare codes and their sum.
+  [[nodiscard]] float weigh(std::uint32_t step, std::uint32_t lane, float product,
+                            float sum) const {
+    if constexpr (Format::quantised) {
+      const affine group = affine_of(step * 2 * step_pairs / Format::group_weights, lane);
+      const float levels =
+          zero_code() == 0 ? product * 0x1p24F : product * 0x1p24F - zero_code() * sum;
+      return Format::has_offset ? group.scale * levels + group.offset * sum : group.scale * levels;
+    } else {
+      return product;
+    }
+  }
+
 private:
   static constexpr std::uint32_t both_halves = 0x00010001;
   static constexpr std::uint32_t factor_words = (layout::lane_factor_bytes + 3) / 4;
@@ -83,8 +124,8 @@ private:
   };
 
   template <int Words> static void load_words(std::uint32_t *words, const std::uint8_t *address) {
-    const auto loaded =
-        ext::load_once(reinterpret_cast<const packet<std::uint32_t, Words> *>(address));
+    const auto *source = reinterpret_cast<const packet<std::uint32_t, Words> *>(address);
+    const auto loaded = Source == memory::global ? ext::load_once(source) : *source;
     __builtin_memcpy(words, &loaded, sizeof loaded);
   }
 
@@ -152,10 +193,15 @@ private:
     return ((25 - shift) << 10) * both_halves;
   }
 
-  static ext::half_pair signed_bytes(std::uint32_t word) {
-    constexpr std::uint32_t zero = carrier(0) | 0x80 * both_halves;
-    return ext::half_pair{ext::mask_and_flip(word, 0xff * both_halves, zero)} -
-           ext::half_pair{zero};
+  /// Signed levels are made into bytes from which 128 is to be taken.
+  static constexpr std::uint32_t zero_code() {
+    return Format::rule == level_rule::biased ? Format::zero : 0x80;
+  }
+
+  static constexpr std::uint32_t shift_of(std::uint32_t pair) {
+    if constexpr (Format::quantised)
+      return Format::rule == level_rule::biased ? code_bit(2 * pair, layout::main_bits) % 8 : 0;
+    return 0;
   }
 
   static std::uint32_t look_up_four(const codebook &levels, std::uint32_t nibbles) {
@@ -167,6 +213,17 @@ private:
   }
 
   [[nodiscard]] ext::half_pair levels_of(const Format &format, std::uint32_t pair) const {
+    const std::uint32_t shift = shift_of(pair);
+    return ext::half_pair{codes_of(format, pair, carrier(shift))} -
+           ext::half_pair{carrier(shift) | zero_code() * both_halves << shift};
+  }
+
+  /// Two codes, `shift_of(pair)` bits up in the mantissas of `base`.
+  [[nodiscard]] std::uint32_t codes_of(const Format &format, std::uint32_t pair,
+                                       std::uint32_t base) const {
+    const auto signed_bytes = [&](std::uint32_t bytes) {
+      return ext::mask_and_flip(bytes, 0xff * both_halves, base | 0x80 * both_halves);
+    };
     const std::uint32_t bit = code_bit(2 * pair, layout::main_bits);
     const std::uint32_t word = main_word(bit / 32);
     if constexpr (Format::rule == level_rule::twos_complement) {
@@ -176,9 +233,9 @@ private:
                                              look_up_four(format.levels, word >> 16),
                                              0x0400 + 0x0101 * (pair % 4)));
     } else {
-      const std::uint32_t shift = bit % 8;
-      std::uint32_t codes = ext::mask_and_flip(word >> (bit % 32 - shift),
-                                               0xf * both_halves << shift, carrier(shift));
+      const std::uint32_t shift = shift_of(pair);
+      std::uint32_t codes =
+          ext::mask_and_flip(word >> (bit % 32 - shift), 0xf * both_halves << shift, base);
       if constexpr (layout::extra_bits != 0) {
         const std::uint32_t from = code_bit(2 * pair, layout::extra_bits);
         const std::uint32_t to = shift + layout::main_bits;
@@ -187,8 +244,7 @@ private:
                                                   : extra >> (from % 32 - to),
                                    ((1U << layout::extra_bits) - 1) * both_halves << to, codes);
       }
-      return ext::half_pair{codes} -
-             ext::half_pair{carrier(shift) | Format::zero * both_halves << shift};
+      return codes;
     }
   }
 
@@ -205,13 +261,20 @@ struct tile_pair {
 };
 
 /// Reads two bands as the upper and lower rows of the tensor cores' left operand.
-template <class Format> class unit_reader {
+template <class Format, memory Source> class unit_reader {
+  using band = band_reader<Format, Source>;
+
 public:
   unit_reader(const Format &format, std::uint32_t lane) : m_format(format), m_lane(lane) {}
 
   void load(const tile_pair &tiles) {
     m_upper.load(tiles.upper, {m_lane, tiles.slices});
     m_lower.load(tiles.lower, {m_lane, tiles.slices});
+  }
+
+  void load_step(std::uint32_t step, const tile_pair &tiles) {
+    m_upper.load_step(step, tiles.upper, {m_lane, tiles.slices});
+    m_lower.load_step(step, tiles.lower, {m_lane, tiles.slices});
   }
 
   void refill(std::uint32_t step, const tile_pair &tiles) {
@@ -225,10 +288,19 @@ public:
     ext::half_pair lower[step_pairs];
     m_upper.unpack(m_format, step, m_lane, upper);
     m_lower.unpack(m_format, step, m_lane, lower);
-#pragma unroll
-    for (std::uint32_t i = 0; i < step_pairs; i += 2)
-      left[i / 2] = {{upper[i], lower[i], upper[i + 1], lower[i + 1]}};
+    interleave(upper, lower, left);
   }
+
+  void unpack_codes(std::uint32_t step, ext::left_tile (&left)[4]) {
+    ext::half_pair upper[step_pairs];
+    ext::half_pair lower[step_pairs];
+    m_upper.unpack_codes(m_format, step, upper);
+    m_lower.unpack_codes(m_format, step, lower);
+    interleave(upper, lower, left);
+  }
+
+  [[nodiscard]] const band &upper() const { return m_upper; }
+  [[nodiscard]] const band &lower() const { return m_lower; }
 
   static void prefetch(const tile_pair &tiles) {
     ext::prefetch_range(tiles.upper, tiles.slices * band_layout<Format>::slice_bytes);
@@ -236,10 +308,17 @@ public:
   }
 
 private:
+  static void interleave(const ext::half_pair (&upper)[step_pairs],
+                         const ext::half_pair (&lower)[step_pairs], ext::left_tile (&left)[4]) {
+#pragma unroll
+    for (std::uint32_t i = 0; i < step_pairs; i += 2)
+      left[i / 2] = {{upper[i], lower[i], upper[i + 1], lower[i + 1]}};
+  }
+
   Format m_format;
   std::uint32_t m_lane;
-  band_reader<Format> m_upper;
-  band_reader<Format> m_lower;
+  band m_upper;
+  band m_lower;
 };
 
 } // namespace tandem::ggml::tuned

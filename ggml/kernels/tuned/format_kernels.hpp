@@ -9,17 +9,18 @@ namespace tandem::ggml::tuned {
 template <class Format>
 void format_kernels<Format>::mat_vec(sycl::queue &queue, const product_set &products,
                                      const mat_vec_shape &shape) {
-  const auto run = [&]<std::uint32_t SubGroups, bool Rolling>() {
-    launch(queue, std::size_t{shape.groups} * (products.input.tokens / shape.tokens),
-           shape.local_bytes,
-           mat_vec_kernel<Format, SubGroups, Rolling>{format_value<Format>, products, shape});
-  };
-  if (shape.sub_groups == 16)
-    run.template operator()<16, false>();
-  else if (shape.sub_groups == 12)
-    run.template operator()<12, false>();
-  else
-    run.template operator()<8, true>();
+  const std::size_t group_size = std::size_t{shape.sub_groups} * lanes;
+  const sycl::nd_range<1> range(group_size * shape.groups * (products.input.tokens / shape.tokens),
+                                group_size);
+  queue.submit([&](sycl::handler &handler) {
+    const local_bytes local(shape.local_bytes, handler);
+    if (shape.tokens == 1)
+      handler.parallel_for(
+          range, mat_vec_kernel<Format, true>{format_value<Format>, products, shape, local});
+    else
+      handler.parallel_for(
+          range, mat_vec_kernel<Format, false>{format_value<Format>, products, shape, local});
+  });
 }
 
 template <class Format>

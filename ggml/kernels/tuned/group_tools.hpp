@@ -46,6 +46,15 @@ inline std::uint32_t lane_of(sycl::nd_item<1> item) {
   return item.get_sub_group().get_local_linear_id();
 }
 
+/// Combines the lanes whose numbers differ only in the bits from `First` up to `End`.
+template <std::uint32_t First, std::uint32_t End, class Operation>
+float across_lanes(sycl::sub_group sub_group, float value, Operation operation) {
+#pragma unroll
+  for (std::uint32_t bit = First; bit < End; bit *= 2)
+    value = operation(value, sycl::permute_group_by_xor(sub_group, value, bit));
+  return value;
+}
+
 /// True in the last of `count` groups to get here, which then sees what the others wrote. It leaves
 /// `arrivals` zero again. `answer` is local memory.
 inline bool arrives_last(sycl::nd_item<1> item, std::uint32_t &arrivals, std::uint32_t count,

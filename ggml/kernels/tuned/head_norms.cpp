@@ -65,7 +65,7 @@ struct head_kernel {
         break;
       float x = values[i] * scale * weights[i];
       float y = values[i + 1] * scale * weights[i + 1];
-      pair_rotation(rope, pair).turn(x, y, position);
+      pair_rotation(rope, pair).at(position).apply(x, y);
       store(part, row * part.destination_stride + head_at + place_of(pair, 0), x);
       store(part, row * part.destination_stride + head_at + place_of(pair, 1), y);
     }

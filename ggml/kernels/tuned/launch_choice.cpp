@@ -12,6 +12,12 @@ std::uint32_t knob(const char *name, std::uint32_t otherwise) {
   return value ? std::atoi(value) : otherwise;
 }
 
+constexpr std::uint32_t min_readers = 4;
+constexpr std::uint32_t max_readers = 11;
+constexpr std::uint32_t max_slots = 8;
+// The driver keeps some local memory for each group.
+constexpr std::uint32_t pairing_margin = 3072;
+
 constexpr std::uint32_t max_splits = 16;
 // In the time of one tile: starting and finishing a group, and exchanging a split's sums.
 constexpr std::uint64_t group_overhead = 2;
@@ -19,8 +25,8 @@ constexpr std::uint64_t split_overhead = 2;
 
 } // namespace
 
-std::optional<mat_vec_shape> choose_mat_vec(const product_set &products, std::uint32_t tile_bytes,
-                                            const device_facts &device) {
+std::optional<mat_vec_shape> choose_mat_vec(const product_set &products, slot_sizes sizes,
+                                            bool is_alternate, const device_facts &device) {
   const activations &input = products.input;
   const route_table &routes = products.routes;
   // Each route reads its expert for itself, which costs little while few of them meet.
@@ -32,7 +38,7 @@ std::optional<mat_vec_shape> choose_mat_vec(const product_set &products, std::ui
   // One group for each compute unit, so that all of them have room for the next kernel's.
   mat_vec_shape shape{};
   shape.tokens = routes.exists() ? 1 : input.tokens;
-  shape.sub_groups = knob("K_WARPS", 16);
+
   shape.variant = knob("K_VARIANT", 0);
   const std::uint32_t other_units = products.units - products.main_units;
   const std::uint32_t places = std::max(device.compute_units / (input.tokens / shape.tokens), 1U);
@@ -44,18 +50,44 @@ std::optional<mat_vec_shape> choose_mat_vec(const product_set &products, std::ui
   std::uint32_t most_units = divide_up(products.main_units, shape.main_groups);
   if (other_units > 0)
     most_units = std::max(most_units, divide_up(other_units, shape.groups - shape.main_groups));
-  shape.lookahead = knob("K_AHEAD", 80) * 1024 / (shape.sub_groups * 2 * tile_bytes);
-
+  const auto all_bytes = static_cast<std::uint32_t>(device.local_memory_bytes);
+  const std::uint32_t budget =
+      device.starts_kernels_early ? all_bytes / 2 - pairing_margin : all_bytes - pairing_margin;
   const std::uint32_t table_bytes = input.tiles() * mat_vec_shape::max_tokens * sizeof(float);
   shape.token_bytes = input.tiles() * tile_depth * 2 + 64; // two tokens' reads meet in no bank
-  shape.scales_at = shape.tokens * shape.token_bytes;
-  shape.squares_at = shape.scales_at + table_bytes;
-  shape.sums_at = shape.squares_at + table_bytes;
-  shape.local_bytes =
-      shape.sums_at + (shape.sub_groups + most_units) * shape.tokens * unit_rows * sizeof(float);
-  if (2 * shape.local_bytes >
-      static_cast<std::uint32_t>(device.local_memory_bytes) * (shape.tokens == 1 ? 2 : 1))
+  const std::uint32_t sum_bytes =
+      (max_readers + most_units) * shape.tokens * unit_rows * sizeof(float);
+  const std::uint32_t copy_bytes = max_readers * max_slots * sizeof(std::uint64_t);
+  const std::uint64_t fixed_bytes =
+      std::uint64_t{shape.tokens} * shape.token_bytes + 4 * table_bytes + sum_bytes + copy_bytes;
+  const std::uint32_t largest_slot =
+      other_units > 0 ? std::max(sizes.main, sizes.companion) : sizes.main;
+  if (fixed_bytes + min_readers * largest_slot > budget)
     return std::nullopt;
+
+  const auto ring_bytes = static_cast<std::uint32_t>(budget - fixed_bytes) / 128 * 128;
+  shape.readers = std::min(ring_bytes / largest_slot, knob("K_READERS", 8));
+  shape.slots = std::min(ring_bytes / (shape.readers * sizes.main), knob("K_SLOTS", max_slots));
+  shape.companion_slots =
+      std::min(ring_bytes / (shape.readers * sizes.companion), knob("K_SLOTS", max_slots));
+  shape.lead = knob("K_LEAD", 0);
+  shape.input_at = ring_bytes;
+  shape.scales_at = shape.input_at + shape.tokens * shape.token_bytes;
+  shape.squares_at = shape.scales_at + table_bytes;
+  shape.group_sums_at = shape.squares_at + table_bytes;
+  shape.sums_at = shape.group_sums_at + 2 * table_bytes;
+  shape.copies_at = shape.sums_at + sum_bytes;
+  shape.local_bytes = shape.copies_at + copy_bytes;
+  shape.sub_groups = 12;
+
+  // A compute unit should hold a group of this kernel and one of the next, but never two of this:
+  // they would take twice as long. So one takes more than half of the local memory, and the next
+  // more than half of the registers.
+  const std::uint32_t pairing = knob("K_PAIR", 1);
+  if (device.starts_kernels_early && is_alternate && pairing == 1)
+    shape.sub_groups = 20;
+  else if (device.starts_kernels_early && pairing != 0)
+    shape.local_bytes = all_bytes / 2 + pairing_margin / 3;
   return shape;
 }
 

@@ -15,15 +15,21 @@ struct mat_vec_shape {
   std::uint32_t tokens; ///< that a group takes: all, or one route
   std::uint32_t sub_groups;
   std::uint32_t main_groups;
-  std::uint32_t groups;    ///< that take the same tokens
-  std::uint32_t lookahead; ///< tiles that each sub-group has on their way to the cache
+  std::uint32_t groups; ///< that take the same tokens
+  std::uint32_t readers;
+  std::uint32_t slots; ///< in each reader's ring
+  std::uint32_t companion_slots;
+  std::uint32_t lead;
   std::uint32_t variant;
 
-  // Local memory: each token's input as halves, then these.
+  // Local memory: the rings, then these.
+  std::uint32_t input_at; ///< each token's, as halves
   std::uint32_t token_bytes;
-  std::uint32_t scales_at;  ///< float[tile][max_tokens]
-  std::uint32_t squares_at; ///< likewise
-  std::uint32_t sums_at;    ///< float[sub-group + unit][token][unit_rows]
+  std::uint32_t scales_at;     ///< float[tile][max_tokens]
+  std::uint32_t squares_at;    ///< likewise
+  std::uint32_t group_sums_at; ///< float[tile][slice][step]
+  std::uint32_t sums_at;       ///< float[reader + unit][token][unit_rows]
+  std::uint32_t copies_at;
   std::uint32_t local_bytes;
 };
 

@@ -99,7 +99,7 @@ private:
     tile_cursor<Read> cursor(products, mine.expert,
                              std::min(mine.first_unit + sub_group, mine.end_unit - 1), first_tile);
     tile_cursor<Read> ahead = cursor;
-    unit_reader<Read> reader(read_format, lane_of(item));
+    unit_reader<Read, memory::global> reader(read_format, lane_of(item));
     reader.load(cursor.tiles());
     const auto prefetch = [&](std::uint32_t tile) {
       if (tile < tiles) {
@@ -202,7 +202,7 @@ private:
         for (std::uint32_t split = 0; split < shape.splits; ++split)
           sums.add(partials + (split * Columns + token) * rows);
       }
-      finish_rows(row_of_destination, sums, scale);
+      finish_rows.operands_of(row_of_destination).finish(sums, scale);
     }
   }
 };

@@ -48,6 +48,7 @@ struct route_table {
   std::uint32_t per_token;
   std::uint32_t per_input_row;
   std::uint32_t experts;
+  bool is_settled;
 
   [[nodiscard]] bool exists() const { return choices != nullptr; }
   [[nodiscard]] const std::int32_t &choice_of(std::uint32_t route) const {

@@ -53,8 +53,12 @@ std::int64_t columns_of(const projection &work) {
 
 route_table table_of(const routing &routes) {
   const auto per_token = static_cast<std::uint32_t>(routes.routes_per_token);
-  return {routes.choices, routes.choice_stride, per_token,
-          routes.has_input_per_route ? 1 : per_token, static_cast<std::uint32_t>(routes.experts)};
+  return {routes.choices,
+          routes.choice_stride,
+          per_token,
+          routes.has_input_per_route ? 1 : per_token,
+          static_cast<std::uint32_t>(routes.experts),
+          routes.is_settled};
 }
 
 product_part part_of(const projection &work, const product &one, std::uint32_t first_unit) {
@@ -87,6 +91,7 @@ product_part part_of(const projection &work, const product &one, std::uint32_t f
 struct batch {
   element_type type;
   product_set products;
+  bool is_alternate;
 };
 
 std::vector<batch> batches_of(const projection &work) {
@@ -100,7 +105,7 @@ std::vector<batch> batches_of(const projection &work) {
 
   std::vector<batch> batches;
   while (!left.empty()) {
-    batch &next = batches.emplace_back(batch{left.front()->weights.type, {}});
+    batch &next = batches.emplace_back(batch{left.front()->weights.type, {}, work.is_alternate});
     product_set &set = next.products;
     set.gated = work.gated;
     set.routes = table_of(work.routes);
@@ -133,7 +138,15 @@ std::vector<batch> batches_of(const projection &work) {
 }
 
 std::optional<mat_vec_shape> mat_vec_of(const batch &one, const device_facts &device) {
-  return choose_mat_vec(one.products, tile_slices * facts_of(one.type).slice_bytes, device);
+  const auto slot_bytes = [](element_type type) {
+    return 2 * tile_slices * facts_of(type).slice_bytes;
+  };
+  return choose_mat_vec(
+      one.products,
+      {slot_bytes(one.type),
+       slot_bytes(one.products.units > one.products.main_units ? facts_of(one.type).companion
+                                                               : one.type)},
+      one.is_alternate, device);
 }
 
 bool takes_mat_vec(const std::vector<batch> &batches, const device_facts &device) {

@@ -30,6 +30,8 @@ struct routing {
   std::int64_t routes_per_token = 1;
   std::int64_t experts = 1;
   bool has_input_per_route = false; ///< else a token's routes share one row
+  /// The previous kernel has read the same choices, so they can be read before it ends.
+  bool is_settled = false;
 };
 
 /// A destination may be exactly its own product's residual. Otherwise it overlaps no other
@@ -51,6 +53,9 @@ struct projection {
   bool gated = false;
   rotation rope; ///< for the products that are `rotated`
   routing routes;
+  /// Projections that follow one another overlap best if every second one says so. No result
+  /// changes.
+  bool is_alternate = false;
 };
 
 /// These three read sizes, types and flags, and of pointers only their alignment.

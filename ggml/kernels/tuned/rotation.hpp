@@ -9,6 +9,17 @@
 
 namespace tandem::ggml::tuned {
 
+struct plane_turn {
+  float cosine;
+  float sine;
+
+  void apply(float &x, float &y) const {
+    const float turned_x = x * cosine - y * sine;
+    y = x * sine + y * cosine;
+    x = turned_x;
+  }
+};
+
 class pair_rotation {
 public:
   pair_rotation() = default;
@@ -26,18 +37,14 @@ public:
     m_magnitude = rope.magnitude;
   }
 
-  void turn(float &x, float &y, float position) const {
+  [[nodiscard]] plane_turn at(float position) const {
     // The quick sine is accurate within one turn, so take whole turns off in two exact steps.
     constexpr auto turn_high = static_cast<float>(2 * std::numbers::pi);
     constexpr auto turn_low = static_cast<float>(2 * std::numbers::pi - turn_high);
     const float whole = position * m_frequency;
     const float turns = sycl::rint(whole * (1 / turn_high));
     const float angle = sycl::fma(-turns, turn_low, sycl::fma(-turns, turn_high, whole));
-    const float cosine = sycl::native::cos(angle) * m_magnitude;
-    const float sine = sycl::native::sin(angle) * m_magnitude;
-    const float turned_x = x * cosine - y * sine;
-    y = x * sine + y * cosine;
-    x = turned_x;
+    return {sycl::native::cos(angle) * m_magnitude, sycl::native::sin(angle) * m_magnitude};
   }
 
 private:

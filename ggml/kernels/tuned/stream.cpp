@@ -1,12 +1,14 @@
 #include "kernels/tuned/stream.hpp"
 
+#include <sycl/ext/tandem/device_info.hpp>
 #include <sycl/sycl.hpp>
 
 namespace tandem::ggml::tuned {
 
 device_facts facts_of(const sycl::device &device) {
   return {static_cast<int>(device.get_info<sycl::info::device::max_compute_units>()),
-          static_cast<int>(device.get_info<sycl::info::device::local_mem_size>())};
+          static_cast<int>(device.get_info<sycl::info::device::local_mem_size>()),
+          device.get_info<sycl::ext::tandem::info::device::has_early_launch>()};
 }
 
 stream::stream(sycl::queue &queue)

@@ -14,6 +14,7 @@ namespace tandem::ggml::tuned {
 struct device_facts {
   int compute_units = 1;
   int local_memory_bytes = 0;
+  bool starts_kernels_early = false;
 
   friend bool operator==(const device_facts &, const device_facts &) = default;
 };

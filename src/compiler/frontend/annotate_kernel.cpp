@@ -141,6 +141,8 @@ void annotate_kernel(Sema &sema, FunctionDecl &entry, const std::vector<target> 
         notes[key] = read_sizes(sema, attribute, "reqd_sub_group_size", 1);
       else if (key == "tandem.groups_per_unit")
         notes[key] = read_sizes(sema, attribute, "TANDEM_GROUPS_PER_UNIT", 1);
+      else if (key == "tandem.max_group_size")
+        notes[key] = read_sizes(sema, attribute, "TANDEM_MAX_GROUP_SIZE", 1);
       else if (key == "tandem.targets")
         notes[key] = read_targets(sema, attribute, build_targets);
     }

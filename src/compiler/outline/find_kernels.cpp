@@ -48,6 +48,8 @@ void apply_annotation(kernel &described, StringRef text) {
     described.targets = parse_build_targets(value).targets;
   } else if (key == "sub_group_size") {
     to_integer(value, described.required_sub_group_size);
+  } else if (key == "max_group_size") {
+    to_integer(value, described.max_group_size);
   } else if (key == "groups_per_unit") {
     to_integer(value, described.groups_per_unit);
   } else if (key == "local_size") {

@@ -30,26 +30,65 @@ template <int Pending> void wait_for_copies() {
     TANDEM_PTX("cp.async.wait_group %0;" ::"n"(Pending) : "memory");
 }
 
+namespace detail {
+
+// One lane of the sub-group acts. A branch instead would hide from the assembler that lanes agree.
+#define TANDEM_ELECTED(text) "{ .reg .pred one; elect.sync _|one, 0xffffffff; @one " text " }"
+
+/// `barrier` is the local address of an mbarrier.
+inline void start_bulk_copy(void *local, const void *global, std::uint32_t bytes,
+                            std::uint32_t barrier) {
+  TANDEM_PTX(TANDEM_ELECTED("cp.async.bulk.shared::cluster.global.mbarrier::complete_tx::bytes "
+                            "[%0], [%1], %2, [%3];")::"r"(local_address(local)),
+             "r"(global), "r"(bytes), "r"(barrier) : "memory");
+}
+
+inline void expect_one_arrival(std::uint32_t barrier) {
+  TANDEM_PTX(
+      TANDEM_ELECTED("mbarrier.init.shared::cta.b64 [%0], 1; fence.proxy.async.shared::cta;")::"r"(
+          barrier) : "memory");
+}
+
+inline void arrive_and_expect(std::uint32_t barrier, std::uint32_t bytes) {
+  TANDEM_PTX(TANDEM_ELECTED("mbarrier.arrive.expect_tx.shared::cta.b64 _, [%0], %1;")::"r"(barrier),
+             "r"(bytes) : "memory");
+}
+
+#undef TANDEM_ELECTED
+
+inline bool is_in_first_sub_group() { return __tandem_shuffle(__tandem_sub_group_id(), 0) == 0; }
+
+inline void wait_for_phase(std::uint32_t barrier, std::uint32_t phase) {
+  if (TANDEM_PTX_FROM(90))
+    TANDEM_PTX("{ .reg .pred done; again: mbarrier.try_wait.parity.shared::cta.b64 done, [%0], %1;"
+               "@!done bra again; }" ::"r"(barrier),
+               "r"(phase & 1) : "memory");
+  else
+    TANDEM_PTX("{ .reg .pred done; again: mbarrier.test_wait.parity.shared.b64 done, [%0], %1;"
+               "@!done bra again; }" ::"r"(barrier),
+               "r"(phase & 1) : "memory");
+}
+
+} // namespace detail
+
 /// Carries one large copy at a time. It lives in local memory, and all work-items of a
-/// one-dimensional group call each member together, with the same arguments.
+/// one-dimensional group of 32 or more call each member together, with the same arguments.
 class bulk_copy {
 public:
   /// A group barrier must lie between this and the first `start`.
   void initialize() {
-    if (TANDEM_PTX_FROM(90) && __tandem_local_id(0) == 0)
-      TANDEM_PTX("mbarrier.init.shared::cta.b64 [%0], 1; fence.proxy.async.shared::cta;" ::"r"(
-          address()) : "memory");
+    if (TANDEM_PTX_FROM(90) && detail::is_in_first_sub_group())
+      detail::expect_one_arrival(address());
   }
 
   /// Both addresses and `bytes` are multiples of 16, and `bytes` is below 2^20. A group barrier
   /// must lie between this and the last use of the destination.
   void start(void *local, const void *global, std::uint32_t bytes) {
     if (TANDEM_PTX_FROM(90)) {
-      if (__tandem_local_id(0) == 0)
-        TANDEM_PTX("mbarrier.arrive.expect_tx.shared::cta.b64 _, [%3], %2;"
-                   "cp.async.bulk.shared::cluster.global.mbarrier::complete_tx::bytes [%0], [%1], "
-                   "%2, [%3];" ::"r"(detail::local_address(local)),
-                   "r"(global), "r"(bytes), "r"(address()) : "memory");
+      if (detail::is_in_first_sub_group()) {
+        detail::arrive_and_expect(address(), bytes);
+        detail::start_bulk_copy(local, global, bytes, address());
+      }
       return;
     }
     for (std::uint32_t at = 16 * __tandem_local_id(0); at < bytes;
@@ -61,14 +100,63 @@ public:
   /// Returns when the data of the copy that had `earlier_copies` before it is visible.
   void wait(std::uint32_t earlier_copies) {
     if (TANDEM_PTX_FROM(90)) {
-      TANDEM_PTX(
-          "{ .reg .pred done; again: mbarrier.try_wait.parity.shared::cta.b64 done, [%0], %1;"
-          "@!done bra again; }" ::"r"(address()),
-          "r"(earlier_copies & 1) : "memory");
+      detail::wait_for_phase(address(), earlier_copies);
       return;
     }
     wait_for_copies<0>();
     __tandem_group_barrier();
+  }
+
+private:
+  [[nodiscard]] std::uint32_t address() const { return detail::local_address(&m_state); }
+
+  std::uint64_t m_state;
+};
+
+/// As `bulk_copy`, for one sub-group of 32. It needs no barriers around it, and a copy may have
+/// several pieces.
+class sub_group_copy {
+public:
+  struct piece {
+    void *local;
+    const void *global;
+    std::uint32_t bytes;
+  };
+
+  void initialize() {
+    if (TANDEM_PTX_FROM(90))
+      detail::expect_one_arrival(address());
+    else if (TANDEM_PTX_FROM(80) && __tandem_lane() == 0)
+      TANDEM_PTX("mbarrier.init.shared.b64 [%0], 32;" ::"r"(address()) : "memory");
+  }
+
+  template <int Count> void start(const piece (&pieces)[Count]) {
+    __tandem_sub_group_barrier();
+    if (TANDEM_PTX_FROM(90)) {
+
+      std::uint32_t bytes = 0;
+      for (const piece &each : pieces)
+        bytes += each.bytes;
+      detail::arrive_and_expect(address(), bytes);
+#pragma unroll
+      for (const piece &each : pieces)
+        detail::start_bulk_copy(each.local, each.global, each.bytes, address());
+      return;
+    }
+#pragma unroll
+    for (const piece &each : pieces)
+      for (std::uint32_t at = 16 * __tandem_lane(); at < each.bytes; at += 16 * 32)
+        start_copy(static_cast<char *>(each.local) + at,
+                   static_cast<const char *>(each.global) + at);
+    if (TANDEM_PTX_FROM(80))
+      TANDEM_PTX("cp.async.mbarrier.arrive.noinc.shared.b64 [%0];" ::"r"(address()) : "memory");
+  }
+
+  void wait(std::uint32_t earlier_copies) {
+    if (TANDEM_PTX_FROM(80))
+      detail::wait_for_phase(address(), earlier_copies);
+    else
+      __tandem_sub_group_barrier();
   }
 
 private:

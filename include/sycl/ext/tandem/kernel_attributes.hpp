@@ -8,6 +8,10 @@
 #define TANDEM_GROUPS_PER_UNIT(...)                                                                \
   [[tandem::kernel_attribute("tandem.groups_per_unit", __VA_ARGS__)]]
 
+/// Promises groups of at most `size` work-items, and asks for few enough registers to allow them.
+#define TANDEM_MAX_GROUP_SIZE(...)                                                                 \
+  [[tandem::kernel_attribute("tandem.max_group_size", __VA_ARGS__)]]
+
 /// Gives the kernel code only for those of the build's targets that a list such as "cpu,sm_90a"
 /// names. "ptx" stands for every sm_ target.
 #define TANDEM_TARGETS(...) [[tandem::kernel_attribute("tandem.targets", __VA_ARGS__)]]
@@ -25,6 +29,7 @@
 // An editor or a linter reads the source without the plugin.
 #pragma clang diagnostic ignored "-Wunknown-attributes"
 #define TANDEM_GROUPS_PER_UNIT(...)
+#define TANDEM_MAX_GROUP_SIZE(...)
 #define TANDEM_TARGETS(...)
 
 #endif

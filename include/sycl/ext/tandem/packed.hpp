@@ -89,4 +89,15 @@ inline std::int32_t dot_bytes(std::uint32_t a, std::uint32_t b, std::int32_t sum
   return sum;
 }
 
+/// The largest of the values of a sub-group of 32, whose lanes all call this.
+inline std::uint32_t largest_in_sub_group(std::uint32_t value) {
+  if (TANDEM_PTX_FROM(80)) {
+    TANDEM_PTX("redux.sync.max.u32 %0, %0, 0xffffffff;" : "+r"(value));
+    return value;
+  }
+  for (std::uint32_t step = 1; step < 32; step *= 2)
+    value = __builtin_elementwise_max(value, __tandem_shuffle_xor(value, step));
+  return value;
+}
+
 } // namespace sycl::ext::tandem

@@ -29,6 +29,8 @@ void set_launch_bounds(Function &entry, const kernel &described) {
   const auto [x, y, z] = described.required_local_size;
   if (x != 0)
     entry.addFnAttr("nvvm.reqntid", (Twine(x) + "," + Twine(y) + "," + Twine(z)).str());
+  else if (described.max_group_size != 0)
+    entry.addFnAttr("nvvm.maxntid", std::to_string(described.max_group_size));
   if (described.groups_per_unit != 0)
     entry.addFnAttr("nvvm.minctasm", std::to_string(described.groups_per_unit));
 }

@@ -1,0 +1,78 @@
+#pragma once
+
+#include "kernels/tuned/tile_cursor.hpp"
+
+#include <sycl/ext/tandem/async_copy.hpp>
+
+namespace tandem::ggml::tuned {
+
+/// Streams a run of tiles, unit after unit, through a sub-group's slots in local memory.
+template <class Format> class tile_ring {
+  using layout = band_layout<Format>;
+
+public:
+  struct run {
+    std::uint32_t expert;
+    std::uint32_t unit;
+    std::uint32_t tile;
+    std::uint32_t count;
+  };
+
+  tile_ring(const product_set &products, run tiles, std::uint8_t *slots,
+            ext::sub_group_copy *copies, std::uint32_t slot_count)
+      : m_products(products), m_cursor(products, tiles.expert, tiles.unit, tiles.tile),
+        m_expert(tiles.expert), m_unit(tiles.unit), m_slots(slots), m_copies(copies),
+        m_slot_count(slot_count), m_left(tiles.count) {
+#pragma nounroll
+    for (std::uint32_t slot = 0; slot < std::min(m_left, slot_count); ++slot) {
+      copies[slot].initialize();
+      send(slot);
+    }
+  }
+
+  [[nodiscard]] std::uint32_t left() const { return m_left; }
+
+  /// Waits for the next tile, which is `slices` deep.
+  tile_pair front(std::uint32_t slices) {
+    m_copies[m_front].wait(m_round);
+    return {address_of(m_front), address_of(m_front) + layout::tile_bytes, slices};
+  }
+
+  void pop() {
+    if (m_left-- > m_slot_count)
+      send(m_front);
+    if (++m_front == m_slot_count) {
+      m_front = 0;
+      ++m_round;
+    }
+  }
+
+private:
+  [[nodiscard]] std::uint8_t *address_of(std::uint32_t slot) const {
+    return m_slots + slot * 2 * layout::tile_bytes;
+  }
+
+  void send(std::uint32_t slot) {
+    const tile_pair tiles = m_cursor.tiles();
+    const std::uint32_t bytes = tiles.slices * layout::slice_bytes;
+    m_copies[slot].start({{address_of(slot), tiles.upper, bytes},
+                          {address_of(slot) + layout::tile_bytes, tiles.lower, bytes}});
+    if (m_cursor.at_last_tile())
+      m_cursor = {m_products, m_expert, ++m_unit, 0};
+    else
+      m_cursor.advance();
+  }
+
+  const product_set &m_products;
+  tile_cursor<Format> m_cursor;
+  std::uint32_t m_expert;
+  std::uint32_t m_unit;
+  std::uint8_t *m_slots;
+  ext::sub_group_copy *m_copies;
+  std::uint32_t m_slot_count;
+  std::uint32_t m_front = 0;
+  std::uint32_t m_round = 0;
+  std::uint32_t m_left;
+};
+
+} // namespace tandem::ggml::tuned
