@@ -1,4 +1,5 @@
 #include "graph_builder.hpp"
+#include "plan/selectors.hpp"
 #include "symbolic_run.hpp"
 
 #include <gmock/gmock.h>
@@ -8,9 +9,11 @@
 namespace tandem::ggml::testing {
 namespace {
 
+using ::testing::AllOf;
 using ::testing::Contains;
 using ::testing::ElementsAre;
 using ::testing::IsEmpty;
+using ::testing::IsSupersetOf;
 using ::testing::SizeIs;
 
 constexpr int64_t width = graph_builder::width;
@@ -43,10 +46,124 @@ TEST(fusion, biases_take_no_step) {
     EXPECT_THAT(summarise(llama(1, {.tokens = tokens, .has_biases = true})), SizeIs(5));
 }
 
-TEST(fusion, norms_of_heads_stay_outside_the_projection) {
-  const auto steps = summarise(llama(1, {.has_head_norms = true}));
+graph_builder layer_with_head_norms(element_type cache = element_type::f16) {
+  graph_builder build;
+  build.llama_layer(build.leaf({width, 2, 1, 1}),
+                    {.tokens = 2, .has_head_norms = true, .cache = cache});
+  return build;
+}
+
+TEST(head_norms, of_queries_and_keys_share_a_step) {
+  const auto steps = summarise(layer_with_head_norms().finish());
+  ASSERT_THAT(steps, SizeIs(6));
   EXPECT_EQ(steps[0], "projection: RMS_NORM MUL MUL_MAT MUL_MAT MUL_MAT SET_ROWS");
-  EXPECT_THAT(steps, Contains("general: RMS_NORM MUL").Times(2));
+  EXPECT_EQ(steps[1], "heads: RMS_NORM MUL ROPE RMS_NORM MUL ROPE SET_ROWS");
+}
+
+TEST(head_norms, that_rotate_differently_take_a_step_each) {
+  graph_builder build = layer_with_head_norms();
+  build[build.find("ROPE")].parameters.words[rope_parameter::rotated_size] /= 2;
+  EXPECT_THAT(summarise(build.finish()),
+              IsSupersetOf({"heads: RMS_NORM MUL ROPE", "heads: RMS_NORM MUL ROPE SET_ROWS"}));
+}
+
+TEST(head_norms, are_stored_if_the_host_wants_them) {
+  graph_builder build = layer_with_head_norms();
+  build[build.find("MUL", 1)].is_output = true;
+  EXPECT_THAT(summarise(build.finish()), IsSupersetOf({"general: RMS_NORM MUL", "general: ROPE",
+                                                       "heads: RMS_NORM MUL ROPE SET_ROWS"}));
+}
+
+TEST(quantised_caches, are_written_by_general_steps_and_read_by_tuned_attention_if_it_can) {
+  for (const auto &[cache, attention] : {std::pair{element_type::q8_0, "attention: FLASH_ATTN_EXT"},
+                                         {element_type::q4_0, "attention: FLASH_ATTN_EXT"},
+                                         {element_type::q5_1, "general: FLASH_ATTN_EXT"}})
+    for (const graph &work : {llama(1, {.cache = cache}), layer_with_head_norms(cache).finish()}) {
+      EXPECT_THAT(summarise(work),
+                  AllOf(Contains("general: SET_ROWS").Times(2), Contains(attention)));
+      expect_sound(work);
+    }
+}
+
+graph_builder mixture(int64_t tokens = 2, const mixture_options &options = {}) {
+  graph_builder build;
+  build.mixture(build.leaf({width, tokens, 1, 1}), options);
+  return build;
+}
+
+TEST(experts, take_four_steps_for_any_number_of_tokens) {
+  for (const int64_t tokens : {1, 3, 512})
+    EXPECT_THAT(
+        summarise(mixture(tokens).finish()),
+        ElementsAre("router: RMS_NORM MUL MUL_MAT SOFT_MAX ARGSORT GET_ROWS SUM_ROWS CLAMP DIV",
+                    "projection: MUL_MAT_ID MUL_MAT_ID SWIGLU", "projection: MUL_MAT_ID",
+                    "mix: MUL ADD ADD ADD"));
+}
+
+TEST(experts, may_be_scored_by_a_sigmoid_and_have_scaled_shares) {
+  const mixture_options options{.scoring = "SIGMOID", .normalises = false, .scales = true};
+  EXPECT_EQ(summarise(mixture(2, options).finish())[0],
+            "router: RMS_NORM MUL MUL_MAT SIGMOID ARGSORT GET_ROWS SCALE");
+}
+
+TEST(experts, get_no_router_that_would_compute_something_else) {
+  const auto has_router = [](auto change) {
+    graph_builder build = mixture();
+    change(build);
+    return summarise(build.finish())[0].starts_with("router");
+  };
+  EXPECT_TRUE(has_router([](graph_builder &) {}));
+  EXPECT_FALSE(has_router([](graph_builder &b) { b[b.find("ARGSORT")].parameters = {}; }));
+  EXPECT_FALSE(has_router([](graph_builder &b) { b[b.find("SOFT_MAX")].parameters = {}; }));
+  EXPECT_FALSE(has_router([](graph_builder &b) { b[b.find("SOFT_MAX")].is_output = true; }));
+  EXPECT_FALSE(has_router([](graph_builder &b) { b.node("SQR", {b.find("MUL_MAT")}); }));
+  EXPECT_FALSE(has_router(
+      [](graph_builder &b) { b[b[b.find("MUL_MAT")].sources[0]].view.type = element_type::f16; }));
+}
+
+TEST(experts, have_their_shares_divided_apart_if_the_host_wants_the_sum) {
+  graph_builder build = mixture();
+  build[build.find("SUM_ROWS")].is_output = true;
+  EXPECT_THAT(
+      summarise(build.finish()),
+      IsSupersetOf({"router: RMS_NORM MUL MUL_MAT SOFT_MAX ARGSORT GET_ROWS", "general: DIV"}));
+}
+
+TEST(experts, that_are_chosen_differently_share_no_projection) {
+  graph_builder build = mixture();
+  const tensor_id other_choices = build.leaf({3, 2, 1, 1}, element_type::i32);
+  build[build.find("MUL_MAT_ID", 1)].sources[2] = other_choices;
+  EXPECT_THAT(summarise(build.finish()), Contains("projection: MUL_MAT_ID").Times(3));
+}
+
+TEST(experts, are_mixed_only_as_far_as_nobody_looks) {
+  const auto steps_with_output = [](std::string_view op, int skip) {
+    graph_builder build = mixture();
+    build[build.find(op, skip)].is_output = true;
+    return summarise(build.finish());
+  };
+  EXPECT_THAT(steps_with_output("MUL", 1), Contains("general: ADD").Times(3));
+  EXPECT_THAT(steps_with_output("ADD", 0), Contains("general: ADD").Times(3));
+  EXPECT_THAT(steps_with_output("ADD", 1), Contains("general: ADD").Times(1));
+}
+
+TEST(experts, are_not_mixed_if_a_route_counts_twice) {
+  graph_builder build = mixture();
+  build[build.find("ADD", 1)].sources[1] = build[build.find("ADD")].sources[1];
+  EXPECT_THAT(summarise(build.finish()), Contains("general: ADD").Times(3));
+}
+
+TEST(experts, keep_every_value_however_memory_is_reused) {
+  for (unsigned seed = 0; seed < 100 && !HasFailure(); ++seed) {
+    SCOPED_TRACE(seed);
+    graph_builder build;
+    tensor_id value = build.leaf({width, seed % 2 == 0 ? 1 : 20, 1, 1});
+    for (int layer = 0; layer < 3; ++layer)
+      value = build.mixture(value, {.routes = 2 + seed % 5, .normalises = seed % 3 != 0});
+    build[build.node("SQR", {value})].is_output = true;
+    EXPECT_THAT(summarise(build.finish(seed)), SizeIs(13));
+    expect_sound(build.finish(seed));
+  }
 }
 
 TEST(fusion, a_transposed_cache_is_written_by_a_step_of_its_own) {

@@ -6,11 +6,13 @@
 #include <algorithm>
 #include <random>
 #include <sstream>
+#include <stdexcept>
 
 namespace tandem::ggml::testing {
 namespace {
 
 constexpr int64_t cache_length = 256;
+constexpr int64_t experts = 8;
 
 tensor_view packed(element_type type, const index4 &extent, uint8_t *data) {
   const block_size block = block_of(type);
@@ -136,6 +138,15 @@ tensor_id graph_builder::reshape(tensor_id source, const index4 &extent) {
   return view("RESHAPE", source, packed((*this)[source].view.type, extent, nullptr));
 }
 
+tensor_id graph_builder::part(tensor_id source, const index4 &extent, int64_t row_stride,
+                              int64_t offset) {
+  tensor_view seen = packed((*this)[source].view.type, extent, nullptr);
+  seen.stride[1] = row_stride;
+  const tensor_id id = view("VIEW", source, seen);
+  m_offsets[id] = offset;
+  return id;
+}
+
 tensor_id graph_builder::swap_middle_axes(tensor_id source) {
   tensor_view seen = (*this)[source].view;
   std::swap(seen.extent[1], seen.extent[2]);
@@ -188,8 +199,8 @@ tensor_id graph_builder::llama_layer(tensor_id input, const layer_options &optio
   const tensor_id values = heads_of(normed, 2, no_tensor, options);
   const tensor_id keys = heads_of(normed, 2, positions, options);
 
-  const tensor_id key_cache = leaf({key_width, cache_length, 1, 1}, element_type::f16);
-  const tensor_id value_cache = leaf({key_width, cache_length, 1, 1}, element_type::f16);
+  const tensor_id key_cache = leaf({key_width, cache_length, 1, 1}, options.cache);
+  const tensor_id value_cache = leaf({key_width, cache_length, 1, 1}, options.cache);
   set_rows(key_cache, reshape(keys, {key_width, tokens, 1, 1}));
   if (options.transposes_values)
     set_rows(reshape(value_cache, {1, key_width * cache_length, 1, 1}),
@@ -212,11 +223,65 @@ tensor_id graph_builder::llama_layer(tensor_id input, const layer_options &optio
   return node("ADD", {project(gated, width), middle});
 }
 
+tensor_id graph_builder::shares_of(tensor_id scores, tensor_id choices,
+                                   const mixture_options &options) {
+  const int64_t tokens = (*this)[scores].view.extent[1];
+  const index4 by_route{1, options.routes, tokens, 1};
+  tensor_id shares =
+      node("GET_ROWS", {reshape(scores, {1, experts, tokens, 1}), choices}, by_route);
+  if (options.normalises) {
+    shares = reshape(shares, {options.routes, tokens, 1, 1});
+    const tensor_id sum = node("CLAMP", {node("SUM_ROWS", {shares}, {1, tokens, 1, 1})});
+    shares = reshape(node("DIV", {shares, sum}), by_route);
+  }
+  return options.scales ? node("SCALE", {shares}) : shares;
+}
+
+tensor_id graph_builder::mixture(tensor_id input, const mixture_options &options) {
+  const int64_t tokens = (*this)[input].view.extent[1];
+  const tensor_id normed = weighted_norm(input);
+  const tensor_id logits =
+      node("MUL_MAT", {weight({width, experts, 1, 1}), normed}, {experts, tokens, 1, 1});
+  const tensor_id scores = node(options.scoring, {logits});
+  if (options.scoring == "SOFT_MAX")
+    (*this)[scores].parameters.words[0] = std::bit_cast<int32_t>(1.0F);
+  const tensor_id ranking = node("ARGSORT", {scores});
+  (*this)[ranking].view.type = element_type::i32;
+  (*this)[ranking].parameters.words[0] = 1; // descending
+  const tensor_id choices = part(ranking, {options.routes, tokens, 1, 1}, 4 * experts, 0);
+  const tensor_id shares = shares_of(scores, choices, options);
+
+  const auto apply = [&](tensor_id value) {
+    return node("MUL_MAT_ID",
+                {weight({width, width, experts, 1}, element_type::q4_k), value, choices},
+                {width, options.routes, tokens, 1});
+  };
+  const tensor_id routed = reshape(normed, {width, 1, tokens, 1});
+  const tensor_id weighted =
+      node("MUL", {apply(node("SWIGLU", {apply(routed), apply(routed)})), shares});
+  const auto route = [&](int64_t which) {
+    return part(weighted, {width, tokens, 1, 1}, 4 * width * options.routes, 4 * width * which);
+  };
+  tensor_id sum = route(0);
+  for (int64_t which = 1; which < options.routes; ++which)
+    sum = node("ADD", {sum, route(which)});
+  return node("ADD", {sum, input});
+}
+
+tensor_id graph_builder::find(std::string_view op, int skip) const {
+  for (const tensor_id id : m_graph.nodes)
+    if (m_graph.tensors[id].op->name == op && skip-- == 0)
+      return id;
+  throw std::out_of_range("the graph has too few " + std::string(op));
+}
+
 graph graph_builder::finish(unsigned seed) const {
   graph work = m_graph;
   node_placer placer(work, seed);
   for (const tensor_id id : work.nodes) {
     placer.place(id);
+    if (const auto offset = m_offsets.find(id); offset != m_offsets.end())
+      work.tensors[id].view.data += offset->second;
     work.tensors[id].uses = 0;
     for (const tensor_id source : work.tensors[id].sources)
       if (source != no_tensor && work.tensors[source].op)

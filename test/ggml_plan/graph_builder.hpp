@@ -4,6 +4,7 @@
 #include "plan/plan.hpp"
 
 #include <initializer_list>
+#include <map>
 #include <string_view>
 
 namespace tandem::ggml::testing {
@@ -13,6 +14,14 @@ struct layer_options {
   bool has_biases = false;
   bool has_head_norms = false;
   bool transposes_values = false; ///< As llama.cpp does without flash attention.
+  element_type cache = element_type::f16;
+};
+
+struct mixture_options {
+  int64_t routes = 3;
+  std::string_view scoring = "SOFT_MAX";
+  bool normalises = true;
+  bool scales = false;
 };
 
 class graph_builder {
@@ -32,10 +41,14 @@ public:
   tensor_id reshape(tensor_id source, const index4 &extent);
   tensor_id swap_middle_axes(tensor_id source);
   tensor_id set_rows(tensor_id cache, tensor_id rows);
-  /// Multiplies by a new Q8_0 weight.
+  /// Multiplies by a new Q4_K weight.
   tensor_id project(tensor_id input, int64_t rows);
   tensor_id weighted_norm(tensor_id input);
   tensor_id llama_layer(tensor_id input, const layer_options &options);
+  /// A feed-forward network of eight experts, with its norm and residual.
+  tensor_id mixture(tensor_id input, const mixture_options &options = {});
+  /// The node that is the op's `skip + 1`th.
+  tensor_id find(std::string_view op, int skip = 0) const;
 
   /// Counts uses, and places the nodes in memory that is reused as early as ggml may reuse it. The
   /// seed chooses among the free places, and whether to compute in place.
@@ -44,10 +57,13 @@ public:
 private:
   tensor_id add(element_type type, const index4 &extent);
   tensor_id view(std::string_view op, tensor_id source, tensor_view seen);
+  tensor_id part(tensor_id source, const index4 &extent, int64_t row_stride, int64_t offset);
+  tensor_id shares_of(tensor_id scores, tensor_id choices, const mixture_options &options);
   tensor_id heads_of(tensor_id input, int64_t heads, tensor_id positions,
                      const layer_options &options);
 
   graph m_graph;
+  std::map<tensor_id, int64_t> m_offsets; ///< Of views into their owners.
   uintptr_t m_next_leaf = uintptr_t{1} << 32;
 };
 

@@ -1,5 +1,7 @@
 #include "symbolic_run.hpp"
 
+#include "plan/operation.hpp"
+
 #include <algorithm>
 #include <map>
 #include <set>
@@ -48,16 +50,49 @@ struct traffic_reader {
     return {{floats_at(work.queries.data, count)}, {floats_at(work.output.data, count)}, {}};
   }
 
+  traffic operator()(const tuned::head_norms &work) const {
+    traffic found;
+    for (const tuned::normed_heads &part : work.parts) {
+      const int64_t count = part.input_stride * work.tokens;
+      found.replaceable.push_back(floats_at(part.input, count));
+      if (part.heads != 0 && !part.destination_rows)
+        found.writes.push_back(floats_at(part.destination, count));
+    }
+    return found;
+  }
+
+  traffic operator()(const tuned::router &work) const {
+    return {{floats_at(work.input, work.depth * work.tokens)},
+            {floats_at(work.normed, work.depth * work.tokens),
+             floats_at(work.ranking, work.experts * work.tokens),
+             floats_at(work.shares, work.routes_per_token * work.tokens)},
+            {}};
+  }
+
+  traffic operator()(const tuned::expert_mix &work) const {
+    const int64_t routes = work.routes_per_token * work.tokens;
+    const int64_t count = work.width * work.tokens;
+    return {{floats_at(work.results, work.width * routes), floats_at(work.shares, routes)},
+            {floats_at(work.destination, count)},
+            {floats_at(work.residual, work.residual ? count : 0)}};
+  }
+
   traffic operator()(const tuned::projection &work) const {
     traffic found;
-    const byte_range input = floats_at(work.input, work.input_stride * work.tokens);
+    const auto &routes = work.routes;
+    const int64_t inputs = work.tokens * (routes.has_input_per_route ? routes.routes_per_token : 1);
+    const byte_range input = floats_at(work.input, work.input_stride * inputs);
+    if (routes.choices)
+      found.reads.push_back(floats_at(routes.choices, routes.choice_stride * work.tokens));
     if (may_overwrite_input(work, device))
       found.consumed = input;
     else
       found.reads.push_back(input);
     for (int i = 0; i < (work.gated ? 1 : work.product_count); ++i) {
       const tuned::product &each = work.products[i];
-      const int64_t count = each.weights.rows * work.tokens;
+      const int64_t count = work.tokens * (routes.choices ? each.weights.rows / routes.experts *
+                                                                routes.routes_per_token
+                                                          : each.weights.rows);
       if (each.bias)
         found.reads.push_back(floats_at(each.bias, each.weights.rows));
       if (each.residual)
@@ -128,13 +163,19 @@ private:
   }
 
   std::vector<tensor_id> results_of(const step &each) const {
-    if (!std::holds_alternative<tuned::projection>(each.work))
+    const bool is_router = std::holds_alternative<tuned::router>(each.work);
+    const bool is_heads = std::holds_alternative<tuned::head_norms>(each.work);
+    if (is_router) // the norm's MUL, ARGSORT and the shares
+      return {each.nodes[1], each.nodes[4], each.nodes.back()};
+    if (!is_heads && !std::holds_alternative<tuned::projection>(each.work))
       return {each.nodes.back()};
     std::vector<tensor_id> results;
     for (const tensor_id node : each.nodes) {
-      const tensor_id first = m_graph.tensors[node].sources[0];
+      const tensor &start = m_graph.tensors[node];
+      const bool starts_chain =
+          is_heads ? start.op->name == "RMS_NORM" : m_graph.tensors[start.sources[0]].may_tile;
       const tensor_id end = end_of_chain(each, node);
-      if (m_graph.tensors[first].may_tile && m_graph.tensors[end].owner == end)
+      if (starts_chain && m_graph.tensors[end].owner == end)
         results.push_back(end);
     }
     return results;
