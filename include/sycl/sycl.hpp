@@ -24,3 +24,7 @@
 #include <sycl/stream.hpp>
 #include <sycl/usm.hpp>
 #include <sycl/usm_allocator.hpp>
+
+// Other implementations include these, and many programs rely on it.
+#include <cassert>
+#include <iostream>

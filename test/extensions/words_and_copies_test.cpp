@@ -7,7 +7,7 @@
 #include <sycl/ext/tandem/packed.hpp>
 #include <sycl/ext/tandem/target.hpp>
 
-#include <gtest/gtest.h>
+#include <gmock/gmock.h>
 
 #include <array>
 #include <numeric>
@@ -38,6 +38,19 @@ TEST(packed, words_give_known_results) {
   EXPECT_EQ(words[5], ext::pack_halves(-2.5F, -2.25F).bits);
   EXPECT_EQ(words[6], 0xb8004600U);
   EXPECT_EQ(words[7], ext::pack_halves(7.5F, -2.5F).bits);
+}
+
+TEST(packed, each_sub_group_finds_its_largest_in_any_lane) {
+  constexpr uint32_t lanes = 32;
+  const auto values = pinned_array<uint32_t>(lanes * lanes);
+  // The top bit would make the largest the smallest, if it were taken for a sign.
+  for (uint32_t i = 0; i < lanes * lanes; ++i)
+    values[i] = i % lanes == i / lanes ? 0x80000000 + i / lanes : 0x7fffffff - i;
+  queue().parallel_for(sycl::nd_range<1>(lanes * lanes, 4 * lanes), [value = values.get()](sycl::nd_item<1> item) [[sycl::reqd_sub_group_size(lanes)]] {
+    value[item.get_global_id(0)] = ext::largest_in_sub_group(value[item.get_global_id(0)]);
+  }).wait();
+  for (uint32_t i = 0; i < lanes * lanes; ++i)
+    ASSERT_EQ(values[i], 0x80000000 + i / lanes) << i;
 }
 
 TEST(target, is_that_of_the_running_code) {
@@ -79,6 +92,58 @@ TEST(copies, arrive_before_their_waits_return) {
   }).wait();
   for (uint32_t id = 0; id < group; ++id)
     EXPECT_EQ(seen[id], (std::array{piece * rounds * (rounds + 1) / 2 - rounds * (id + 1), 4 * id + 3, 4 * id + 2}));
+}
+
+TEST(copies, of_sub_groups_bring_every_piece_and_need_no_barriers) {
+  constexpr uint32_t sub_groups = 3;
+  constexpr uint32_t short_piece = 4;  // words; fewer than a sub-group moves at once
+  constexpr uint32_t long_piece = 300; // more, and no multiple
+  constexpr uint32_t words = short_piece + long_piece;
+  constexpr uint32_t count = 2 * sub_groups * sub_groups * words;
+  const auto source = pinned_array<uint32_t>(count);
+  const auto seen = pinned_array<uint32_t>(count);
+  std::iota(source.get(), source.get() + count, 1U);
+  // Sub-group `s` makes 2 * (s + 1) copies, so none can lean on another's pace.
+  queue().submit([&](sycl::handler &handler) {
+    const sycl::local_accessor<uint32_t, 2> local({sub_groups, words}, handler);
+    const sycl::local_accessor<ext::sub_group_copy> copies(sub_groups, handler);
+    handler.parallel_for(sycl::nd_range<1>(32 * sub_groups, 32 * sub_groups), [local, copies, from = source.get(), out = seen.get()](sycl::nd_item<1> item) [[sycl::reqd_sub_group_size(32)]] {
+      const uint32_t own = item.get_sub_group().get_group_linear_id();
+      const uint32_t lane = item.get_sub_group().get_local_linear_id();
+      copies[own].initialize();
+      for (uint32_t round = 0; round < 2 * (own + 1); ++round) {
+        const uint32_t first = (round * sub_groups + own) * words;
+        copies[own].start({{&local[own][long_piece], from + first, 4 * short_piece}, {&local[own][0], from + first + short_piece, 4 * long_piece}});
+        copies[own].wait(round);
+        for (uint32_t i = lane; i < words; i += 32)
+          out[first + i] = local[own][(i + long_piece) % words];
+      }
+    });
+  }).wait();
+  for (uint32_t i = 0; i < count; ++i) {
+    const uint32_t round = i / words / sub_groups, own = i / words % sub_groups;
+    ASSERT_EQ(seen[i], round < 2 * (own + 1) ? source[i] : 0) << i;
+  }
+}
+
+TEST(max_group_size, admits_groups_up_to_it_and_any_plain_range) {
+  const auto counts = pinned_array<uint32_t>(1000);
+  const auto launch = [&](size_t rows, size_t columns) {
+    queue().parallel_for(sycl::nd_range<2>({rows, columns}, {rows, columns}), [count = counts.get()](sycl::nd_item<2> item) TANDEM_MAX_GROUP_SIZE(96) {
+      ++count[item.get_global_linear_id()];
+    }).wait();
+  };
+  try {
+    launch(7, 14);
+    ADD_FAILURE() << "a group of 98 ran";
+  } catch (const sycl::exception &refusal) {
+    EXPECT_EQ(refusal.code(), sycl::errc::nd_range);
+    EXPECT_THAT(refusal.what(), testing::ContainsRegex("7 x 14 .* 96 .* TANDEM_MAX_GROUP_SIZE"));
+  }
+  launch(8, 12);
+  queue().parallel_for(1000, [count = counts.get()](size_t i) TANDEM_MAX_GROUP_SIZE(96) { ++count[i]; }).wait();
+  EXPECT_EQ(std::count(counts.get(), counts.get() + 96, 2), 96);
+  EXPECT_EQ(std::count(counts.get() + 96, counts.get() + 1000, 1), 1000 - 96);
 }
 
 TEST(early_launch, keeps_the_order_of_a_chain_and_of_its_recording) {

@@ -8,6 +8,8 @@ void submit() {
   kernel([]() [[sycl::reqd_work_group_size(1, 1, 1, 1)]] {});
   // CHECK: bad_arguments.cpp:[[@LINE+1]]:{{.*}} reqd_sub_group_size must be integer constants
   kernel([]() [[sycl::reqd_sub_group_size(1.5)]] {});
+  // CHECK: bad_arguments.cpp:[[@LINE+1]]:{{.*}} TANDEM_MAX_GROUP_SIZE takes one argument, not 2
+  kernel([]() TANDEM_MAX_GROUP_SIZE(16, 16) {});
   // CHECK: bad_arguments.cpp:[[@LINE+1]]:{{.*}} unknown target 'sm_1'; choose from cpu,sm_75
   kernel([]() TANDEM_TARGETS("sm_1") {});
   // CHECK: bad_arguments.cpp:[[@LINE+1]]:{{.*}} TANDEM_TARGETS takes one constant string

@@ -21,6 +21,23 @@ template <int Count> void dependent() {
 }
 template void dependent<3>();
 
+// CHECK-LABEL: .entry tandem_bounded
+// CHECK: .maxntid 384
+// DESCRIPTOR-DAG: ptr null, ptr null, i32 384
+template <int Count> void bounded() {
+  kernel([]() TANDEM_MAX_GROUP_SIZE(Count * 128) {});
+}
+template void bounded<3>();
+
+// PTX does not allow both directives.
+// CHECK-LABEL: .entry tandem_bounded_and_fixed
+// CHECK-NOT: .maxntid
+// CHECK: .reqntid 64, 1, 1
+// CHECK-NOT: .maxntid
+void bounded_and_fixed() {
+  kernel([]() [[sycl::reqd_work_group_size(64)]] TANDEM_MAX_GROUP_SIZE(128) {});
+}
+
 // CHECK-LABEL: .entry tandem_hinted
 // CHECK-NOT: .reqntid
 void hinted() {
