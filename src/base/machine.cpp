@@ -1,6 +1,7 @@
 #include "base/machine.hpp"
 
 #include "base/arithmetic.hpp"
+#include "base/error.hpp"
 
 #include <sched.h>
 #include <sys/utsname.h>
@@ -75,6 +76,22 @@ std::string architecture(uint32_t level) {
 
 uint64_t configured(int name) { return std::max(sysconf(name), 0L); }
 
+graphics_card describe_card(const std::filesystem::path &device, uint32_t vendor_id,
+                            const std::filesystem::path &nodes) {
+  std::error_code absent;
+  graphics_card card{device.filename(),
+                     vendor_id,
+                     std::filesystem::read_symlink(device / "driver", absent).filename(),
+                     {},
+                     {}};
+  for (const auto &node : std::filesystem::directory_iterator(device / "drm", absent))
+    if (node.path().filename().string().starts_with("renderD"))
+      card.render_node = nodes / node.path().filename();
+  if (!card.render_node.empty() && access(card.render_node.c_str(), R_OK | W_OK) != 0)
+    card.access = {errno, std::generic_category()};
+  return card;
+}
+
 } // namespace
 
 control_group_limits read_control_groups(const std::filesystem::path &membership,
@@ -114,7 +131,16 @@ uint64_t available_memory_bytes() {
   return std::stoull(field("/proc/meminfo", "MemAvailable", "0")) * 1024;
 }
 
-std::vector<graphics_card> find_graphics_cards(const std::filesystem::path &bus) {
+std::string describe_system() {
+  std::string distribution = field("/etc/os-release", "PRETTY_NAME=", "unknown");
+  std::erase(distribution, '"');
+  utsname names{};
+  uname(&names);
+  return text(distribution, ", ", names.sysname, " ", names.release, ", ", names.machine);
+}
+
+std::vector<graphics_card> find_graphics_cards(const std::filesystem::path &bus,
+                                               const std::filesystem::path &nodes) {
   constexpr uint32_t display_class = 3;
   std::vector<graphics_card> cards;
   std::error_code no_bus;
@@ -123,7 +149,7 @@ std::vector<graphics_card> find_graphics_cards(const std::filesystem::path &bus)
     std::ifstream(device.path() / "class") >> std::hex >> class_code;
     std::ifstream(device.path() / "vendor") >> std::hex >> vendor_id;
     if (class_code >> 16 == display_class)
-      cards.push_back({device.path().filename(), vendor_id});
+      cards.push_back(describe_card(device.path(), vendor_id, nodes));
   }
   std::ranges::sort(cards, {}, &graphics_card::bus_id);
   return cards;

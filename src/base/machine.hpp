@@ -34,16 +34,24 @@ machine describe_machine();
 
 uint64_t available_memory_bytes();
 
+/// The distribution, the kernel and the processor's family, for a report.
+std::string describe_system();
+
 inline constexpr uint32_t amd_vendor_id = 0x1002;
 inline constexpr uint32_t intel_vendor_id = 0x8086;
+inline constexpr uint32_t nvidia_vendor_id = 0x10de;
 
 struct graphics_card {
   std::string bus_id;
-  uint32_t vendor_id;
+  uint32_t vendor_id = 0;
+  std::string kernel_driver;         // empty if it has none
+  std::filesystem::path render_node; // likewise
+  std::error_code access;            // why this process may not use that node
 };
 
 /// The display controllers on the PCI bus, with or without a driver, by bus id.
 std::vector<graphics_card>
-find_graphics_cards(const std::filesystem::path &bus = "/sys/bus/pci/devices");
+find_graphics_cards(const std::filesystem::path &bus = "/sys/bus/pci/devices",
+                    const std::filesystem::path &nodes = "/dev/dri");
 
 } // namespace tandem

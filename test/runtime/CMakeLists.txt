@@ -10,6 +10,7 @@ set_target_properties(stand_in_cuda PROPERTIES
 find_package(zstd CONFIG REQUIRED)
 tandem_add_test(runtime_test
   SOURCES cuda_test.cpp every_driver_test.cpp harness.cpp machine_test.cpp
+          ${PROJECT_SOURCE_DIR}/src/cli/command/cards.cpp
   LIBRARIES tandem_runtime stand_in_cuda zstd::libzstd_static)
 set_tests_properties(runtime_test PROPERTIES ENVIRONMENT
   "LD_LIBRARY_PATH=${stand_in_folder};TANDEM_DEVICES=;TANDEM_MAX_ARCHITECTURE=;TANDEM_PROFILE=")

@@ -76,7 +76,7 @@ class Settings(Case):
         self.assertIn("early_launch", devices()[0]["features"])
         self.assertNotIn("early_launch", devices(TANDEM_MAX_ARCHITECTURE="SM_80")[0]["features"])
         self.assert_fails(
-            run(TANDEM, "doctor", TANDEM_MAX_ARCHITECTURE="sm_70"),
+            run(TANDEM, "doctor", TANDEM_MAX_ARCHITECTURE="sm_70", TANDEM_DEVICES="cuda"),
             "limited by TANDEM_MAX_ARCHITECTURE",
         )
 
@@ -89,15 +89,33 @@ class Settings(Case):
 class Doctor(Case):
     def test_a_machine_without_cards_is_healthy(self) -> None:
         result = run(TANDEM, "doctor", **NO_CARDS)
-        self.assertRegex(result.stdout, r"cpu:0 .* runs a kernel")
+        self.assertRegex(result.stdout, r"cpu:0 .*\n( .* works\n){3} +bandwidth .* GB/s\n")
         self.assertRegex(result.stdout, r"cuda: .*CUDA_ERROR_NO_DEVICE")
-        self.assertIn("Intel and AMD GPUs are not supported yet", result.stdout)
+        self.assertIn("Programs see cpu:0;", result.stdout)
         self.assertEqual(result.returncode, 0)
 
     def test_a_card_that_computes_nothing_is_found_out(self) -> None:
-        result = run(TANDEM, "doctor")
+        result = run(TANDEM, "doctor", TANDEM_DEVICES="cuda:1")
         self.assert_fails(result, "FAILS: a kernel gave wrong results")
+        self.assertRegex(result.stdout, r"cuda:0 .*\n +not tried")
         self.assertRegex(result.stdout, r"cuda:2: .* is sm_61; Tandem needs sm_75")
+
+    def test_json_covers_every_driver_of_the_runtime(self) -> None:
+        report = json.loads(run(TANDEM, "doctor", "--json", TANDEM_DEVICES="none").stdout)
+        names = ", ".join(driver["name"] for driver in report["drivers"])
+        self.assertTrue(report["problem"].endswith(f"the drivers are {names}"))
+        self.assertEqual((report["healthy"], report["visible"]), (False, []))
+        self.assertEqual(report["settings"]["TANDEM_DEVICES"], "none")
+        self.assertEqual(report["drivers"][0]["devices"][0]["name"], 'Stand-in "0"')
+
+    def test_a_driver_that_crashes_or_hangs_costs_only_its_own_part(self) -> None:
+        for fault, words in [
+            ("STAND_IN_CRASHES", "cuda: it crashed (Killed)\n  | last words"),
+            ("STAND_IN_HANGS", "cuda: it did not end within 2 s"),
+        ]:
+            result = run(TANDEM, "doctor", "--time-limit=2", TANDEM_DEVICES="cuda", **{fault: "1"})
+            self.assert_fails(result, words)
+            self.assertIn("cpu:0", result.stdout)
 
 
 class Inspect(Case):

@@ -1,7 +1,8 @@
 // Reading the limits and the cards of a machine from its files.
 #include "base/machine.hpp"
+#include "cli/command/cards.hpp"
 
-#include <gtest/gtest.h>
+#include <gmock/gmock.h>
 
 #include <fstream>
 
@@ -61,6 +62,29 @@ TEST_F(machine_files, only_display_controllers_are_cards) {
   ASSERT_EQ(cards.size(), 1);
   EXPECT_EQ(cards[0].bus_id, "0000:00:02.0");
   EXPECT_EQ(cards[0].vendor_id, intel_vendor_id);
+}
+
+TEST_F(machine_files, advice_follows_a_card_through_its_installation) {
+  using testing::HasSubstr;
+  const auto advice = [&] {
+    return cli::advice_for_unusable(find_graphics_cards(m_root / "bus", m_root / "dri").at(0));
+  };
+  write("bus/0000:03:00.0/class", "0x030000");
+  write("bus/0000:03:00.0/vendor", "0x8086");
+  EXPECT_THAT(advice(), HasSubstr("no kernel driver"));
+  std::filesystem::create_symlink("../../drivers/xe", m_root / "bus/0000:03:00.0/driver");
+  write("bus/0000:03:00.0/drm/card1/dev", "226:1");
+  write("bus/0000:03:00.0/drm/renderD129/dev", "226:129");
+  EXPECT_THAT(advice(), HasSubstr("dri/renderD129 is missing"));
+  write("dri/renderD129", "");
+  EXPECT_THAT(advice(), HasSubstr("intel-opencl-icd"));
+
+  graphics_card card = find_graphics_cards(m_root / "bus", m_root / "dri").at(0);
+  card.access = std::make_error_code(std::errc::permission_denied);
+  EXPECT_THAT(cli::advice_for_unusable(card), HasSubstr("join the group"));
+  card.vendor_id = nvidia_vendor_id;
+  card.kernel_driver = "nouveau";
+  EXPECT_THAT(cli::advice_for_unusable(card), HasSubstr("NVIDIA's own kernel driver"));
 }
 
 } // namespace

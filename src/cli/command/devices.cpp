@@ -64,32 +64,39 @@ void print_device_table() {
   print_table(rows);
 }
 
+nlohmann::ordered_json device_json(const tandem_device_info &info) {
+  const uint32_t *group = info.max_local_size;
+  return {
+      {"id", device_id(info)},
+      {"type", info.type == TANDEM_DEVICE_GPU ? "gpu" : "cpu"},
+      {"name", info.name},
+      {"vendor", info.vendor},
+      {"architecture", info.architecture},
+      {"driver_version", info.driver_version},
+      {"bus_id", info.bus_id},
+      {"compute_units", info.compute_units},
+      {"clock_mhz", info.clock_mhz},
+      {"memory_bytes", info.memory_bytes},
+      {"max_allocation_bytes", info.max_allocation_bytes},
+      {"cache_bytes", info.cache_bytes},
+      {"local_memory_bytes", info.local_memory_bytes},
+      {"max_work_group_size", info.max_group_size},
+      {"max_work_item_sizes", {group[2], group[1], group[0]}},
+      {"max_parameter_bytes", info.max_object_bytes},
+      {"sub_group_sizes", sub_group_sizes(info)},
+      {"features", features(info)},
+  };
+}
+
+std::string json_text(const nlohmann::ordered_json &value) {
+  return value.dump(2, ' ', false, nlohmann::json::error_handler_t::replace);
+}
+
 void print_device_json() {
   auto list = nlohmann::ordered_json::array();
-  for (const tandem_device_info *info : visible_devices()) {
-    const uint32_t *group = info->max_local_size;
-    list.push_back({
-        {"id", device_id(*info)},
-        {"type", info->type == TANDEM_DEVICE_GPU ? "gpu" : "cpu"},
-        {"name", info->name},
-        {"vendor", info->vendor},
-        {"architecture", info->architecture},
-        {"driver_version", info->driver_version},
-        {"bus_id", info->bus_id},
-        {"compute_units", info->compute_units},
-        {"clock_mhz", info->clock_mhz},
-        {"memory_bytes", info->memory_bytes},
-        {"max_allocation_bytes", info->max_allocation_bytes},
-        {"cache_bytes", info->cache_bytes},
-        {"local_memory_bytes", info->local_memory_bytes},
-        {"max_work_group_size", info->max_group_size},
-        {"max_work_item_sizes", {group[2], group[1], group[0]}},
-        {"max_parameter_bytes", info->max_object_bytes},
-        {"sub_group_sizes", sub_group_sizes(*info)},
-        {"features", features(*info)},
-    });
-  }
-  std::cout << list.dump(2, ' ', false, nlohmann::json::error_handler_t::replace) << '\n';
+  for (const tandem_device_info *info : visible_devices())
+    list.push_back(device_json(*info));
+  std::cout << json_text(list) << '\n';
 }
 
 } // namespace tandem::cli

@@ -1,6 +1,7 @@
 // tandem devices
 #pragma once
 
+#include <nlohmann/json_fwd.hpp>
 #include <tandem/abi/runtime.h>
 
 #include <string>
@@ -13,6 +14,11 @@ std::vector<const tandem_device_info *> visible_devices();
 
 /// As TANDEM_DEVICES spells it: "cuda:0".
 std::string device_id(const tandem_device_info &info);
+
+nlohmann::ordered_json device_json(const tandem_device_info &info);
+
+/// Indented. Bytes that are not UTF-8 are replaced.
+std::string json_text(const nlohmann::ordered_json &value);
 
 void print_device_table();
 void print_device_json();

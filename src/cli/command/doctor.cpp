@@ -1,12 +1,16 @@
 #include "cli/command/doctor.hpp"
 
+#include "base/child_process.hpp"
 #include "base/error.hpp"
 #include "base/machine.hpp"
 #include "base/settings.hpp"
 #include "base/system.hpp"
+#include "cli/command/cards.hpp"
 #include "cli/command/devices.hpp"
+#include "cli/command/self_test.hpp"
 #include "cli/command/table.hpp"
-#include "cli/command/trial.hpp"
+
+#include <nlohmann/json.hpp>
 
 #include <iostream>
 #include <sstream>
@@ -14,72 +18,199 @@
 namespace tandem::cli {
 namespace {
 
-void print_section(const char *title, const table &rows) {
-  if (rows.empty())
-    return;
-  std::cout << title << '\n';
-  print_table(rows, "  ");
-  std::cout << '\n';
+using json = nlohmann::ordered_json;
+using std::chrono::seconds;
+
+struct known_driver {
+  const char *name;
+  const char *tested;
+};
+
+constexpr std::array drivers{
+    known_driver{"cuda", "has run on sm_90 only"},
+    known_driver{"cpu", "has run on x86-64"},
+};
+
+// These too decide which devices a program finds.
+constexpr const char *oneapi_selector = "ONEAPI_DEVICE_SELECTOR";
+constexpr std::array foreign_settings{oneapi_selector, "CUDA_VISIBLE_DEVICES", "LD_LIBRARY_PATH"};
+
+std::vector<std::string> lines_of(const std::string &paragraph) {
+  std::vector<std::string> lines;
+  std::istringstream stream(paragraph);
+  for (std::string line; std::getline(stream, line);)
+    lines.push_back(line);
+  return lines;
 }
 
-table lines_of(const std::string &paragraph) {
-  table rows;
-  std::istringstream lines(paragraph);
-  for (std::string line; std::getline(lines, line);)
-    rows.push_back({line});
-  return rows;
+void show_only(const std::string &devices) {
+  set_environment_variable(settings::devices.name, devices);
+  remove_environment_variable(oneapi_selector);
 }
 
-table setting_rows() {
-  table rows;
+json read_settings() {
+  json values = json::object();
   for (const setting &each : settings::all) {
     const auto value = environment_variable(each.name);
-    rows.push_back({each.name, value ? text("\"", *value, "\"") : "not set", each.help});
+    values[each.name] = value ? json(*value) : json();
   }
-  return rows;
+  for (const char *name : foreign_settings)
+    if (const auto value = environment_variable(name))
+      values[name] = *value;
+  return values;
 }
 
-bool try_devices() {
-  table rows;
-  bool all_work = true;
-  for (const tandem_device_info *info : visible_devices()) {
-    std::string outcome = "runs a kernel";
-    try {
-      try_device(rows.size());
-    } catch (const std::exception &problem) {
-      outcome = text("FAILS: ", problem.what());
-      all_work = false;
-    }
-    rows.push_back({device_id(*info), info->name, info->architecture,
-                    text("driver ", info->driver_version), outcome});
+json examine_driver(const known_driver &driver, seconds time_limit) {
+  const child_outcome outcome = run_in_child(
+      [&](const message_sender &send) {
+        show_only(driver.name);
+        for (const std::string &line : lines_of(tandem_unusable_devices()))
+          if (line.starts_with(text(driver.name, ":")))
+            send(json_text(line));
+        for (const tandem_device_info *info : visible_devices())
+          send(json_text(device_json(*info)));
+      },
+      time_limit);
+  json devices = json::array(), passed_over = json::array();
+  for (const std::string &message : outcome.messages) {
+    json item = json::parse(message);
+    (item.is_string() ? passed_over : devices).push_back(std::move(item));
   }
-  print_section("Devices", rows);
-  return all_work;
+  // Having no usable device is a failure too, but its reasons have been sent.
+  if (!outcome.failure.empty() && (passed_over.empty() || !devices.empty()))
+    passed_over.push_back(text(driver.name, ": ", outcome.failure));
+  return {{"name", driver.name},
+          {"tested", driver.tested},
+          {"devices", devices},
+          {"passed_over", passed_over},
+          {"output", outcome.output}};
 }
 
-table passed_over_rows() {
-  table rows = lines_of(tandem_unusable_devices());
+json test_device(const std::string &id, seconds time_limit) {
+  const std::span<const device_check> checks = self_test();
+  const child_outcome outcome = run_in_child(
+      [&](const message_sender &send) {
+        show_only(id);
+        for (const device_check &check : checks)
+          send(check.run());
+      },
+      time_limit);
+  json results = json::array();
+  const auto add = [&](bool passed, const std::string &detail) {
+    const char *name = results.size() < checks.size() ? checks[results.size()].name : "closing";
+    results.push_back({{"name", name}, {"passed", passed}, {"detail", detail}});
+  };
+  for (const std::string &measured : outcome.messages)
+    add(true, measured);
+  if (!outcome.failure.empty() || results.size() < checks.size())
+    add(false, outcome.failure.empty() ? "the process ended" : outcome.failure);
+  return {{"passed", results.back()["passed"]}, {"checks", results}, {"output", outcome.output}};
+}
+
+json describe_cards(const std::vector<std::string> &usable_bus_ids) {
+  json cards = json::array();
   for (const graphics_card &card : find_graphics_cards())
-    if (card.vendor_id == intel_vendor_id || card.vendor_id == amd_vendor_id)
-      rows.push_back({text(card.vendor_id == amd_vendor_id ? "AMD" : "Intel", " GPU at ",
-                           card.bus_id, ": Tandem has no driver for it yet")});
-  return rows;
+    cards.push_back(
+        {{"bus_id", card.bus_id},
+         {"vendor", card_vendor(card)},
+         {"kernel_driver", card.kernel_driver},
+         {"advice",
+          std::ranges::count(usable_bus_ids, card.bus_id) != 0 ? "" : advice_for_unusable(card)}});
+  return cards;
+}
+
+json diagnose(seconds time_limit) {
+  const child_outcome chosen = run_in_child(
+      [](const message_sender &send) {
+        for (const tandem_device_info *info : visible_devices())
+          send(device_id(*info));
+      },
+      time_limit);
+  // Naming devices is the way to keep the doctor away from the others.
+  const bool tests_all = read_list(settings::devices).empty();
+  bool healthy = chosen.failure.empty();
+  json examined = json::array();
+  std::vector<std::string> bus_ids;
+  for (const known_driver &driver : drivers) {
+    examined.push_back(examine_driver(driver, time_limit));
+    for (json &device : examined.back()["devices"]) {
+      const bool visible = std::ranges::count(chosen.messages, std::string(device["id"])) != 0;
+      device["self_test"] = visible || tests_all ? test_device(device["id"], time_limit) : json();
+      healthy &= !visible || device["self_test"]["passed"] == true;
+      bus_ids.push_back(device["bus_id"]);
+    }
+  }
+  return {{"healthy", healthy},          {"version", TANDEM_VERSION},
+          {"system", describe_system()}, {"settings", read_settings()},
+          {"visible", chosen.messages},  {"problem", chosen.failure},
+          {"drivers", examined},         {"cards", describe_cards(bus_ids)}};
+}
+
+void print_lines(const std::string &paragraph, const char *prefix) {
+  for (const std::string &line : lines_of(paragraph))
+    std::cout << prefix << line << '\n';
+}
+
+void print_device(const json &device) {
+  const auto field = [&](const char *name) { return std::string(device[name]); };
+  print_table({{field("id"), field("name"), field("architecture"),
+                size_text(device["memory_bytes"]), "driver " + field("driver_version")}},
+              "  ");
+  const json &test = device["self_test"];
+  if (test.is_null()) {
+    std::cout << "    not tried, as " << settings::devices.name << " leaves it out\n";
+    return;
+  }
+  table rows;
+  for (const json &check : test["checks"]) {
+    const std::string detail = check["detail"];
+    rows.push_back({check["name"], check["passed"] == false ? "FAILS: " + detail
+                                   : detail.empty()         ? "works"
+                                                            : detail});
+  }
+  print_table(rows, "    ");
+  print_lines(test["output"], "    | ");
+}
+
+void print_text(const json &report) {
+  std::cout << "Tandem " TANDEM_VERSION " on " << std::string(report["system"]) << "\n\nSettings\n";
+  table rows;
+  for (const auto &[name, value] : report["settings"].items())
+    rows.push_back({name, value.is_null() ? "not set" : json_text(value)});
+  print_table(rows, "  ");
+
+  for (const json &driver : report["drivers"]) {
+    std::cout << "\nDriver " << std::string(driver["name"]) << " (" << std::string(driver["tested"])
+              << ")\n";
+    for (const json &device : driver["devices"])
+      print_device(device);
+    for (const json &reason : driver["passed_over"])
+      print_lines(reason, "  ");
+    print_lines(driver["output"], "  | ");
+  }
+
+  rows.clear();
+  for (const json &card : report["cards"])
+    rows.push_back({card["bus_id"], card["vendor"], card["kernel_driver"], card["advice"]});
+  std::cout << (rows.empty() ? "" : "\nGraphics cards\n");
+  print_table(rows, "  ");
+
+  std::cout << "\nPrograms see";
+  for (const json &id : report["visible"])
+    std::cout << ' ' << std::string(id);
+  std::cout << (report["visible"].empty() ? " no device\n" : "; the first is their default\n");
+  print_lines(report["problem"], "  ");
 }
 
 } // namespace
 
-bool print_diagnosis() {
-  print_section("Settings", setting_rows());
-  bool healthy = false;
-  try {
-    healthy = try_devices();
-    print_section("Passed over", passed_over_rows());
-  } catch (const error &problem) {
-    print_section("Devices", lines_of(problem.what()));
-  }
-  std::cout << "Tandem drives CPUs and NVIDIA GPUs. Intel and AMD GPUs are not supported yet.\n"
-               "Of NVIDIA's architectures, only sm_90 has run on real hardware.\n";
-  return healthy;
+bool print_diagnosis(bool as_json, seconds time_limit) {
+  const json report = diagnose(time_limit);
+  if (as_json)
+    std::cout << json_text(report) << '\n';
+  else
+    print_text(report);
+  return report["healthy"];
 }
 
 } // namespace tandem::cli

@@ -57,7 +57,12 @@ int main(int count, char **values) try {
   CLI::App *devices = app.add_subcommand("devices", "List the devices and their limits");
   bool json = false;
   devices->add_flag("--json", json, "Print every limit, as JSON");
-  const CLI::App *doctor = app.add_subcommand("doctor", "Say why each device is or is not there");
+  CLI::App *doctor = app.add_subcommand("doctor", "Test each device, or say why it is not there");
+  doctor->add_flag("--json", json, "Print the report as JSON");
+  int time_limit = 60;
+  doctor->add_option("--time-limit", time_limit, "Seconds that a driver or a device may take")
+      ->check(CLI::Range(1, 86400))
+      ->capture_default_str();
   CLI::App *inspect = app.add_subcommand("inspect", "List the GPU kernels in a file");
   cli::inspection inspection;
   add_inspect_options(*inspect, inspection);
@@ -66,11 +71,12 @@ int main(int count, char **values) try {
   app.footer(settings_help());
   CLI11_PARSE(app, count, values);
 
-  if (*doctor)
-    return cli::print_diagnosis() ? 0 : 1;
   if (*runner)
     return run({});
-  if (*devices && json)
+  bool healthy = true;
+  if (*doctor)
+    healthy = cli::print_diagnosis(json, std::chrono::seconds(time_limit));
+  else if (*devices && json)
     cli::print_device_json();
   else if (*devices)
     cli::print_device_table();
@@ -78,7 +84,9 @@ int main(int count, char **values) try {
     cli::inspect(inspection);
   else
     std::cout << app.help();
-  return std::cout.flush() ? 0 : report("cannot write the output");
+  if (!std::cout.flush())
+    return report("cannot write the output");
+  return healthy ? 0 : 1;
 } catch (const std::exception &problem) {
   return report(problem.what());
 }

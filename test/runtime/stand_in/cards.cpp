@@ -1,6 +1,10 @@
-// The stand-in's cards and contexts. With STAND_IN_WITHOUT_CARDS set, it does not start.
+// The stand-in's cards and contexts. With STAND_IN_WITHOUT_CARDS set, it does not start; with
+// STAND_IN_CRASHES or STAND_IN_HANGS it does that instead.
 #include "state.hpp"
 
+#include <unistd.h>
+
+#include <csignal>
 #include <cstdio>
 #include <cstdlib>
 #include <utility>
@@ -56,7 +60,16 @@ activity take_activity() {
   return std::exchange(the_activity, {});
 }
 
-result cuInit(unsigned) { return std::getenv("STAND_IN_WITHOUT_CARDS") ? no_device : success; }
+result cuInit(unsigned) {
+  if (std::getenv("STAND_IN_CRASHES")) {
+    std::fputs("last words\n", stderr);
+    std::raise(SIGKILL); // leaves no core file
+  }
+  while (std::getenv("STAND_IN_HANGS"))
+    pause();
+  return std::getenv("STAND_IN_WITHOUT_CARDS") ? no_device : success;
+}
+
 result cuDriverGetVersion(int *version) { return answer(version, 13000); }
 
 result cuGetErrorName(result outcome, const char **name) {

@@ -1,0 +1,40 @@
+#include "cli/command/cards.hpp"
+
+#include "base/error.hpp"
+
+namespace tandem::cli {
+
+std::string card_vendor(const graphics_card &card) {
+  switch (card.vendor_id) {
+  case amd_vendor_id:
+    return "AMD";
+  case intel_vendor_id:
+    return "Intel";
+  case nvidia_vendor_id:
+    return "NVIDIA";
+  default:
+    return "other";
+  }
+}
+
+std::string advice_for_unusable(const graphics_card &card) {
+  if (card.kernel_driver == "vfio-pci")
+    return "it is set aside for a virtual machine";
+  if (card.vendor_id == nvidia_vendor_id)
+    return card.kernel_driver == "nvidia"
+               ? "see what the driver cuda says; a container must be given the card"
+               : "it needs NVIDIA's own kernel driver";
+  if (card.vendor_id != intel_vendor_id)
+    return "Tandem has no driver for it";
+  if (card.kernel_driver.empty() || card.render_node.empty())
+    return "no kernel driver runs it; it needs i915 or xe, and perhaps a newer kernel";
+  const std::string node = card.render_node.string();
+  if (card.access == std::errc::no_such_file_or_directory)
+    return text(node, " is missing; give a container --device ", node);
+  if (card.access)
+    return text("you may not use ", node, "; join the group that owns it, and log in again");
+  return "it needs Intel's compute runtime, the package intel-opencl-icd; a new card needs a new "
+         "one";
+}
+
+} // namespace tandem::cli

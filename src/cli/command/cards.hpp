@@ -1,0 +1,13 @@
+// What the kernel's view of a graphics card says about why no driver offers it.
+#pragma once
+
+#include "base/machine.hpp"
+
+namespace tandem::cli {
+
+std::string card_vendor(const graphics_card &card);
+
+/// The likeliest reason, and the remedy.
+std::string advice_for_unusable(const graphics_card &card);
+
+} // namespace tandem::cli
