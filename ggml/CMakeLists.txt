@@ -4,13 +4,20 @@ set(TANDEM_GGML_TARGETS "cpu,sm_75,sm_90" CACHE STRING
 include_directories(${CMAKE_CURRENT_SOURCE_DIR})
 
 add_library(ggml_general_kernels OBJECT
+  kernels/algebra.cpp
   kernels/elementwise.cpp
+  kernels/group_norm.cpp
   kernels/movement.cpp
+  kernels/placement.cpp
   kernels/product.cpp
   kernels/product_serial.cpp
+  kernels/recurrence.cpp
   kernels/rope.cpp
   kernels/rows.cpp
-  kernels/streaming_attention.cpp)
+  kernels/sorting.cpp
+  kernels/streaming_attention.cpp
+  kernels/training.cpp
+  kernels/windows.cpp)
 tandem_use_sycl(ggml_general_kernels TARGETS ${TANDEM_GGML_TARGETS})
 
 add_subdirectory(kernels/tuned)
@@ -34,7 +41,12 @@ add_library(ggml_planner OBJECT
   plan/projection_match.cpp
   plan/select_arithmetic.cpp
   plan/select_movement.cpp
+  plan/select_placement.cpp
   plan/select_products.cpp
+  plan/select_recurrences.cpp
+  plan/select_rows.cpp
+  plan/select_training.cpp
+  plan/select_windows.cpp
   plan/token_rows.cpp)
 target_include_directories(ggml_planner INTERFACE ${CMAKE_CURRENT_SOURCE_DIR})
 

@@ -22,6 +22,10 @@ struct bit_run {
   [[nodiscard]] constexpr std::uint32_t read(const std::uint8_t *block) const {
     return width == 0 ? 0 : block[byte] >> shift & mask();
   }
+  /// Writes the low bits of `value` where there were zeros.
+  constexpr void add(std::uint8_t *block, std::uint32_t value) const {
+    block[byte] |= (value & mask()) << shift;
+  }
 };
 
 /// A number whose low and high bits may lie apart.
@@ -31,6 +35,10 @@ struct bit_field {
 
   [[nodiscard]] constexpr std::uint32_t read(const std::uint8_t *block) const {
     return low.read(block) | high.read(block) << low.width;
+  }
+  constexpr void add(std::uint8_t *block, std::uint32_t value) const {
+    low.add(block, value);
+    high.add(block, value >> low.width);
   }
 };
 
@@ -77,6 +85,11 @@ template <int Span> constexpr bit_run nibble(int first_byte, int weight) {
   const auto index = static_cast<unsigned>(weight);
   return {first_byte + static_cast<int>(index / (2 * Span) * Span + index % Span),
           static_cast<int>(index / Span % 2 * 4), 4};
+}
+
+/// Runs of 128 weights fill 32 bytes, from the lowest two bits of each byte to the highest.
+constexpr bit_run bit_pair(int first_byte, int weight) {
+  return {first_byte + weight / 128 * 32 + weight % 32, weight / 32 % 4 * 2, 2};
 }
 
 /// The first or second half-precision number of a word.

@@ -1,10 +1,11 @@
-// Codebooks are the host's, so they are read off its own decoder.
+// Codebooks and grids are the host's, so they are read off its own decoder.
 #pragma once
 
 #include "format/format.hpp"
 
 #include <cmath>
 #include <cstring>
+#include <vector>
 
 namespace tandem::ggml {
 
@@ -14,10 +15,8 @@ using row_decoder = void (*)(const void *blocks, float *weights, std::int64_t co
 template <class Format> codebook read_codebook(row_decoder decode) {
   alignas(4) std::uint8_t block[Format::block_bytes] = {};
   std::memcpy(block + Format::factors_at, &Format::unit_factors, Format::factor_bytes);
-  for (int code = 0; code < 16; ++code) {
-    const bit_run place = Format::code(code).low;
-    block[place.byte] |= code << place.shift;
-  }
+  for (int code = 0; code < 16; ++code)
+    Format::code(code).add(block, code);
   float weights[Format::block_weights];
   decode(block, weights, Format::block_weights);
 
@@ -26,6 +25,24 @@ template <class Format> codebook read_codebook(row_decoder decode) {
   for (int code = 0; code < 16; ++code) {
     const auto level = static_cast<std::uint8_t>(std::lround(weights[code] / scale));
     levels.words[code / 4] |= std::uint32_t{level} << code % 4 * 8;
+  }
+  return levels;
+}
+
+template <has_grid Format> std::vector<std::int8_t> read_grid(row_decoder decode) {
+  constexpr std::uint16_t one = 0x3c00;
+  std::vector<std::int8_t> levels;
+  for (int entry = 0; entry < Format::entries; ++entry) {
+    alignas(4) std::uint8_t block[Format::block_bytes] = {};
+    Format::write_factor(block, one);
+    Format::write_first_entry(block, entry);
+    float weights[Format::block_weights];
+    decode(block, weights, Format::block_weights);
+
+    const octet_terms terms = Format::terms(block, 0);
+    for (int i = 0; i < Format::entry_weights; ++i)
+      levels.push_back(
+          static_cast<std::int8_t>(std::lround(weights[i] / terms.scale - terms.shift)));
   }
   return levels;
 }

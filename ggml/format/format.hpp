@@ -1,13 +1,25 @@
 // The list of weight formats, and reading them as ggml stores them.
 //
 // A format is a small value: kernels capture the one that `visit_format` hands out, because some
-// carry a codebook.
+// carry a codebook or a grid.
 #pragma once
 
 #include "format/floats.hpp"
+#include "format/iq1_m.hpp"
+#include "format/iq1_s.hpp"
+#include "format/iq2_s.hpp"
+#include "format/iq2_xs.hpp"
+#include "format/iq2_xxs.hpp"
+#include "format/iq3_s.hpp"
+#include "format/iq3_xxs.hpp"
 #include "format/iq4_nl.hpp"
 #include "format/iq4_xs.hpp"
 #include "format/mxfp4.hpp"
+#include "format/nvfp4.hpp"
+#include "format/q1_0.hpp"
+#include "format/q2_0.hpp"
+#include "format/q2_k.hpp"
+#include "format/q3_k.hpp"
 #include "format/q4_0.hpp"
 #include "format/q4_1.hpp"
 #include "format/q4_k.hpp"
@@ -16,15 +28,23 @@
 #include "format/q5_k.hpp"
 #include "format/q6_k.hpp"
 #include "format/q8_0.hpp"
+#include "format/tq1_0.hpp"
+#include "format/tq2_0.hpp"
 
 #include <cstdint>
 
 namespace tandem::ggml {
 
-template <class... Formats> struct format_list {};
+template <class... Formats> struct format_list {
+  template <class... More> using with = format_list<Formats..., More...>;
+};
 
-using weight_formats = format_list<f32, f16, bf16, q4_0, q4_1, q5_0, q5_1, q8_0, q4_k, q5_k, q6_k,
-                                   iq4_nl, iq4_xs, mxfp4>;
+/// Those that the tuned kernels' tile layout can hold. The build reads this list.
+using tileable_formats =
+    format_list<f16, bf16, q4_0, q4_1, q5_0, q5_1, q8_0, q4_k, q5_k, q6_k, iq4_nl, iq4_xs, mxfp4>;
+
+using weight_formats = tileable_formats::with<f32, q1_0, q2_0, q2_k, q3_k, iq1_s, iq1_m, iq2_xxs,
+                                              iq2_xs, iq2_s, iq3_xxs, iq3_s, tq1_0, tq2_0, nvfp4>;
 
 template <class Format>
 concept has_codebook = Format::rule == level_rule::codebook;
@@ -35,6 +55,10 @@ template <class Format> inline Format format_value{};
 template <class Visitor, class... Formats>
 bool visit_format(format_list<Formats...> /*formats*/, element_type type, Visitor &&visitor) {
   return ((Formats::type == type && (visitor(Formats{format_value<Formats>}), true)) || ...);
+}
+
+template <class List> bool is_among(List formats, element_type type) {
+  return visit_format(formats, type, [](const auto &) {});
 }
 
 /// Calls `visitor(format)`. Returns false if `type` is no weight format.
@@ -70,12 +94,16 @@ template <class Format> int level_of(const Format &format, std::uint32_t code) {
 template <class Format, int Count>
 void unpack_run(const Format &format, const std::uint8_t *row, std::int64_t first,
                 float (&weights)[Count]) {
-  if constexpr (Format::quantised) {
-    // In every format, the low bits of such a run lie alike in consecutive bytes.
-    static_assert(16 % Count == 0);
-    const auto position = static_cast<std::uint64_t>(first);
-    const std::uint8_t *block = row + position / Format::block_weights * Format::block_bytes;
-    const auto start = static_cast<int>(position % Format::block_weights / Count * Count);
+  static_assert(16 % Count == 0);
+  const auto position = static_cast<std::uint64_t>(first);
+  const std::uint8_t *block = row + position / Format::block_weights * Format::block_bytes;
+  const auto start = static_cast<int>(position % Format::block_weights / Count * Count);
+  if constexpr (decodes_itself<Format>) {
+#pragma unroll
+    for (int i = 0; i < Count; ++i)
+      weights[i] = format.weight(block, start / 8 + i / 8, start % 8 + i % 8);
+  } else if constexpr (Format::quantised) {
+    // In every such format, the low bits of a run lie alike in consecutive bytes.
     const affine group = group_affine<Format>(block, start / Format::group_weights);
     const bit_field code = Format::code(start);
     for (int i = 0; i < Count; ++i) {

@@ -15,7 +15,7 @@ struct q6_k : block_defaults {
   static constexpr int zero = 32;
 
   static constexpr bit_field code(int weight) {
-    return {nibble<64>(0, weight), {128 + weight / 128 * 32 + weight % 32, weight / 32 % 4 * 2, 2}};
+    return {nibble<64>(0, weight), bit_pair(128, weight)};
   }
   static constexpr bit_field scale_code(int group) { return {{192 + group, 0, 8}}; }
   static affine unpack(std::uint32_t factors, std::uint32_t scale, std::uint32_t /*offset*/) {

@@ -1,5 +1,6 @@
 #include "host/engine.hpp"
 
+#include "format/codebooks.hpp"
 #include "host/host_library.hpp"
 #include "host/import.hpp"
 
@@ -114,8 +115,29 @@ cached_plan &engine::find_plan(const abi::graph &source, const abi::buffer_type 
   return *found;
 }
 
-// Also gives the plan the scratch memory and the layouts that it needs.
+// Null for a type without a grid. The grids take 49 KiB in all, and stay for good.
+const uint32_t *engine::grid_of(element_type type) {
+  const uint32_t *found = nullptr;
+  visit_format(type, [&]<class Format>(const Format &) {
+    if constexpr (has_grid<Format>) {
+      const uint32_t *&grid = m_grids[type];
+      if (!grid) {
+        const auto levels = read_grid<Format>(host().type_traits(static_cast<int>(type))->to_float);
+        uint8_t *memory = m_queue->allocate(levels.size());
+        m_queue->copy(memory, levels.data(), levels.size());
+        m_queue->wait();
+        grid = reinterpret_cast<const uint32_t *>(memory);
+      }
+      found = grid;
+    }
+  });
+  return found;
+}
+
+// Also gives the plan the grids, the scratch memory and the layouts that it needs.
 plan engine::make_runnable_plan(graph &work) {
+  for (tensor &each : work.tensors)
+    each.view.grid = grid_of(each.view.type);
   for (;;) {
     for (tensor &each : work.tensors)
       each.may_tile = each.may_tile && m_weights.may_tile(bytes_of(each.view));

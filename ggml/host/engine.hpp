@@ -7,6 +7,7 @@
 #include "host/plan_cache.hpp"
 #include "host/weight_layouts.hpp"
 
+#include <map>
 #include <mutex>
 
 namespace tandem::ggml {
@@ -46,6 +47,7 @@ public:
 private:
   cached_plan &find_plan(const abi::graph &source, const abi::buffer_type *buffers);
   plan make_runnable_plan(graph &work);
+  const uint32_t *grid_of(element_type type);
   void resize_scratch(int64_t bytes);
 
   std::mutex m_lock;
@@ -53,6 +55,7 @@ private:
   bool m_prints_plans;
   plan_cache m_plans;
   weight_layouts m_weights;
+  std::map<element_type, const uint32_t *> m_grids;
   uint8_t *m_scratch = nullptr;
   int64_t m_scratch_bytes = 0;
   int m_backends = 0;

@@ -47,12 +47,6 @@ version check_version(const std::string &text) {
   return found;
 }
 
-row_decoder decoder_of(void *scope, element_type type) {
-  return require<const abi::type_traits *(*)(int)>(scope,
-                                                   "ggml_get_type_traits")(static_cast<int>(type))
-      ->to_float;
-}
-
 } // namespace
 
 void connect_to_host(const void *caller) {
@@ -62,12 +56,14 @@ void connect_to_host(const void *caller) {
   connected.op_name = require<decltype(connected.op_name)>(scope, "ggml_op_desc");
   connected.ordinary_buffers =
       require<decltype(connected.ordinary_buffers)>(scope, "ggml_backend_cpu_buffer_type");
+  connected.type_traits = require<decltype(connected.type_traits)>(scope, "ggml_get_type_traits");
   connected.make_buffer = require<void *>(scope, "ggml_backend_buffer_init");
   connected.has_graph_uid = check_version(version_text) >= first_with_graph_uid;
   // Hosts take ggml between its releases, so the functions that came with a change tell best.
   connected.has_2d_slots = dlsym(scope, "ggml_backend_tensor_set_2d") != nullptr;
   connected.has_compute_flag = dlsym(scope, "ggml_build_forward_select") != nullptr;
-  learn_codebooks([&](element_type type) { return decoder_of(scope, type); });
+  learn_codebooks(
+      [](element_type type) { return connected.type_traits(static_cast<int>(type))->to_float; });
 }
 
 const host_library &host() { return connected; }

@@ -12,6 +12,7 @@ struct host_library {
   const char *(*op_name)(const abi::tensor *) = nullptr;
   void (*log)(abi::log_level, const char *format, ...) = nullptr;
   abi::buffer_type *(*ordinary_buffers)() = nullptr;
+  const abi::type_traits *(*type_traits)(int type) = nullptr; ///< Only for a type that it has.
   void *make_buffer = nullptr; ///< Takes a table by value, so its type depends on the version.
   bool has_2d_slots = false;
   bool has_graph_uid = false;

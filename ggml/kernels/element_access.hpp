@@ -76,6 +76,8 @@ void visit_format_of(const tensor_view &view, Visitor &&visitor, List formats = 
       return false;
     if constexpr (has_codebook<Format>)
       format.levels = view.levels;
+    if constexpr (has_grid<Format>)
+      format.grid = view.grid;
     visitor(format);
     return true;
   };
@@ -100,15 +102,16 @@ inline void load_run(const tensor_view &view, uint8_t *row, int64_t first,
 }
 
 /// As `load_run`, for any format. `first` is a multiple of the run's length, within the row.
-inline void read_run(const tensor_view &view, uint8_t *row, int64_t first,
-                     float (&run)[run_length]) {
+template <class List = weight_formats>
+void read_run(const tensor_view &view, uint8_t *row, int64_t first, float (&run)[run_length],
+              List formats = {}) {
   const int64_t packed_stride = view.type == element_type::f32 ? 4 : 2;
   if (is_float(view.type) &&
       (view.stride[0] != packed_stride || first + run_length > view.extent[0])) {
     load_run(view, row, first, run);
     return;
   }
-  visit_format_of(view, [&](const auto &format) { unpack_run(format, row, first, run); });
+  visit_format_of(view, [&](const auto &format) { unpack_run(format, row, first, run); }, formats);
 }
 
 } // namespace tandem::ggml

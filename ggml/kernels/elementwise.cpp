@@ -20,7 +20,7 @@ float gelu(float x) {
   return x * sigmoid(factor * x * (1 + 0.044715F * x * x));
 }
 
-float apply(unary_function function, float x, const std::array<float, 2> &constants) {
+float apply(unary_function function, float x, const std::array<float, 4> &constants) {
   switch (function) {
   case unary_function::identity:
     break;
@@ -70,6 +70,8 @@ float apply(unary_function function, float x, const std::array<float, 2> &consta
     return static_cast<float>(int{x > 0} - int{x < 0});
   case unary_function::silu:
     return x * sigmoid(x);
+  case unary_function::silu_slope:
+    return sigmoid(x) * (1 + x * (1 - sigmoid(x)));
   case unary_function::sin:
     return sycl::sin(x);
   case unary_function::softplus:
@@ -84,11 +86,15 @@ float apply(unary_function function, float x, const std::array<float, 2> &consta
     return sycl::tanh(x);
   case unary_function::trunc:
     return sycl::trunc(x);
+  case unary_function::xielu:
+    return constants[2] * x + (x > 0
+                                   ? constants[1] * x * x
+                                   : constants[0] * (sycl::expm1(sycl::fmin(x, constants[3])) - x));
   }
   return x;
 }
 
-float apply(binary_function function, float x, float y, const std::array<float, 2> &constants) {
+float apply(binary_function function, float x, float y, const std::array<float, 4> &constants) {
   switch (function) {
   case binary_function::none:
     break;

@@ -31,6 +31,7 @@ enum class unary_function : uint8_t {
   sigmoid,
   sign,
   silu,
+  silu_slope,
   sin,
   softplus,
   sqrt,
@@ -38,6 +39,7 @@ enum class unary_function : uint8_t {
   step,
   tanh,
   trunc,
+  xielu, ///< With the factors below and above zero, the slope, and the limit of the exponent.
 };
 
 enum class binary_function : uint8_t {
@@ -54,7 +56,7 @@ struct elementwise {
   tensor_view left, right, output;
   unary_function function = unary_function::identity;
   binary_function combine = binary_function::none;
-  std::array<float, 2> constants{};
+  std::array<float, 4> constants{};
 };
 
 void enqueue(const launcher &on, const elementwise &work);

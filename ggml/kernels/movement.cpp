@@ -3,6 +3,7 @@
 #include "kernels/element_access.hpp"
 #include "kernels/launch_shapes.hpp"
 #include "kernels/quantise_block.hpp"
+#include "kernels/round_block.hpp"
 
 namespace tandem::ggml {
 namespace {
@@ -14,10 +15,7 @@ tensor_view counted_in_blocks(tensor_view view) {
 
 // The coordinates in `to` of the element that has the same place in order as `at` has in `from`.
 index4 reshape(const index4 &at, const index4 &from, const index4 &to) {
-  const int64_t place = at[0] + from[0] * (at[1] + from[1] * (at[2] + from[2] * at[3]));
-  const int64_t row = place / to[0];
-  const int64_t matrix = row / to[1];
-  return {place % to[0], row % to[1], matrix % to[2], matrix / to[2]};
+  return coordinates_of(at[0] + from[0] * (at[1] + from[1] * (at[2] + from[2] * at[3])), to);
 }
 
 void move_bytes(uint8_t *to, uint8_t *from, int64_t bytes) {
@@ -55,6 +53,21 @@ void scatter_blocks(const launcher &on, const scatter_rows &work) {
     visit_format_of(
         work.output, [&](const auto &format) { quantise_block(format, values, block); },
         cache_formats{});
+  });
+}
+
+void scatter_rounded_blocks(const launcher &on, const scatter_rows &work) {
+  const int64_t length = block_of(work.output.type).elements;
+  index4 blocks = work.input.extent;
+  blocks[0] /= length;
+  for_each_point<class scatter_rounded_rows>(on, blocks, [=](const index4 &at) {
+    const auto value = [&](int i) {
+      return load(work.input, {at[0] * length + i, at[1], at[2], at[3]});
+    };
+    if (uint8_t *block = destination_of(work, at))
+      visit_format_of(
+          work.output, [&](const auto &format) { round_block(format, value, block); },
+          rounded_formats{});
   });
 }
 
@@ -99,7 +112,8 @@ void enqueue(const launcher &on, const gather_rows &work) {
 
 void enqueue(const launcher &on, const scatter_rows &work) {
   if (!is_float(work.output.type)) {
-    scatter_blocks(on, work);
+    (is_among(cache_formats{}, work.output.type) ? scatter_blocks : scatter_rounded_blocks)(on,
+                                                                                            work);
     return;
   }
   for_each_point<scatter_rows>(on, work.input.extent, [=](const index4 &at) {

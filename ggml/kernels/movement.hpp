@@ -25,12 +25,12 @@ struct scatter_rows {
   tensor_view input, indices, output;
 };
 
-/// The quantised types that llama.cpp offers for its cache. It aborts if one cannot be written.
-using cache_formats = format_list<q4_0, q4_1, q5_0, q5_1, q8_0, iq4_nl>;
+/// The other quantised types that can be written. The rest need a search for their scales.
+using rounded_formats = format_list<q1_0, q2_0, mxfp4, nvfp4>;
 
 /// Whether `scatter_rows` can write the type.
 inline bool can_scatter_to(element_type type) {
-  return is_float(type) || visit_format(cache_formats{}, type, [](const auto &) {});
+  return is_float(type) || is_among(cache_formats{}, type) || is_among(rounded_formats{}, type);
 }
 
 /// Several small copies from pinned host memory in one launch. No destinations overlap.

@@ -2,6 +2,7 @@
 
 #include "kernels/launch_shapes.hpp"
 #include "kernels/product_operands.hpp"
+#include "kernels/tiled_product.hpp"
 
 namespace tandem::ggml {
 namespace {
@@ -59,88 +60,32 @@ void enqueue_narrow(sycl::queue &queue, const product &work) {
   });
 }
 
-// Many columns: a work-group takes a square tile of the output, and each item a patch of that.
-// The operands pass through local memory a slab at a time: depth by depth, a tile's side of weights
-// and then one of inputs.
-constexpr int tile_side = 64;
-constexpr int patch_side = 4;
-constexpr int patches = tile_side / patch_side;
-constexpr int tile_group_size = patches * patches;
-constexpr int slab_width = 2 * tile_side;
-constexpr int slab_depth = tile_group_size / slab_width * run_length;
+class wide_factors {
+public:
+  wide_factors(const product &work, int64_t j, int64_t k)
+      : m_work(work), m_operands(operands_of(work, j, k)) {}
 
-using patch = float[patch_side][patch_side];
+  bool exists() const { return m_operands.weights != nullptr; }
 
-// Each item of the group brings one run.
-void fill_slab(const product &work, const product_operands &operands, const index4 &task,
-               int64_t first, int member, float *slab) {
-  const int place = member % slab_width;
-  const int depth = member / slab_width * run_length;
-  const bool is_weight = place < tile_side;
-  const int64_t line = (is_weight ? task[0] : task[1]) * tile_side + place % tile_side;
-  float run[run_length] = {};
-  if (first + depth < work.weights.extent[0]) {
-    if (is_weight && line < work.output.extent[0])
-      read_run(work.weights, operands.weights + line * work.weights.stride[1], first + depth, run);
-    else if (!is_weight && line < work.output.extent[1])
-      load_run(work.input, operands.input + line * work.input.stride[1], first + depth, run);
+  void read(bool is_row, int64_t line, int64_t first, tiled::slab_run to) const {
+    float run[run_length] = {};
+    if (is_row)
+      read_run(m_work.weights, m_operands.weights + line * m_work.weights.stride[1], first, run);
+    else
+      load_run(m_work.input, m_operands.input + line * m_work.input.stride[1], first, run);
+#pragma unroll
+    for (int i = 0; i < run_length; ++i)
+      to[i] = run[i];
   }
-#pragma unroll
-  for (int i = 0; i < run_length; ++i)
-    slab[(depth + i) * slab_width + place] = run[i];
-}
 
-// A patch's rows and columns are `patches` apart, so that neighbours read neighbouring words.
-void multiply_slab(const float *slab, int member, patch &sums) {
-  const float *weights = slab + member % patches;
-  const float *values = slab + tile_side + member / patches;
-#pragma unroll 4
-  for (int offset = 0; offset < slab_depth * slab_width; offset += slab_width)
-#pragma unroll
-    for (int c = 0; c < patch_side; ++c)
-#pragma unroll
-      for (int r = 0; r < patch_side; ++r)
-        sums[c][r] += weights[offset + r * patches] * values[offset + c * patches];
-}
+  void write(int64_t row, int64_t column, float sum) const {
+    store_result(m_work, m_operands, row, column, sum);
+  }
 
-void store_patch(const product &work, const product_operands &operands, const index4 &task,
-                 int member, const patch &sums) {
-#pragma unroll
-  for (int c = 0; c < patch_side; ++c)
-#pragma unroll
-    for (int r = 0; r < patch_side; ++r) {
-      const int64_t row = task[0] * tile_side + (member % patches + r * patches);
-      const int64_t column = task[1] * tile_side + (member / patches + c * patches);
-      if (row < work.output.extent[0] && column < work.output.extent[1])
-        store_result(work, operands, row, column, sums[c][r]);
-    }
-}
-
-void enqueue_tiled(sycl::queue &queue, const product &work) {
-  const index4 &extent = work.output.extent;
-  const index4 tasks{pieces(extent[0], tile_side), pieces(extent[1], tile_side), extent[2],
-                     extent[3]};
-  queue.submit([&](sycl::handler &handler) {
-    const sycl::local_accessor<float> slab(sycl::range<1>(size_t{slab_depth} * slab_width),
-                                           handler);
-    handler.parallel_for(task_range(tasks, tile_group_size), [=](sycl::nd_item<3> item) {
-      begin_kernel();
-      const index4 task = task_of(item, work.output.extent[2]);
-      const product_operands operands = operands_of(work, task[2], task[3]);
-      if (!operands.weights)
-        return;
-      const auto member = static_cast<int>(item.get_local_id(2));
-      patch sums = {};
-      for (int64_t first = 0; first < work.weights.extent[0]; first += slab_depth) {
-        fill_slab(work, operands, task, first, member, &slab[0]);
-        sycl::group_barrier(item.get_group());
-        multiply_slab(&slab[0], member, sums);
-        sycl::group_barrier(item.get_group());
-      }
-      store_patch(work, operands, task, member, sums);
-    });
-  });
-}
+private:
+  const product &m_work;
+  product_operands m_operands;
+};
 
 } // namespace
 
@@ -150,7 +95,7 @@ void enqueue(const launcher &on, const product &work) {
   else if (work.output.extent[1] <= int64_t{2} * narrow_columns)
     enqueue_narrow(on.queue, work);
   else
-    enqueue_tiled(on.queue, work);
+    tiled::multiply<wide_factors>(on.queue, work, work.output.extent, work.weights.extent[0]);
 }
 
 } // namespace tandem::ggml

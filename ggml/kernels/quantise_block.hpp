@@ -104,11 +104,8 @@ void quantise_block(const Format &format, const cache_values &values, uint8_t *b
 
   uint8_t bytes[Format::block_bytes] = {};
 #pragma unroll
-  for (int i = 0; i < cache_block; ++i) {
-    const auto [low, high] = Format::code(i);
-    bytes[low.byte] |= (codes[i] & low.mask()) << low.shift;
-    bytes[high.byte] |= (codes[i] >> low.width & high.mask()) << high.shift;
-  }
+  for (int i = 0; i < cache_block; ++i)
+    Format::code(i).add(bytes, codes[i]);
   store(element_type::f16, block, fitted.scale);
   if constexpr (Format::has_offset)
     store(element_type::f16, block + 2, fitted.offset);

@@ -6,9 +6,36 @@
 namespace tandem::ggml {
 namespace {
 
+struct pair_role {
+  int64_t position; ///< Which of the four.
+  int64_t exponent; ///< Of the frequency ratio.
+};
+
+pair_role role_of(const rotate_pairs &work, int64_t pair) {
+  if (work.choice == position_choice::single)
+    return {0, pair};
+  const auto [first, second, third, fourth] = work.sections;
+  int64_t place = pair % (first + second + third + fourth);
+  if (work.choice == position_choice::interleaved) {
+    const int64_t turn = place % 3;
+    const int32_t turns = turn == 0 ? first : turn == 1 ? second : third;
+    return {place / 3 < turns ? turn : 3, pair};
+  }
+  int64_t position = 0;
+#pragma unroll
+  for (int i = 0; i < 3; ++i)
+    if (position == i && place >= work.sections[i]) {
+      place -= work.sections[i];
+      ++position;
+    }
+  return {position, work.choice == position_choice::restarting ? place : pair};
+}
+
 float angle_of(const rotate_pairs &work, int64_t pair, int64_t token) {
   const auto place = static_cast<float>(pair);
-  float angle = load(work.positions, {token, 0, 0, 0}) * sycl::pow(work.frequency_ratio, place);
+  const pair_role role = role_of(work, pair);
+  float angle = load(work.positions, {token + role.position * work.output.extent[2], 0, 0, 0}) *
+                sycl::pow(work.frequency_ratio, static_cast<float>(role.exponent));
   if (work.frequency_factors.data)
     angle /= load(work.frequency_factors, {pair, 0, 0, 0});
   const float ramp = (place - work.ramp_start) / sycl::fmax(work.ramp_end - work.ramp_start, 1e-3F);
@@ -22,11 +49,12 @@ void enqueue(const launcher &on, const rotate_pairs &work) {
   index4 pairs = work.output.extent;
   pairs[0] /= 2;
   for_each_point<rotate_pairs>(on, pairs, [=](const index4 &at) {
-    const bool turns = 2 * at[0] < work.rotated;
+    const int64_t pair = at[0] - work.skipped / 2;
+    const bool turns = pair >= 0 && 2 * pair < work.rotated;
     const bool is_split = turns && work.pairs_halves;
     index4 first = at;
     index4 second = at;
-    first[0] = is_split ? at[0] : 2 * at[0];
+    first[0] = is_split ? work.skipped + pair : 2 * at[0];
     second[0] = first[0] + (is_split ? work.rotated / 2 : 1);
 
     const float x = load(work.input, first);
@@ -36,7 +64,7 @@ void enqueue(const launcher &on, const rotate_pairs &work) {
       store(work.output, second, y);
       return;
     }
-    const float angle = angle_of(work, at[0], at[2]);
+    const float angle = work.direction * angle_of(work, pair, at[2]);
     const float cosine = sycl::cos(angle) * work.magnitude;
     const float sine = sycl::sin(angle) * work.magnitude;
     store(work.output, first, x * cosine - y * sine);

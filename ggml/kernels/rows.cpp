@@ -1,33 +1,11 @@
 #include "kernels/rows.hpp"
 
 #include "kernels/element_access.hpp"
-#include "kernels/launch_shapes.hpp"
+#include "kernels/row_walk.hpp"
 
 #include <limits>
 
 namespace tandem::ggml {
-namespace {
-
-index4 in_row(index4 row, int64_t column) {
-  row[0] = column;
-  return row;
-}
-
-template <class Term> float sum_over(const row_team &team, int64_t length, Term term) {
-  float sum = 0;
-#pragma unroll 4
-  for (int64_t i = team.member; i < length; i += team.size)
-    sum += term(i);
-  return team.sum(sum);
-}
-
-// Orders as the floats do, and gives NaNs a place too, so that ranks are always a permutation.
-int32_t sort_key(uint8_t *address) {
-  const int32_t bits = as<int32_t>(address);
-  return bits < 0 ? -(bits & std::numeric_limits<int32_t>::max()) : bits;
-}
-
-} // namespace
 
 void enqueue(const launcher &on, const normalise_rows &work) {
   for_each_row<normalise_rows>(on, work.input.extent, [=](const row_team &team, const index4 &row) {
@@ -76,10 +54,8 @@ void enqueue(const launcher &on, const soft_max &work) {
     };
 
     const float sink = work.sinks.data ? load(work.sinks, {row[2], 0, 0, 0}) : masked;
-    float highest = sycl::fmax(sink, std::numeric_limits<float>::lowest());
-    for (int64_t i = team.member; i < length; i += team.size)
-      highest = sycl::fmax(highest, score(i));
-    highest = team.maximum(highest);
+    const float highest = sycl::fmax(sycl::fmax(sink, std::numeric_limits<float>::lowest()),
+                                     maximum_over(team, length, score));
 
     const auto share = [&](int64_t i) { return sycl::exp(score(i) - highest); };
     const float total = sum_over(team, length, share) + sycl::exp(sink - highest);
@@ -89,17 +65,19 @@ void enqueue(const launcher &on, const soft_max &work) {
   });
 }
 
-void enqueue(const launcher &on, const sort_rows &work) {
-  for_each_point<sort_rows>(on, work.input.extent, [=](const index4 &at) {
-    const int32_t direction = work.is_descending ? -1 : 1;
-    const int32_t own = direction * sort_key(work.input.address(at));
-    int64_t rank = 0;
-    for (int64_t i = 0; i < work.input.extent[0] && rank < work.output.extent[0]; ++i) {
-      const int32_t other = direction * sort_key(work.input.address(in_row(at, i)));
-      rank += other < own || (other == own && i < at[0]) ? 1 : 0;
+void enqueue(const launcher &on, const running_sum &work) {
+  for_each_row<running_sum>(on, work.input.extent, [=](const row_team &team, const index4 &row) {
+    const int64_t share = pieces(work.input.extent[0], team.size);
+    const int64_t first = team.member * share;
+    const int64_t end = std::min(first + share, work.input.extent[0]);
+    float sum = 0;
+    for (int64_t i = first; i < end; ++i)
+      sum += load(work.input, in_row(row, i));
+    sum = sycl::exclusive_scan_over_group(team.group, sum, sycl::plus<float>());
+    for (int64_t i = first; i < end; ++i) {
+      sum += load(work.input, in_row(row, i));
+      store(work.output, in_row(row, i), sum);
     }
-    if (rank < work.output.extent[0])
-      as<int32_t>(work.output.address(in_row(at, rank))) = static_cast<int32_t>(at[0]);
   });
 }
 

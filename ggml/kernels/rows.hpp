@@ -1,5 +1,4 @@
-// Kernels whose results depend on a whole row. The output may be the input itself, except in
-// `sort_rows`.
+// Kernels whose results depend on a whole row. The output may be the input itself.
 #pragma once
 
 #include "kernels/alibi.hpp"
@@ -35,17 +34,14 @@ struct soft_max {
   alibi slopes;
 };
 
-/// The first `output.extent[0]` indices that sort each f32 row. Equal values keep their order.
-struct sort_rows {
-  /// The work grows with the square of a row's length. This suits experts, not vocabularies.
-  static constexpr int64_t max_length = 16384;
+/// Each element becomes the sum of its row up to and including itself.
+struct running_sum {
   tensor_view input, output;
-  bool is_descending = false;
 };
 
 void enqueue(const launcher &on, const normalise_rows &work);
 void enqueue(const launcher &on, const sum_rows &work);
 void enqueue(const launcher &on, const soft_max &work);
-void enqueue(const launcher &on, const sort_rows &work);
+void enqueue(const launcher &on, const running_sum &work);
 
 } // namespace tandem::ggml

@@ -70,7 +70,8 @@ private:
     float sums[run_length] = {};
     for (int64_t first = 0; first < m_work.keys.extent[0]; first += run_length) {
       float key[run_length];
-      read_run(m_work.keys, m_keys + position * m_work.keys.stride[1], first, key);
+      read_run(m_work.keys, m_keys + position * m_work.keys.stride[1], first, key,
+               attended_formats{});
 #pragma unroll
       for (int i = 0; i < run_length; ++i)
         sums[i] += key[i] * m_query[first + i];
@@ -105,8 +106,9 @@ private:
     m_total = m_total * decay + m_team.sum(total);
     m_highest = highest;
     sycl::group_barrier(m_team.group);
-    visit_format_of(m_work.values,
-                    [&](const auto &format) { add_values(format, first, count, decay); });
+    visit_format_of(
+        m_work.values, [&](const auto &format) { add_values(format, first, count, decay); },
+        attended_formats{});
     sycl::group_barrier(m_team.group);
   }
 

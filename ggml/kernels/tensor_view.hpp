@@ -11,13 +11,21 @@ namespace tandem::ggml {
 /// Four sizes or coordinates, the fastest-varying first.
 using index4 = std::array<int64_t, 4>;
 
+/// The coordinates of the element that has this place in order. The last extent does not matter.
+inline index4 coordinates_of(int64_t place, const index4 &extent) {
+  const int64_t row = place / extent[0];
+  const int64_t matrix = row / extent[1];
+  return {place % extent[0], row % extent[1], matrix % extent[2], matrix / extent[2]};
+}
+
 /// A tensor in device memory. An optional operand that is absent has null `data`.
 struct tensor_view {
   uint8_t *data = nullptr;
   element_type type = element_type::f32;
-  index4 extent{}; ///< In elements.
-  index4 stride{}; ///< In bytes; `stride[0]` leads from one block to the next.
-  codebook levels; ///< For the formats that have one.
+  index4 extent{};                ///< In elements.
+  index4 stride{};                ///< In bytes; `stride[0]` leads from one block to the next.
+  codebook levels;                ///< For the formats that have one.
+  const uint32_t *grid = nullptr; ///< Likewise; in device memory.
 
   /// `at[0]` counts blocks, which are elements unless the type is quantised.
   uint8_t *address(const index4 &at) const {
@@ -30,6 +38,11 @@ struct tensor_view {
             wrap(at[3], extent[3])};
   }
 
+  bool contains(const index4 &at) const {
+    return at[0] >= 0 && at[0] < extent[0] && at[1] >= 0 && at[1] < extent[1] && at[2] >= 0 &&
+           at[2] < extent[2] && at[3] >= 0 && at[3] < extent[3];
+  }
+
   int64_t rows() const { return extent[1] * extent[2] * extent[3]; }
   int64_t elements() const { return extent[0] * rows(); }
 
@@ -40,6 +53,12 @@ struct tensor_view {
     return size == 1 ? 0 : index % size;
   }
 };
+
+/// The quantised types that llama.cpp offers for its cache. It aborts if one cannot be written.
+using cache_formats = format_list<q4_0, q4_1, q5_0, q5_1, q8_0, iq4_nl>;
+
+/// What attention reads. Each further format would lengthen its kernels for nothing.
+using attended_formats = cache_formats::with<f32, f16, bf16, q1_0, q2_0>;
 
 /// The unit in which a type is stored. Both sizes are zero for a type that no kernel knows.
 struct block_size {

@@ -56,6 +56,9 @@ public:
   /// nothing on failure. On success, describe the kernel with the new addresses and `add` it.
   bool make_room(const fusion &fused);
 
+  /// Memory for the steps at the present position.
+  uint8_t *lend_scratch(int64_t bytes) { return take_scratch(bytes, m_position); }
+
   void add(const kernel &work, std::vector<tensor_id> nodes, int64_t scratch_bytes = 0);
   plan finish() &&;
 

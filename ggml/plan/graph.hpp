@@ -16,7 +16,7 @@ struct operation;
 using tensor_id = int;
 constexpr tensor_id no_tensor = -1;
 
-constexpr int max_sources = 5;
+constexpr int max_sources = 7;
 
 /// ggml's `op_params`.
 struct op_parameters {
@@ -32,7 +32,8 @@ struct tensor {
   const char *name = "";         ///< Only for printing.
   const operation *op = nullptr; ///< Null unless the tensor is one of the graph's nodes.
   op_parameters parameters;
-  std::array<tensor_id, max_sources> sources{no_tensor, no_tensor, no_tensor, no_tensor, no_tensor};
+  std::array<tensor_id, max_sources> sources{no_tensor, no_tensor, no_tensor, no_tensor,
+                                             no_tensor, no_tensor, no_tensor};
   /// The tensor whose memory this one lies in: itself, unless it is a view or computed in place.
   tensor_id owner = no_tensor;
   /// How often it is a source in the host's whole graph, of which ours may be a part. -1 if

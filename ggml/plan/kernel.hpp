@@ -1,16 +1,23 @@
 #pragma once
 
+#include "kernels/algebra.hpp"
 #include "kernels/elementwise.hpp"
+#include "kernels/group_norm.hpp"
 #include "kernels/movement.hpp"
+#include "kernels/placement.hpp"
 #include "kernels/product.hpp"
+#include "kernels/recurrence.hpp"
 #include "kernels/rope.hpp"
 #include "kernels/rows.hpp"
+#include "kernels/sorting.hpp"
 #include "kernels/streaming_attention.hpp"
+#include "kernels/training.hpp"
 #include "kernels/tuned/attention.hpp"
 #include "kernels/tuned/expert_mix.hpp"
 #include "kernels/tuned/head_norms.hpp"
 #include "kernels/tuned/projection.hpp"
 #include "kernels/tuned/router.hpp"
+#include "kernels/windows.hpp"
 
 #include <variant>
 
@@ -19,7 +26,11 @@ namespace tandem::ggml {
 /// The description of any one kernel, addresses included.
 using kernel =
     std::variant<elementwise, copy, gather_rows, scatter_rows, normalise_rows, sum_rows, soft_max,
-                 sort_rows, rotate_pairs, product, streaming_attention, tuned::projection,
-                 tuned::attention, tuned::head_norms, tuned::router, tuned::expert_mix>;
+                 sort_rows, rotate_pairs, product, streaming_attention, running_sum, find_maximum,
+                 normalise_groups, shift, tile_image, keep_diagonals, ramp, sinusoids, add_rows,
+                 resample, unfold, fold, convolution, pool, pool_gradient, recurrence,
+                 short_product, solve_triangle, balance_mixture, score_positions, combine_rows,
+                 sum_tiles, sum_by_index, count_equal, descend, tuned::projection, tuned::attention,
+                 tuned::head_norms, tuned::router, tuned::expert_mix>;
 
 } // namespace tandem::ggml

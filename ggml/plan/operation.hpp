@@ -4,6 +4,8 @@
 #include "plan/graph.hpp"
 #include "plan/kernel.hpp"
 
+#include <functional>
+#include <span>
 #include <string_view>
 #include <vector>
 
@@ -15,7 +17,10 @@ struct node {
   const op_parameters &parameters;
   const tensor_view &output;
   std::array<const tensor_view *, max_sources> sources{};
+  /// Lends memory for as long as the node's kernels run. Empty if they will not.
+  std::function<uint8_t *(int64_t bytes)> lender = {};
 
+  uint8_t *borrow(int64_t bytes) const { return lender && bytes != 0 ? lender(bytes) : nullptr; }
   const tensor_view &source(int slot) const { return *sources[slot]; }
   tensor_view optional_source(int slot) const {
     return sources[slot] ? *sources[slot] : tensor_view{};
@@ -37,6 +42,15 @@ struct operation {
   unary_function function = unary_function::identity;
   binary_function combine = binary_function::none;
 };
+
+/// A row of the manual's table of ops.
+struct operation_family {
+  std::string_view title;
+  std::span<const operation> operations;
+  std::string_view limits = {};
+};
+
+std::span<const operation_family> operation_families();
 
 /// Null if there is no such op here. The result lives as long as the program.
 const operation *operation_named(std::string_view name);

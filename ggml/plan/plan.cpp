@@ -41,7 +41,9 @@ bool fuse(draft &steps, tensor_id first) {
 void add_general_steps(draft &steps, tensor_id id) {
   const graph &work = steps.flow().source_graph();
   std::vector<kernel> kernels;
-  if (const refusal reason = select_kernels(node_of(work, id), kernels))
+  node wanted = node_of(work, id);
+  wanted.lender = [&](int64_t bytes) { return steps.lend_scratch(bytes); };
+  if (const refusal reason = select_kernels(wanted, kernels))
     throw std::invalid_argument("cannot compute the node \"" + std::string(work.tensors[id].name) +
                                 "\": " + reason +
                                 "; ask ggml_backend_supports_op first, or use ggml's scheduler");

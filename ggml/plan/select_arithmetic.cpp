@@ -7,12 +7,6 @@
 namespace tandem::ggml {
 namespace {
 
-bool has_only_floats(const node &work) {
-  return is_float(work.output.type) &&
-         std::ranges::all_of(work.sources,
-                             [](const tensor_view *view) { return !view || is_float(view->type); });
-}
-
 // The pair that makes this many turns over the context that the model was trained with.
 float pair_turning(float turns, const op_parameters &parameters) {
   const auto size = static_cast<float>(parameters.integer(rope_parameter::rotated_size));
@@ -25,22 +19,44 @@ void apply_yarn(const op_parameters &parameters, rotate_pairs &rotation) {
   const float fastest = pair_turning(parameters.real(rope_parameter::beta_fast), parameters);
   const float slowest = pair_turning(parameters.real(rope_parameter::beta_slow), parameters);
   rotation.ramp_start = std::max(0.0F, std::floor(fastest));
-  rotation.ramp_end = std::min(static_cast<float>(rotation.rotated - 1), std::ceil(slowest));
+  rotation.ramp_end = std::min(
+      static_cast<float>(parameters.integer(rope_parameter::rotated_size) - 1), std::ceil(slowest));
   rotation.magnitude *= 1 - std::log(rotation.position_scale) / 10;
+}
+
+refusal share_positions(const node &work, rotate_pairs &rotation) {
+  for (int i = 0; i < 4; ++i)
+    rotation.sections[i] = work.parameters.integer(rope_parameter::sections + i);
+  const std::array<int32_t, 4> &sections = rotation.sections;
+  if (std::ranges::min(sections) < 0 || std::ranges::max(sections) == 0 ||
+      std::ranges::max(sections) > work.output.extent[0])
+    return "its sections do not fit its rows";
+  if (rotation.choice == position_choice::restarting &&
+      !std::ranges::is_partitioned(sections, [](int32_t pairs) { return pairs != 0; }))
+    return "ggml gives no meaning to a section that follows an empty one";
+  return work.source(1).extent[0] < 4 * work.output.extent[2] ? "it lacks positions" : nullptr;
+}
+
+// The constants are the parameters from `first` on.
+refusal add_function(const node &work, std::vector<kernel> &kernels, int first) {
+  if (!has_only_floats(work))
+    return needs_floats;
+  elementwise made{work.source(0), work.optional_source(1), work.output, work.op->function,
+                   work.op->combine};
+  for (int i = 0; i < std::ssize(made.constants); ++i)
+    made.constants[i] = work.parameters.real(first + i);
+  kernels.emplace_back(made);
+  return nullptr;
 }
 
 } // namespace
 
 refusal select_elementwise(const node &work, std::vector<kernel> &kernels) {
-  if (!has_only_floats(work))
-    return needs_floats;
-  kernels.emplace_back(elementwise{work.source(0),
-                                   work.optional_source(1),
-                                   work.output,
-                                   work.op->function,
-                                   work.op->combine,
-                                   {work.parameters.real(0), work.parameters.real(1)}});
-  return nullptr;
+  return add_function(work, kernels, 0);
+}
+
+refusal select_unary(const node &work, std::vector<kernel> &kernels) {
+  return add_function(work, kernels, 1);
 }
 
 refusal select_gated_unit(const node &work, std::vector<kernel> &kernels) {
@@ -65,64 +81,45 @@ refusal select_gated_unit(const node &work, std::vector<kernel> &kernels) {
   return nullptr;
 }
 
-refusal select_norm(const node &work, std::vector<kernel> &kernels) {
-  if (!has_only_floats(work))
-    return needs_floats;
-  norm_kind kind = norm_kind::root_mean_square;
-  if (work.op->name == "NORM")
-    kind = norm_kind::standard_score;
-  else if (work.op->name == "L2_NORM")
-    kind = norm_kind::unit_length;
-  kernels.emplace_back(
-      normalise_rows{work.source(0), {}, work.output, kind, work.parameters.real(0)});
-  return nullptr;
-}
-
-refusal select_sum(const node &work, std::vector<kernel> &kernels) {
-  if (!has_only_floats(work))
-    return needs_floats;
-  const auto length = static_cast<float>(work.source(0).extent[0]);
-  kernels.emplace_back(
-      sum_rows{work.source(0), work.output, work.op->name == "MEAN" ? 1 / length : 1});
-  return nullptr;
-}
-
-refusal select_soft_max(const node &work, std::vector<kernel> &kernels) {
-  if (!has_only_floats(work))
-    return needs_floats;
-  kernels.emplace_back(soft_max{work.source(0), work.optional_source(1), work.optional_source(2),
-                                work.output, work.parameters.real(0),
-                                alibi{work.parameters.real(1), work.output.extent[2]}});
-  return nullptr;
-}
-
-refusal select_sort(const node &work, std::vector<kernel> &kernels) {
-  if (work.source(0).type != element_type::f32 || work.output.type != element_type::i32)
-    return "only F32 can be sorted";
-  static_assert(sort_rows::max_length == 16384);
-  if (work.source(0).extent[0] > sort_rows::max_length)
-    return "its rows are longer than 16384";
-  const bool is_descending = work.op->name == "TOP_K" || work.parameters.integer(0) != 0;
-  kernels.emplace_back(sort_rows{work.source(0), work.output, is_descending});
-  return nullptr;
-}
-
 refusal select_rope(const node &work, std::vector<kernel> &kernels) {
   const op_parameters &parameters = work.parameters;
-  const int32_t mode = parameters.integer(rope_parameter::mode);
-  if (mode != rope_parameter::plain_mode && mode != rope_parameter::neox_mode)
-    return "only the plain and NeoX modes have a kernel";
   if (!is_float(work.source(0).type) || !is_float(work.output.type))
     return needs_floats;
-  const int32_t rotated = parameters.integer(rope_parameter::rotated_size);
-  if (rotated % 2 != 0 || work.output.extent[0] % 2 != 0 || rotated > work.output.extent[0])
-    return "its rows do not divide into pairs";
-
   rotate_pairs rotation{work.source(0), work.source(1), work.optional_source(2), work.output};
-  rotation.rotated = rotated;
-  rotation.pairs_halves = mode == rope_parameter::neox_mode;
+  const int32_t mode = parameters.integer(rope_parameter::mode);
+  const int32_t size = parameters.integer(rope_parameter::rotated_size);
+  rotation.rotated = size;
+  switch (mode) {
+  case rope_parameter::plain_mode:
+  case rope_parameter::neox_mode:
+    break;
+  case rope_parameter::sections_mode:
+    rotation.choice = position_choice::sections;
+    break;
+  case rope_parameter::interleaved_mode:
+    rotation.choice = position_choice::interleaved;
+    break;
+  case rope_parameter::vision_mode:
+    rotation.choice = position_choice::restarting;
+    rotation.rotated *= 2;
+    break;
+  default:
+    return unknown_mode;
+  }
+  if (rotation.choice != position_choice::single)
+    if (const refusal reason = share_positions(work, rotation))
+      return reason;
+  rotation.skipped = parameters.integer(rope_parameter::skipped);
+  if ((rotation.skipped | rotation.rotated | work.output.extent[0]) % 2 != 0 ||
+      rotation.skipped < 0 || rotation.skipped + rotation.rotated > work.output.extent[0])
+    return "its rows do not divide into pairs";
+  if (work.sources[2] && 2 * rotation.frequency_factors.extent[0] < rotation.rotated)
+    return "it lacks frequency factors";
+
+  rotation.pairs_halves = mode != rope_parameter::plain_mode;
+  rotation.direction = work.op->name == "ROPE_BACK" ? -1 : 1;
   rotation.frequency_ratio =
-      std::pow(parameters.real(rope_parameter::frequency_base), -2 / static_cast<float>(rotated));
+      std::pow(parameters.real(rope_parameter::frequency_base), -2 / static_cast<float>(size));
   rotation.position_scale = parameters.real(rope_parameter::frequency_scale);
   rotation.extrapolation = parameters.real(rope_parameter::extrapolation);
   rotation.magnitude = parameters.real(rope_parameter::attention_factor);

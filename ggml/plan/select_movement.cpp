@@ -1,12 +1,11 @@
 #include "plan/layout.hpp"
 #include "plan/selectors.hpp"
+#include "plan/views.hpp"
 
 namespace tandem::ggml {
 namespace {
 
 bool is_number(element_type type) { return is_float(type) || type == element_type::i32; }
-
-bool is_index(element_type type) { return type == element_type::i32 || type == element_type::i64; }
 
 // Whether the tensor's blocks can be moved without looking inside.
 bool is_movable(const tensor_view &view) {
@@ -52,9 +51,29 @@ refusal select_concatenation(const node &work, std::vector<kernel> &kernels) {
     if (part.elements() != 0)
       kernels.emplace_back(copy{*input, part});
     const int64_t blocks = part.extent[axis] / (axis == 0 ? block_of(part.type).elements : 1);
-    if (part.data)
-      part.data += blocks * part.stride[axis];
+    part = advanced(part, blocks * part.stride[axis]);
   }
+  return nullptr;
+}
+
+// The parameters are the part's upper strides and its offset, and whether the op is in place.
+refusal select_part_update(const node &work, std::vector<kernel> &kernels) {
+  const tensor_view &whole = work.source(0), &update = work.source(1);
+  const bool adds = work.op->name == "ACC";
+  if (adds ? !has_only_floats(work) : !is_number(whole.type) || update.type != whole.type)
+    return needs_floats;
+  const op_parameters &given = work.parameters;
+  const tensor_view part =
+      restrided(advanced(work.output, given.integer(3)), update.extent,
+                {work.output.stride[0], given.integer(0), given.integer(1), given.integer(2)});
+  if (*std::min_element(given.words.begin(), given.words.begin() + 4) < 0 ||
+      bytes_of(part).end - bytes_of(part).begin + given.integer(3) >
+          bytes_of(whole).end - bytes_of(whole).begin)
+    return "the part lies outside the tensor";
+  if (given.integer(4) == 0)
+    kernels.emplace_back(copy{whole, work.output});
+  if (update.elements() != 0)
+    kernels.push_back(adds ? kernel{addition(part, update, part)} : kernel{copy{update, part}});
   return nullptr;
 }
 
@@ -75,7 +94,7 @@ refusal select_set_rows(const node &work, std::vector<kernel> &kernels) {
   if (!is_float(work.source(0).type) || !is_index(work.source(1).type))
     return needs_floats;
   if (!is_writable(work.output))
-    return "rows can be written only as floats, Q4_0, Q4_1, Q5_0, Q5_1, Q8_0 or IQ4_NL";
+    return "quantising to this type takes a search that only ggml's CPU backend has";
   if (work.source(0).elements() != 0)
     kernels.emplace_back(scatter_rows{work.source(0), work.source(1), work.output});
   return nullptr;

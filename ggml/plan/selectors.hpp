@@ -4,31 +4,64 @@
 
 #include "plan/operation.hpp"
 
+#include <algorithm>
+
 namespace tandem::ggml {
 
+using selector_function = refusal(const node &work, std::vector<kernel> &kernels);
+
 // select_arithmetic.cpp
-refusal select_elementwise(const node &work, std::vector<kernel> &kernels);
-refusal select_gated_unit(const node &work, std::vector<kernel> &kernels);
-refusal select_norm(const node &work, std::vector<kernel> &kernels);
-refusal select_sum(const node &work, std::vector<kernel> &kernels);
-refusal select_soft_max(const node &work, std::vector<kernel> &kernels);
-refusal select_sort(const node &work, std::vector<kernel> &kernels);
-refusal select_rope(const node &work, std::vector<kernel> &kernels);
+selector_function select_elementwise, select_unary, select_gated_unit, select_rope;
 
 // select_movement.cpp
-refusal select_copy(const node &work, std::vector<kernel> &kernels);
-refusal select_repeat(const node &work, std::vector<kernel> &kernels);
-refusal select_concatenation(const node &work, std::vector<kernel> &kernels);
-refusal select_get_rows(const node &work, std::vector<kernel> &kernels);
-refusal select_set_rows(const node &work, std::vector<kernel> &kernels);
+selector_function select_copy, select_repeat, select_concatenation, select_part_update,
+    select_get_rows, select_set_rows;
+
+// select_placement.cpp
+selector_function select_shift, select_image_tiles, select_diagonals, select_ramp, select_sinusoids,
+    select_resample, select_add_rows, select_relative_positions, select_relative_biases;
 
 // select_products.cpp
-refusal select_product(const node &work, std::vector<kernel> &kernels);
-refusal select_routed_product(const node &work, std::vector<kernel> &kernels);
-refusal select_attention(const node &work, std::vector<kernel> &kernels);
+selector_function select_product, select_routed_product, select_outer_product,
+    select_triangular_solve, select_stream_mixture, select_stream_merge, select_stream_update,
+    select_position_scores, select_attention;
+
+// select_recurrences.cpp
+selector_function select_causal_convolution, select_state_space, select_linear_attention,
+    select_delta_rule;
+
+// select_rows.cpp
+selector_function select_norm, select_sum, select_soft_max, select_group_norm, select_total,
+    select_running_sum, select_sort, select_cross_entropy;
+
+// select_training.cpp
+selector_function select_silu_gradient, select_row_gradient, select_repeat_gradient,
+    select_get_rows_gradient, select_count_equal, select_optimiser;
+
+// select_windows.cpp
+selector_function select_unfold, select_unfold_volumes, select_fold, select_fold_signal,
+    select_convolution, select_transposed_convolution, select_depthwise_convolution, select_pool;
 
 constexpr refusal needs_floats = "an operand is not F32, F16 or BF16";
 constexpr refusal needs_format = "there is no reader for this type, or its blocks are not in rows";
+constexpr refusal needs_f32 = "an operand is not F32";
+constexpr refusal needs_cache_format = "its cache has a type that is meant for weights";
+constexpr refusal unknown_mode = "it has a mode of unknown meaning";
+
+inline bool is_index(element_type type) {
+  return type == element_type::i32 || type == element_type::i64;
+}
+
+inline bool has_only_floats(const node &work) {
+  return is_float(work.output.type) &&
+         std::ranges::all_of(work.sources,
+                             [](const tensor_view *view) { return !view || is_float(view->type); });
+}
+
+inline elementwise addition(const tensor_view &left, const tensor_view &right,
+                            const tensor_view &output) {
+  return {left, right, output, unary_function::identity, binary_function::add};
+}
 
 /// Whether kernels can unpack the tensor's rows.
 inline bool is_readable(const tensor_view &view) {
@@ -47,9 +80,14 @@ constexpr int extrapolation = 7;
 constexpr int attention_factor = 8;
 constexpr int beta_fast = 9;
 constexpr int beta_slow = 10;
+constexpr int sections = 11;
+constexpr int skipped = 15;
 
 constexpr int32_t plain_mode = 0;
 constexpr int32_t neox_mode = 2;
+constexpr int32_t sections_mode = 8;
+constexpr int32_t vision_mode = 24;
+constexpr int32_t interleaved_mode = 40;
 } // namespace rope_parameter
 
 } // namespace tandem::ggml

@@ -32,8 +32,11 @@ bool is_contiguous_f32(const tensor_view &view) {
 bool is_rotation_of(const dataflow &flow, tensor_id rope, int64_t width, int64_t tokens) {
   const tensor_view &result = flow[rope].view;
   const tensor_view &factors = flow.source_view(rope, 2);
-  return result.extent[2] == tokens && result.extent[3] == 1 &&
-         holds_tokens(result, width, tokens) &&
+  const op_parameters &parameters = flow[rope].parameters;
+  const int32_t mode = parameters.integer(rope_parameter::mode);
+  return (mode == rope_parameter::plain_mode || mode == rope_parameter::neox_mode) &&
+         parameters.integer(rope_parameter::skipped) == 0 && result.extent[2] == tokens &&
+         result.extent[3] == 1 && holds_tokens(result, width, tokens) &&
          is_vector(flow.source_view(rope, 1), element_type::i32, tokens) &&
          (!factors.data || is_vector(factors, element_type::f32, factors.extent[0]));
 }

@@ -40,6 +40,17 @@ TEST(copies, make_every_permutation_contiguous) {
   } while (std::ranges::next_permutation(axes).found);
 }
 
+TEST(copies, set_or_add_to_a_part) {
+  for (const auto update : {ggml_acc, ggml_acc_inplace, ggml_set, ggml_set_inplace})
+    expect_as_reference(tolerance::exact, 3, [&](scenario &s) {
+      const extents size = s.pick_extents({40, 6, 4, 3});
+      ggml_tensor *whole = s.input(f32, {size.x + 3, size.y + 1, size.z, size.w + 1});
+      const size_t offset = whole->nb[0] * s.pick(0, 3) + whole->nb[1] * s.pick(0, 1);
+      s.run({update(s, whole, s.strided(f32, size), whole->nb[1], whole->nb[2], whole->nb[3],
+                    offset)});
+    });
+}
+
 TEST(get_rows, reads_every_format) {
   for (const ggml_type format : weight_formats)
     expect_as_reference(tolerance::rounding, 3, [&](scenario &s) {
@@ -71,6 +82,15 @@ TEST(set_rows, writes_only_the_named_rows) {
       ggml_tensor *cache = s.input(format, {rows.x, capacity, rows.z, rows.w});
       s.run({ggml_set_rows(s, cache, s.strided(f32, rows), indices)});
     });
+}
+
+TEST(copies, round_to_the_weight_formats_that_take_no_search) {
+  for (const ggml_type format : {GGML_TYPE_Q1_0, GGML_TYPE_MXFP4, GGML_TYPE_NVFP4})
+    for (const interval range : {interval{-1, 1}, {3, 3000}, {-0.1f, 1e-3f}, {0, 0}})
+      expect_as_reference(tolerance::coarse_rounding, 2, [&](scenario &s) {
+        const extents size{128 * s.pick(1, 3), s.pick(1, 40), s.pick(1, 2)};
+        s.run({ggml_cast(s, s.strided(s.one_of({f32, GGML_TYPE_BF16}), size, range), format)});
+      });
 }
 
 class quantised_cache : public testing::TestWithParam<ggml_type> {};

@@ -136,7 +136,7 @@ TEST(supports_op, refuses_parameters_and_operands_that_it_does_not_know) {
   }));
 }
 
-TEST(supports_op, accepts_only_what_it_computes_right) {
+TEST(supports_op, accepts_the_less_usual_forms_of_ops) {
   std::vector<script> scripts{
       [](scenario &s) { s.run({ggml_concat(s, s.strided(f32, {5, 3}), s.input(f32, {5, 4}), 1)}); },
       [](scenario &s) { s.run({ggml_repeat_4d(s, s.input(f32, {5, 1, 2}), 10, 3, 2, 2)}); },
@@ -144,11 +144,6 @@ TEST(supports_op, accepts_only_what_it_computes_right) {
       [](scenario &s) { s.run({ggml_mul_mat(s, s.input(f16, {70, 9}), s.input(f16, {70, 3}))}); },
       [](scenario &s) { s.run({ggml_cast(s, s.weight(GGML_TYPE_Q4_K, {256, 3}), f32)}); },
       [](scenario &s) { s.run({ggml_swiglu_oai(s, s.input(f32, {9}), s.input(f32, {9}), 2, 1)}); },
-      [](scenario &s) {
-        int sections[4]{8, 12, 12, 0};
-        s.run({ggml_rope_multi(s, s.input(f32, {64, 2, 3}), s.distinct(i32, {12}, 99), nullptr, 64,
-                               sections, GGML_ROPE_TYPE_MROPE, 0, 10000, 1, 0, 1, 0, 0)});
-      },
       [](scenario &s) {
         ggml_tensor *node = ggml_soft_max(s, s.input(f32, {9, 2, 3}));
         ggml_soft_max_add_sinks(node, s.input(f32, {3}, {1, 3}));
@@ -159,9 +154,6 @@ TEST(supports_op, accepts_only_what_it_computes_right) {
         ggml_flash_attn_ext_add_sinks(node, s.input(f32, {1}, {1, 3}));
         s.run({node});
       }};
-  for (const ggml_type format : {GGML_TYPE_Q2_K, GGML_TYPE_Q3_K, GGML_TYPE_TQ2_0})
-    scripts.emplace_back(
-        [=](scenario &s) { s.run({project(s, format, 32, s.input(f32, {256}))}); });
   for (const ggml_type format : {GGML_TYPE_Q8_0, GGML_TYPE_Q4_0, GGML_TYPE_BF16}) {
     scripts.emplace_back([=](scenario &s) {
       s.run({ggml_set_rows(s, s.input(format, {64, 9}), s.input(f32, {64, 3}),
@@ -173,8 +165,7 @@ TEST(supports_op, accepts_only_what_it_computes_right) {
     });
   }
   for (const script &play : scripts)
-    if (!is_refused(play))
-      expect_as_reference(tolerance::chain, play);
+    expect_as_reference(tolerance::chain, play);
 }
 
 } // namespace

@@ -96,4 +96,24 @@ TEST_P(products, route_tokens_to_experts) {
 INSTANTIATE_TEST_SUITE_P(, products, testing::ValuesIn(weight_formats),
                          [](const auto &info) { return ggml_type_name(info.param); });
 
+class untiled_weights : public products {};
+
+TEST_P(untiled_weights, unpack_to_the_values_that_ggml_finds) {
+  expect_as_reference(tolerance::rounding, [](scenario &s) {
+    s.run({ggml_cast(s, s.weight(GetParam(), {1024, 64}), f32)});
+  });
+}
+
+TEST_P(untiled_weights, multiply_few_and_many_columns) {
+  for (const int64_t tokens : {1, 20})
+    expect_as_reference(tolerance::rounding, 2, [&](scenario &s) {
+      const int64_t depth = pick_depth(s);
+      ggml_tensor *weights = s.weight(GetParam(), {depth, s.pick(20, 70), 2});
+      s.run({unrounded_product(s, weights, s.strided(f32, {depth, tokens, 2}))});
+    });
+}
+
+INSTANTIATE_TEST_SUITE_P(, untiled_weights, testing::ValuesIn(untiled_formats),
+                         [](const auto &info) { return ggml_type_name(info.param); });
+
 } // namespace

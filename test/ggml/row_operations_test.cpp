@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numeric>
 
 namespace {
 
@@ -55,6 +56,22 @@ TEST(elements, activations_follow_their_curves) {
     });
 }
 
+TEST(elements, xielu_uses_its_four_constants) {
+  expect_as_reference(tolerance::rounding, 3, [](scenario &s) {
+    s.run(
+        {ggml_xielu(s, s.input(f32, s.pick_extents(typical), {-4, 4}), 0.8f, -0.3f, 0.5f, -0.1f)});
+  });
+}
+
+TEST(elements, experts_add_their_own_biases) {
+  expect_as_reference(tolerance::exact, 4, [](scenario &s) {
+    const extents size = s.pick_extents({300, 4, 7, 1});
+    ggml_tensor *biases = s.weight(f32, {size.x, 6}),
+                *chosen = s.distinct(GGML_TYPE_I32, {size.y, size.z}, 6);
+    s.run({ggml_add_id(s, s.strided(f32, size), biases, chosen)});
+  });
+}
+
 TEST(elements, gates_take_two_tensors_or_the_halves_of_one) {
   for (const auto gate : {GGML_GLU_OP_SWIGLU, GGML_GLU_OP_GEGLU, GGML_GLU_OP_REGLU})
     expect_as_reference(tolerance::coarse_rounding, 6, [&](scenario &s) {
@@ -80,7 +97,8 @@ TEST(rows, norms_hold_at_any_width) {
 TEST(rows, sums_hold_at_any_width) {
   expect_as_reference(tolerance::rounding, seeds, [](scenario &s) {
     const extents size = s.pick_extents({s.one_of<int64_t>({8, 300, 3000}), 5, 3, 2});
-    s.run({ggml_sum_rows(s, s.strided(f32, size, {0, 1}))});
+    ggml_tensor *x = s.strided(f32, size, {0, 1});
+    s.run({ggml_sum_rows(s, x), ggml_mean(s, x), ggml_sum(s, x), ggml_cumsum(s, x)});
   });
 }
 
@@ -113,8 +131,27 @@ TEST(rows, rope_rotates_in_both_pairings_with_any_scaling) {
     });
 }
 
+TEST(rows, rope_shares_pairs_among_several_positions_and_turns_back) {
+  for (const int mode : {GGML_ROPE_TYPE_MROPE, GGML_ROPE_TYPE_IMROPE, GGML_ROPE_TYPE_VISION})
+    expect_as_reference(tolerance::coarse_rounding, 6, [&](scenario &s) {
+      const extents size{s.one_of<int64_t>({64, 80, 128}), s.pick(1, 5), s.pick(1, 9)};
+      const int rotated = mode == GGML_ROPE_TYPE_VISION
+                              ? size.x / 2
+                              : s.one_of<int>({static_cast<int>(size.x), 32});
+      int sections[4];
+      for (int &pairs : sections)
+        pairs = s.pick(&pairs == &sections[3] ? 0 : 1, 12);
+      ggml_tensor *heads = s.strided(s.one_of({f32, f16}), size);
+      ggml_tensor *positions = s.distinct(GGML_TYPE_I32, {4 * size.z}, 2000);
+      const float extrapolation = s.one_of({0.0f, 0.75f});
+      for (const auto rope : {ggml_rope_multi, ggml_rope_multi_back})
+        s.run({rope(s, heads, positions, nullptr, rotated, sections, mode, 512, 10000, 0.5f,
+                    extrapolation, 1.2f, 32, 1)});
+    });
+}
+
 TEST(rows, argsort_orders_both_ways) {
-  for (const int64_t width : {1, 8, 60, 128, 1025, 8192})
+  for (const int64_t width : {1, 8, 60, 128, 512, 513, 1025, 8192, 40001})
     for (const auto order : {GGML_SORT_ORDER_ASC, GGML_SORT_ORDER_DESC})
       expect_as_reference(tolerance::exact, [&](scenario &s) {
         const extents size{width, width > 2000 ? 1 : 3, width > 1000 ? 1 : 2};
@@ -123,8 +160,7 @@ TEST(rows, argsort_orders_both_ways) {
 }
 
 TEST(rows, top_k_finds_the_largest) {
-  constexpr int wanted = 5;
-  for (const int64_t width : {60, 1025, 8192}) {
+  for (const auto [width, wanted] : {std::array{60, 5}, {1025, 5}, {8192, 100}, {151936, 40}}) {
     // 7 is coprime to each width, so the values are 0 to width - 1.
     const auto value_at = [&](int64_t i) { return static_cast<float>(i * 7 % width); };
     std::vector<float> found = first_output(
@@ -132,7 +168,9 @@ TEST(rows, top_k_finds_the_largest) {
     for (float &element : found)
       element = static_cast<float>(width) - value_at(static_cast<int64_t>(element));
     std::ranges::sort(found); // ggml leaves the order open
-    EXPECT_EQ(found, (std::vector<float>{1, 2, 3, 4, 5})) << "width " << width;
+    std::vector<float> places(wanted);
+    std::iota(places.begin(), places.end(), 1.0f);
+    EXPECT_EQ(found, places) << "width " << width;
   }
 }
 

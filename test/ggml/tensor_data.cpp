@@ -16,14 +16,29 @@ template <class Element> bytes store_as(std::span<const float> values) {
 
 template <class Element> std::vector<float> load_as(const bytes &data) {
   const auto *first = reinterpret_cast<const Element *>(data.data());
-  return {first, first + data.size() / sizeof(Element)};
+  return {first, reinterpret_cast<const Element *>(data.data() + data.size())};
+}
+
+// ggml takes seconds to prepare an IQ quantiser, and random bits reach more of a grid.
+bytes random_blocks(ggml_type type, int64_t count, random_engine &random) {
+  bytes blocks, block(ggml_type_size(type));
+  while (blocks.size() < ggml_row_size(type, count)) {
+    std::ranges::generate(block, [&] { return static_cast<uint8_t>(random()); });
+    const std::vector<float> values = decode(type, block);
+    if (std::ranges::all_of(values, [](float value) { return std::abs(value) < 4; }) &&
+        std::ranges::any_of(values, [](float value) { return std::abs(value) > 0.1f; }))
+      blocks.insert(blocks.end(), block.begin(), block.end());
+  }
+  return blocks;
 }
 
 const bytes &weight_pool(ggml_type type) {
   static std::map<ggml_type, bytes> pools;
   bytes &pool = pools[type];
+  random_engine random(type);
+  if (pool.empty() && std::ranges::count(untiled_formats, type) != 0)
+    pool = random_blocks(type, int64_t{1} << 16, random);
   if (pool.empty()) {
-    random_engine random(type);
     std::normal_distribution<float> normal(0, 1.0f / 16);
     std::vector<float> values(size_t{1} << 16);
     std::ranges::generate(values, [&] { return normal(random); });

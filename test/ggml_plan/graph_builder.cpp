@@ -157,7 +157,7 @@ tensor_id graph_builder::swap_middle_axes(tensor_id source) {
 tensor_id graph_builder::set_rows(tensor_id cache, tensor_id rows) {
   const tensor_id indices = leaf({(*this)[rows].view.extent[1], 1, 1, 1}, element_type::i64);
   const tensor_id id = view("SET_ROWS", cache, (*this)[cache].view);
-  (*this)[id].sources = {rows, indices, cache, no_tensor, no_tensor};
+  std::ranges::copy(std::array{rows, indices, cache}, (*this)[id].sources.begin());
   return id;
 }
 

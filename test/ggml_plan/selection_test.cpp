@@ -45,7 +45,7 @@ TEST(selection, a_rope_mode_without_a_kernel_is_refused) {
   graph_builder build;
   const tensor_id rope =
       build.node("ROPE", {build.leaf({64, 2, 1, 1}), build.leaf({4, 1, 1, 1}, element_type::i32)});
-  build[rope].parameters.words[rope_parameter::mode] = 8;
+  build[rope].parameters.words[rope_parameter::mode] = 64;
   EXPECT_THAT(refusal_of(build), HasSubstr("mode"));
 }
 

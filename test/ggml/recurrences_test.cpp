@@ -1,0 +1,92 @@
+// State-space layers and linear attention, and the triangular algebra of their chunked forms.
+#include "comparison.hpp"
+
+#include <gtest/gtest.h>
+
+namespace {
+
+constexpr int seeds = 8;
+constexpr ggml_type f32 = GGML_TYPE_F32;
+
+TEST(state_space, convolves_each_channel_over_time) {
+  expect_as_reference(tolerance::rounding, seeds, [](scenario &s) {
+    const extents size = s.pick_extents({9, 300, 3, 1});
+    const int64_t taps = s.pick(1, 5);
+    ggml_tensor *filters = s.weight(f32, {taps, size.y});
+    s.run({ggml_ssm_conv(s, s.input(f32, {size.x + taps - 1, size.y, size.z}), filters)});
+  });
+}
+
+TEST(state_space, scans_with_one_decay_for_a_head_or_one_for_each_element) {
+  expect_as_reference(tolerance::rounding, seeds, [](scenario &s) {
+    const int64_t state = s.one_of({5, 16, 70, 128}), groups = s.pick(1, 2);
+    const extents size{s.one_of({1, 7}), groups * s.pick(1, 3), s.pick(1, 6), s.pick(1, 3)};
+    const auto in_wider_rows = [&](int64_t width, int64_t heads) {
+      ggml_tensor *whole = s.input(f32, {width, heads + 1, size.z, size.w});
+      return ggml_view_4d(s, whole, width, heads, size.z, size.w, whole->nb[1], whole->nb[2],
+                          whole->nb[3], whole->nb[1]);
+    };
+    const std::array from{s.input(f32, {state, size.x, size.y, 4}),
+                          in_wider_rows(size.x, size.y),
+                          s.input(f32, {size.y, size.z, size.w}, {-9, 25}),
+                          s.weight(f32, {s.one_of<int64_t>({1, state}), size.y}, {-2, 0}),
+                          in_wider_rows(state, groups),
+                          in_wider_rows(state, groups),
+                          s.distinct(GGML_TYPE_I32, {size.w}, 4)};
+    s.run({ggml_ssm_scan(s, from[0], from[1], from[2], from[3], from[4], from[5], from[6])});
+  });
+}
+
+TEST(linear_attention, follows_the_rules_of_rwkv_and_of_gates) {
+  expect_as_reference(tolerance::rounding, 4, [](scenario &s) {
+    // ggml's RWKV7 reads past the end of other heads.
+    const int64_t size = s.one_of({64, 128}), heads = s.pick(1, 3), sequences = s.pick(1, 2);
+    const extents tokens{size, heads, sequences * s.pick(1, 4)};
+    ggml_tensor *q = s.input(f32, tokens), *k = s.input(f32, tokens), *v = s.input(f32, tokens);
+    ggml_tensor *decays = s.input(f32, tokens, {0, 1}), *bonus = s.weight(f32, {size, heads});
+    ggml_tensor *a = s.input(f32, tokens, {-0.2f, 0.2f}), *b = s.input(f32, tokens, {-0.2f, 0.2f});
+    ggml_tensor *states = s.input(f32, {size * size * heads, sequences});
+    s.run({ggml_rwkv_wkv6(s, k, v, q, bonus, decays, states),
+           ggml_gated_linear_attn(s, k, v, q, decays, states, 0.3f),
+           ggml_rwkv_wkv7(s, q, decays, k, v, a, b, states)});
+  });
+}
+
+TEST(linear_attention, follows_the_delta_rule_with_shared_keys_and_snapshots) {
+  expect_as_reference(tolerance::rounding, seeds, [](scenario &s) {
+    const extents keys{s.one_of({6, 40, 64}), s.pick(1, 3), s.pick(1, 5), s.pick(1, 2)};
+    const extents values{keys.x, keys.y * s.pick(1, 2), keys.z, keys.w};
+    const std::array from{
+        s.strided(f32, keys),
+        s.strided(f32, keys, {-0.2f, 0.2f}),
+        s.strided(f32, values),
+        s.input(f32, {s.one_of<int64_t>({1, keys.x}), values.y, keys.z, keys.w}, {-2, 0}),
+        s.input(f32, {1, values.y, keys.z, keys.w}, {0, 1}),
+        s.input(f32, {keys.x * keys.x * values.y, s.pick(1, keys.z), keys.w})};
+    s.run({ggml_gated_delta_net(s, from[0], from[1], from[2], from[3], from[4], from[5])});
+  });
+}
+
+TEST(triangles, are_cut_out_filled_and_masked) {
+  expect_as_reference(tolerance::exact, 4, [](scenario &s) {
+    const extents size = s.pick_extents({40, 1, 3, 2});
+    ggml_tensor *square = s.input(f32, {size.x, size.x, size.z, size.w});
+    for (const auto kind : {GGML_TRI_TYPE_UPPER_DIAG, GGML_TRI_TYPE_UPPER, GGML_TRI_TYPE_LOWER_DIAG,
+                            GGML_TRI_TYPE_LOWER})
+      s.run({ggml_tri(s, square, kind)});
+    s.run({ggml_diag(s, s.strided(f32, size)), ggml_fill(s, square, 2.5f),
+           ggml_diag_mask_inf(s, square, 3), ggml_diag_mask_zero(s, square, 0)});
+  });
+}
+
+TEST(triangles, are_solved) {
+  expect_as_reference(tolerance::rounding, seeds, [](scenario &s) {
+    const extents size = s.pick_extents({70, 30, 3, 2});
+    ggml_tensor *matrix = s.input(f32, {size.y, size.y, size.z, size.w}, [&](int64_t i) {
+      return i % size.y == i / size.y % size.y ? 2 : static_cast<float>(s.pick(-9, 9)) / 50;
+    });
+    s.run({ggml_solve_tri(s, matrix, s.input(f32, size), true, true, false)});
+  });
+}
+
+} // namespace
