@@ -194,7 +194,7 @@ constexpr operation_family families[] = {
     {"Arithmetic", arithmetic, "not on quantised types"},
     {"UNARY", unary_functions},
     {"GLU", gated_units},
-    {"Movement", movement, "quantises only to the cache types, Q1_0, Q2_0, MXFP4 and NVFP4"},
+    {"Movement", movement, "cannot quantise to the K types, IQ1, IQ2, IQ3 or TQ1_0"},
     {"Placement", placement},
     {"Training", training, "no ALiBi in SOFT_MAX_BACK"},
     {"Views", views},

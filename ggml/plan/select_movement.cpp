@@ -94,7 +94,7 @@ refusal select_set_rows(const node &work, std::vector<kernel> &kernels) {
   if (!is_float(work.source(0).type) || !is_index(work.source(1).type))
     return needs_floats;
   if (!is_writable(work.output))
-    return "quantising to this type takes a search that only ggml's CPU backend has";
+    return "there is no quantiser for this type";
   if (work.source(0).elements() != 0)
     kernels.emplace_back(scatter_rows{work.source(0), work.source(1), work.output});
   return nullptr;

@@ -84,11 +84,12 @@ TEST(set_rows, writes_only_the_named_rows) {
     });
 }
 
-TEST(copies, round_to_the_weight_formats_that_take_no_search) {
-  for (const ggml_type format : {GGML_TYPE_Q1_0, GGML_TYPE_MXFP4, GGML_TYPE_NVFP4})
+TEST(copies, quantise_to_weight_formats_as_ggml_does) {
+  for (const ggml_type format :
+       {GGML_TYPE_Q1_0, GGML_TYPE_TQ2_0, GGML_TYPE_IQ4_XS, GGML_TYPE_MXFP4, GGML_TYPE_NVFP4})
     for (const interval range : {interval{-1, 1}, {3, 3000}, {-0.1f, 1e-3f}, {0, 0}})
       expect_as_reference(tolerance::coarse_rounding, 2, [&](scenario &s) {
-        const extents size{128 * s.pick(1, 3), s.pick(1, 40), s.pick(1, 2)};
+        const extents size{256 * s.pick(1, 3), s.pick(1, 20), s.pick(1, 2)};
         s.run({ggml_cast(s, s.strided(s.one_of({f32, GGML_TYPE_BF16}), size, range), format)});
       });
 }

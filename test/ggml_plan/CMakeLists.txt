@@ -4,8 +4,9 @@ tandem_add_test(ggml_plan_test
     fusion_test.cpp
     graph_builder.cpp
     manual_test.cpp
+    newer_ops_test.cpp
     selection_test.cpp
     symbolic_run.cpp
-  LIBRARIES ggml_planner ggml_tuned_kernels tandem)
+  LIBRARIES ggml_general_kernels ggml_planner ggml_tuned_kernels tandem tandem_headers)
 set_property(SOURCE manual_test.cpp
   PROPERTY COMPILE_DEFINITIONS TANDEM_GGML_MANUAL="${PROJECT_SOURCE_DIR}/docs/ggml.md")
