@@ -53,6 +53,15 @@ add_model_tests(odd f32 1e-4)
 add_model_tests(odd f16 1e-4)
 add_model_tests(tiny-moe q4_k_m 3e-3)
 
+foreach(architecture mamba2 qwen35 rwkv7)
+  set(model ${PROJECT_BINARY_DIR}/models/${architecture}-f16.gguf)
+  add_test(NAME write_model_${architecture}
+    COMMAND ${TANDEM_PYTHON} ${CMAKE_CURRENT_SOURCE_DIR}/recurrent_model.py ${architecture} ${model})
+  set_tests_properties(write_model_${architecture} PROPERTIES FIXTURES_SETUP ${architecture}_f16)
+  add_test(NAME logits_${architecture} COMMAND compare_logits ${model} --limit 1e-4)
+  set_tests_properties(logits_${architecture} PROPERTIES FIXTURES_REQUIRED ${architecture}_f16)
+endforeach()
+
 # As above, with the tuned kernels on whichever device there is.
 function(add_tuned_model_test name shape quant)
   add_test(NAME ${name}
@@ -64,6 +73,7 @@ endfunction()
 foreach(shape tiny tiny-moe)
   add_tuned_model_test(logits_${shape}_tuned ${shape} q4_k_m --prompt 12 --decode 3 --limit 3e-3)
 endforeach()
+add_tuned_model_test(logits_qwen35_tuned qwen35 f16 --prompt 12 --decode 3 --limit 3e-3)
 
 # The graph that llama.cpp itself builds, where the planner's tests use an imitation.
 string(JOIN " -> [^\n]*\n +[0-9]+\\. " five_steps
