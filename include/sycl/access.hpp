@@ -11,6 +11,9 @@ enum class target {
   constant_buffer,
   local,
   host_buffer,
+  image, // this and the next two are names from SYCL 1.2.1; no accessor has them
+  host_image,
+  image_array,
   global_buffer = device,
 };
 
@@ -31,4 +34,11 @@ enum class decorated { no, yes, legacy };
 enum class fence_space { local_space, global_space, global_and_local };
 
 } // namespace access
+
+using addrspace = access::address_space;
+inline constexpr addrspace addrspace_global = addrspace::global_space;
+inline constexpr addrspace addrspace_local = addrspace::local_space;
+inline constexpr addrspace addrspace_private = addrspace::private_space;
+inline constexpr addrspace addrspace_generic = addrspace::generic_space;
+
 } // namespace sycl

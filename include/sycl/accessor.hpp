@@ -109,6 +109,8 @@ public:
   auto get_pointer() const noexcept {
     if constexpr (is_for_host)
       return this->origin();
+    else if constexpr (Target == target::constant_buffer)
+      return constant_ptr<T>(const_cast<T *>(this->origin()));
     else
       return get_multi_ptr<access::decorated::legacy>();
   }

@@ -2,6 +2,7 @@
 
 #include <tandem/abi/runtime.h>
 
+#include <cstdint>
 #include <type_traits>
 
 namespace sycl {
@@ -34,13 +35,13 @@ inline constexpr int aspect_count = static_cast<int>(aspect::usm_system_allocati
 
 constexpr bool always_has(aspect wanted) {
   return wanted == aspect::queue_profiling || wanted == aspect::usm_device_allocations ||
-         wanted == aspect::usm_host_allocations;
+         wanted == aspect::usm_host_allocations || wanted == aspect::online_compiler ||
+         wanted == aspect::online_linker;
 }
 
 constexpr bool never_has(aspect wanted) {
   return wanted == aspect::accelerator || wanted == aspect::custom || wanted == aspect::emulated ||
-         wanted == aspect::image || wanted == aspect::online_compiler ||
-         wanted == aspect::online_linker;
+         wanted == aspect::image;
 }
 
 inline bool has_aspect(const tandem_device_info &info, aspect wanted) {
@@ -66,6 +67,14 @@ inline bool has_aspect(const tandem_device_info &info, aspect wanted) {
   default:
     return always_has(wanted);
   }
+}
+
+/// Bit n of `wanted` stands for the aspect whose value is n.
+inline bool has_aspects(const tandem_device_info &info, std::uint32_t wanted) {
+  for (; wanted != 0; wanted &= wanted - 1)
+    if (!has_aspect(info, static_cast<aspect>(__builtin_ctz(wanted))))
+      return false;
+  return true;
 }
 
 } // namespace detail

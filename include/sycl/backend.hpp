@@ -2,6 +2,7 @@
 
 #include <tandem/abi/runtime.h>
 
+#include <iosfwd>
 #include <string_view>
 
 namespace sycl {
@@ -14,6 +15,14 @@ enum class backend {
   ext_oneapi_level_zero,
   ext_oneapi_hip
 };
+
+template <class Traits>
+std::basic_ostream<char, Traits> &operator<<(std::basic_ostream<char, Traits> &stream,
+                                             backend which) {
+  constexpr const char *names[] = {"ext_tandem_cpu", "ext_oneapi_cuda", "opencl",
+                                   "ext_oneapi_level_zero", "ext_oneapi_hip"};
+  return stream << names[static_cast<int>(which)];
+}
 
 namespace detail {
 

@@ -26,13 +26,21 @@ template <typename T, typename U> constexpr detail::common_number<T, U> max(T x,
 template <typename T, typename U> constexpr detail::common_number<T, U> min(T x, U y) noexcept {
   return minimum<detail::common_number<T, U>>()(x, y);
 }
-template <typename T, typename U, typename V,
-          typename Result = detail::common_number<T, detail::common_number<U, V>>>
-constexpr Result clamp(T x, U minval, V maxval) noexcept {
-  if constexpr (std::is_integral_v<Result>)
+// The empty pack lets any other clamp(T, T, T) win.
+template <typename T, typename... None,
+          detail::require<detail::is_number<T> && sizeof...(None) == 0> = 0>
+constexpr T clamp(T x, T minval, T maxval, None...) noexcept {
+  if constexpr (std::is_integral_v<T>)
     return sycl::min(sycl::max(x, minval), maxval);
   else
-    return sycl::fmin(sycl::fmax(Result(x), Result(minval)), Result(maxval));
+    return sycl::fmin(sycl::fmax(x, minval), maxval);
+}
+// The number comes first so that a call such as clamp<half>(x, 0, 1) does not find this one.
+template <int = 0, typename T, typename U, typename V,
+          typename Result = detail::common_number<T, detail::common_number<U, V>>,
+          detail::require<!std::is_same_v<T, U> || !std::is_same_v<T, V>> = 0>
+constexpr Result clamp(T x, U minval, V maxval) noexcept {
+  return sycl::clamp(Result(x), Result(minval), Result(maxval));
 }
 TANDEM_VECTOR_FUNCTION(number_vector, max)
 TANDEM_VECTOR_FUNCTION(number_vector, min)

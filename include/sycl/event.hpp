@@ -38,13 +38,32 @@ struct command_end {
 } // namespace info
 
 /// A default event is already complete.
-class event : public detail::compared_by_handle<event> {
+class event {
 public:
-  event() = default;
+  event() : m_serial(next_serial()) {}
+
+  friend bool operator==(const event &a, const event &b) {
+    return a.handle() == b.handle() && a.m_serial == b.m_serial;
+  }
+  friend bool operator!=(const event &a, const event &b) { return !(a == b); }
 
   backend get_backend() const noexcept {
     return handle() ? detail::backend_of(tandem_queue_describe(queue())->device)
                     : device().get_backend();
+  }
+
+  /// The commands for which this one is still held back on the host.
+  template <class = void> std::vector<event> get_wait_list() const {
+    std::vector<tandem_event *> natives(handle() ? tandem_event_predecessors(handle(), nullptr, 0)
+                                                 : 0);
+    std::vector<event> events;
+    events.reserve(natives.size());
+    if (!natives.empty())
+      tandem_event_predecessors(handle(), natives.data(), natives.size());
+    for (tandem_event *native : natives)
+      if (native)
+        events.push_back(event(detail::event_handle(native)));
+    return events;
   }
 
   void wait() const {
@@ -87,11 +106,18 @@ public:
 
 private:
   friend struct detail::internals;
+  friend struct std::hash<event>;
   explicit event(detail::event_handle native) : m_event(std::move(native)) {}
   tandem_event *handle() const { return m_event.get(); }
   tandem_queue *queue() const { return tandem_event_queue(handle()); }
 
+  static std::size_t next_serial() {
+    static std::size_t made = 0;
+    return __atomic_add_fetch(&made, 1, __ATOMIC_RELAXED);
+  }
+
   detail::event_handle m_event;
+  std::size_t m_serial = 0; // tells default events apart
 };
 
 namespace detail {
@@ -115,4 +141,8 @@ private:
 } // namespace detail
 } // namespace sycl
 
-template <> struct std::hash<sycl::event> : sycl::detail::hashed_by_handle {};
+template <> struct std::hash<sycl::event> {
+  std::size_t operator()(const sycl::event &hashed) const {
+    return sycl::detail::hashed_by_handle()(hashed) ^ hashed.m_serial;
+  }
+};

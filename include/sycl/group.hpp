@@ -15,7 +15,8 @@ public:
   static constexpr memory_scope fence_scope = memory_scope::work_group;
 
   group() = delete;
-  group(detail::internal_tag, range_type local_range) noexcept : m_local_range(local_range) {}
+  group(detail::internal_tag, range_type local_range) noexcept
+      : m_local_range(local_range), m_id(get_group_id()) {}
 
   id_type get_group_id() const noexcept { return detail::group_id<Dimensions>(); }
   size_t get_group_id(int dimension) const noexcept { return get_group_id()[dimension]; }
@@ -60,7 +61,7 @@ public:
   size_t get_global_range(int dimension) const noexcept { return get_global_range()[dimension]; }
 
   friend bool operator==(const group &a, const group &b) noexcept {
-    return a.m_local_range == b.m_local_range;
+    return a.m_local_range == b.m_local_range && a.m_id == b.m_id;
   }
   friend bool operator!=(const group &a, const group &b) noexcept { return !(a == b); }
 
@@ -73,6 +74,7 @@ private:
   }
 
   range_type m_local_range;
+  id_type m_id; // only compared, so it costs other kernels nothing
 };
 
 namespace detail {

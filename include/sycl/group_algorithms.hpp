@@ -1,4 +1,4 @@
-// Reductions and scans of one value from each member of a group. They take any trivially copyable
+// Reductions and scans of one value from each member of a group. They take any device-copyable
 // type and any associative operation, and combine values in the order of the local ids.
 #pragma once
 

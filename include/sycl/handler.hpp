@@ -2,6 +2,9 @@
 
 #include <sycl/access.hpp>
 #include <sycl/detail/kernel_body.hpp>
+#include <sycl/ext/oneapi/device_global.hpp>
+#include <sycl/interop_handle.hpp>
+#include <sycl/kernel_bundle.hpp>
 #include <sycl/nd_range.hpp>
 
 #include <memory>
@@ -19,6 +22,13 @@ template <class Accessor> struct accessor_commands;
 
 template <class Type> inline constexpr bool is_command_accessor = false;
 template <class Type> using if_accessor = std::enable_if_t<is_command_accessor<Type>, int>;
+
+template <class T, class Properties>
+using device_global = ext::oneapi::experimental::device_global<T, Properties>;
+template <class T> using global_element = std::remove_const_t<std::remove_all_extents_t<T>>;
+template <class T> inline constexpr std::size_t element_count = 1;
+template <class T, std::size_t Count>
+inline constexpr std::size_t element_count<T[Count]> = Count * element_count<T>;
 
 } // namespace detail
 
@@ -77,7 +87,31 @@ public:
 
   template <class Task> void host_task(Task &&task) {
     const detail::accessor_binding binding(m_commands, nullptr);
-    m_commands.host_task(std::forward<Task>(task));
+    if constexpr (std::is_invocable_v<std::decay_t<Task> &>)
+      m_commands.host_task(std::forward<Task>(task));
+    else
+      m_commands.host_task([task = std::forward<Task>(task),
+                            owner = detail::backend_of(m_commands.device())]() mutable {
+        auto interop = detail::internals::make<interop_handle>(owner);
+        task(interop);
+      });
+  }
+
+  template <auto &Name> void set_specialization_constant(detail::constant_type<Name> value) {
+    m_commands.constants().set<Name>(value);
+  }
+  template <auto &Name> detail::constant_type<Name> get_specialization_constant() {
+    return m_commands.constants().get<Name>();
+  }
+
+  template <bundle_state State, detail::require<State == bundle_state::executable> = 0>
+  void use_kernel_bundle(const kernel_bundle<State> &bundle) {
+    if (detail::internals::handle(bundle.handle()->owner) !=
+        tandem_queue_describe(m_commands.queue())->context)
+      detail::fail(errc::invalid, "the kernel bundle belongs to another context than the queue's");
+    m_commands.use_bundle(bundle.handle()->constants, [bundle](const tandem_kernel &code) {
+      return bundle.find(code.identity) != nullptr;
+    });
   }
 
   // Unified shared memory
@@ -133,6 +167,31 @@ public:
     host_task([] {});
   }
 
+  // sycl_ext_oneapi_device_global
+
+  template <class T, class P>
+  void memcpy(detail::device_global<T, P> &destination, const void *source,
+              std::size_t bytes = sizeof(T), std::size_t offset = 0) {
+    memcpy(address_in(destination, bytes, offset), source, bytes);
+  }
+  template <class T, class P>
+  void memcpy(void *destination, const detail::device_global<T, P> &source,
+              std::size_t bytes = sizeof(T), std::size_t offset = 0) {
+    memcpy(destination, address_in(source, bytes, offset), bytes);
+  }
+  template <class T, class P>
+  void copy(const detail::global_element<T> *source, detail::device_global<T, P> &destination,
+            std::size_t count = detail::element_count<T>, std::size_t first = 0) {
+    memcpy(destination, source, detail::saturating_product(count, sizeof *source),
+           detail::saturating_product(first, sizeof *source));
+  }
+  template <class T, class P>
+  void copy(const detail::device_global<T, P> &source, detail::global_element<T> *destination,
+            std::size_t count = detail::element_count<T>, std::size_t first = 0) {
+    memcpy(destination, source, detail::saturating_product(count, sizeof *destination),
+           detail::saturating_product(first, sizeof *destination));
+  }
+
   // sycl_ext_oneapi_enqueue_barrier
 
   void ext_oneapi_barrier() { m_commands.claim(TANDEM_COMMAND_BARRIER); }
@@ -146,6 +205,20 @@ private:
   friend class queue;
   explicit handler(tandem_queue *queue) : m_commands(queue) {}
   detail::command_group &handle() { return m_commands; }
+
+  template <class T, class P>
+  void *address_in(const detail::device_global<T, P> &global, std::size_t bytes,
+                   std::size_t offset) const {
+    if (bytes > sizeof(T) || offset > sizeof(T) - bytes)
+      detail::fail(errc::invalid,
+                   std::to_string(bytes) + " bytes at offset " + std::to_string(offset) +
+                       " reach outside a device global of " + std::to_string(sizeof(T)));
+    char *variable = const_cast<char *>(reinterpret_cast<const char *>(std::addressof(global)));
+    void *on_device = nullptr;
+    detail::check(tandem_global_address(variable, sizeof global, m_commands.device(), &on_device));
+    const auto *value = static_cast<const char *>(detail::internals::handle(global));
+    return static_cast<char *>(on_device) + (value - variable) + offset;
+  }
 
   template <class Name, int Dimensions, class First, class... Rest>
   void over_range(range<Dimensions> extent, const First &first, const Rest &...rest) {

@@ -33,7 +33,10 @@ public:
     (detail::append(m_elements, next, parts), ...);
   }
 
-  constexpr marray &operator=(const DataT &value) { return *this = marray(value); }
+  // A template, so that `m = {}` means an marray.
+  template <int = 0> constexpr marray &operator=(const DataT &value) {
+    return *this = marray(value);
+  }
   constexpr operator detail::sole_element<DataT, NumElements>() const { return m_elements[0]; }
 
   static constexpr size_t size() noexcept { return NumElements; }

@@ -17,6 +17,7 @@ enum class property_key : unsigned {
   enable_profiling,
   no_init,
   initialize_to_identity,
+  hint,
 };
 inline constexpr unsigned valued_property_count = 2;
 
@@ -29,6 +30,7 @@ template <property_key Key, property_owner Owner> struct property_base : any_pro
   static constexpr unsigned key = static_cast<unsigned>(Key);
   static constexpr property_owner owner = Owner;
 };
+using queue_hint = property_base<property_key::hint, property_owner::queue>;
 
 [[noreturn]] inline void fail_for_absent_property() {
   fail(errc::invalid, "the object was not made with this property; ask has_property first");

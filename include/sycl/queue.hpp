@@ -15,6 +15,14 @@ struct enable_profiling
 };
 } // namespace property::queue
 
+// Hints, which a queue accepts and has no use for.
+namespace ext::oneapi::property::queue {
+struct discard_events : sycl::detail::queue_hint {};
+struct priority_low : sycl::detail::queue_hint {};
+struct priority_normal : sycl::detail::queue_hint {};
+struct priority_high : sycl::detail::queue_hint {};
+} // namespace ext::oneapi::property::queue
+
 namespace info::queue {
 struct context {
   using return_type = sycl::context;
@@ -118,6 +126,11 @@ public:
     throw_asynchronous();
   }
 
+  bool khr_empty() const { return tandem_queue_is_empty(handle()) != 0; }
+  bool ext_oneapi_empty() const { return khr_empty(); }
+  /// Commands start without being asked to.
+  void khr_flush() const {}
+
   // Shortcuts for kernels. `events` is one event, or a vector or braced list of them.
 
   template <class Name = void, class Kernel> event single_task(const Kernel &kernel) {
@@ -211,6 +224,40 @@ public:
   }
   template <class Accessor> event update_host(const Accessor &used) {
     return submit([&](auto &commands) { commands.update_host(used); });
+  }
+
+  // Shortcuts for device globals
+
+  template <class T, class P>
+  event memcpy(detail::device_global<T, P> &destination, const void *source,
+               std::size_t bytes = sizeof(T), std::size_t offset = 0,
+               detail::event_list events = {}) {
+    handler commands(handle());
+    commands.memcpy(destination, source, bytes, offset);
+    return finish(commands, events);
+  }
+  template <class T, class P>
+  event memcpy(void *destination, const detail::device_global<T, P> &source,
+               std::size_t bytes = sizeof(T), std::size_t offset = 0,
+               detail::event_list events = {}) {
+    handler commands(handle());
+    commands.memcpy(destination, source, bytes, offset);
+    return finish(commands, events);
+  }
+  // With two arguments, the overload for accessors serves.
+  template <class T, class P>
+  event copy(const detail::global_element<T> *source, detail::device_global<T, P> &destination,
+             std::size_t count, std::size_t first = 0, detail::event_list events = {}) {
+    handler commands(handle());
+    commands.copy(source, destination, count, first);
+    return finish(commands, events);
+  }
+  template <class T, class P>
+  event copy(const detail::device_global<T, P> &source, detail::global_element<T> *destination,
+             std::size_t count, std::size_t first = 0, detail::event_list events = {}) {
+    handler commands(handle());
+    commands.copy(source, destination, count, first);
+    return finish(commands, events);
   }
 
   // sycl_ext_oneapi_enqueue_barrier

@@ -7,7 +7,10 @@
 #define SYCL_IMPLEMENTATION_TANDEM 1
 #define SYCL_FEATURE_SET_FULL 1
 #define SYCL_KHR_DEFAULT_CONTEXT 1
+#define SYCL_KHR_QUEUE_EMPTY_QUERY 1
+#define SYCL_KHR_QUEUE_FLUSH 1
 #define SYCL_EXT_ONEAPI_ENQUEUE_BARRIER 1
+#define SYCL_EXT_ONEAPI_QUEUE_EMPTY 1
 
 #include <sycl/detail/kernel_library.hpp>
 
@@ -16,7 +19,11 @@
 #include <sycl/detail/accessor_commands.hpp>
 #include <sycl/device_copyable.hpp>
 #include <sycl/device_selector.hpp>
+#include <sycl/ext/oneapi/device_info.hpp>
 #include <sycl/host_accessor.hpp>
+#include <sycl/kernel.hpp>
+#include <sycl/kernel_bundle_functions.hpp>
+#include <sycl/khr/max_work_group_queries.hpp>
 #include <sycl/legacy_accessor.hpp>
 #include <sycl/local_accessor.hpp>
 #include <sycl/queue.hpp>
@@ -27,4 +34,6 @@
 
 // Other implementations include these, and many programs rely on it.
 #include <cassert>
+#include <cfloat>
+#include <climits>
 #include <iostream>

@@ -31,7 +31,8 @@ public:
     (detail::append(m_elements, next, parts), ...);
   }
 
-  constexpr vec &operator=(const DataT &value) { return *this = vec(value); }
+  // A template, so that `v = {}` means a vec.
+  template <int = 0> constexpr vec &operator=(const DataT &value) { return *this = vec(value); }
   template <typename Vector, int... Indices>
   constexpr vec &operator=(const detail::swizzled<Vector, Indices...> &other) {
     return *this = vec(other);

@@ -17,11 +17,13 @@ namespace settings {
 
 inline constexpr setting devices{"TANDEM_DEVICES",
                                  "the visible devices, in order: cpu, cuda or cuda:1,cpu"};
+inline constexpr setting oneapi_selector{
+    "ONEAPI_DEVICE_SELECTOR", "the visible devices if TANDEM_DEVICES is not set: cuda:* or *:cpu"};
 inline constexpr setting max_architecture{
     "TANDEM_MAX_ARCHITECTURE", "ignore code for anything newer: sm_80, x86-64-v3 or sm_75,x86-64"};
 inline constexpr setting profile{"TANDEM_PROFILE", "1 prints each kernel's device time at exit"};
 
-inline constexpr std::array all{devices, max_architecture, profile};
+inline constexpr std::array all{devices, oneapi_selector, max_architecture, profile};
 
 } // namespace settings
 

@@ -16,12 +16,14 @@ add_library(tandem_compiler MODULE
   frontend/action.cpp
   frontend/annotate_kernel.cpp
   frontend/kernel_attributes.cpp
+  link/external_code.cpp
   outline/check_kernel.cpp
   outline/default_rounding.cpp
   outline/find_kernels.cpp
   outline/flatten.cpp
   outline/fold_target.cpp
   outline/import_function.cpp
+  outline/kernel_variables.cpp
   outline/library_functions.cpp
   outline/report_error.cpp
   outline/run_passes.cpp

@@ -3,9 +3,11 @@
 #include "compiler/builtins.hpp"
 #include "compiler/embed/descriptor.hpp"
 #include "compiler/embed/dump_code.hpp"
+#include "compiler/link/external_code.hpp"
 #include "compiler/outline/check_kernel.hpp"
 #include "compiler/outline/find_kernels.hpp"
 #include "compiler/outline/flatten.hpp"
+#include "compiler/outline/kernel_variables.hpp"
 #include "compiler/target/cpu/lower.hpp"
 #include "compiler/target/host/lower.hpp"
 #include "compiler/target/ptx/lower.hpp"
@@ -29,8 +31,16 @@ class kernel_compiler {
 public:
   explicit kernel_compiler(Module &module) : m_module(module), m_ptx(module.getContext()) {}
 
-  compiled_kernel compile(const kernel &described) {
+  compiled_kernel compile(kernel &described) {
     compiled_kernel compiled;
+    if (described.awaits_link) {
+      compiled.traits = TANDEM_KERNEL_AWAITS_LINK;
+      return compiled;
+    }
+    // Every target takes the same object, so its size must be final before the first is lowered.
+    for (const target &where : described.targets)
+      if (!place_variables(flattener_for(where).flatten(*described.entry), described))
+        return compiled;
     SmallVector<bool> waits;
     for (const target &where : described.targets) {
       const TimeTraceScope trace("Kernel for " + std::string(where.name), described.name);
@@ -87,19 +97,25 @@ void erase_unused(Module &module) {
 } // namespace
 
 void compile_kernels(Module &module) {
-  const std::vector<kernel_request> requests = find_kernels(module);
+  std::vector<kernel_request> requests = find_kernels(module);
+  const bool is_link_step = holds_external_code(module);
+  if (is_link_step)
+    adopt_external_code(module, requests);
+  else
+    export_external_code(module, requests);
   if (!requests.empty()) {
     std::vector<GlobalVariable *> descriptors;
     {
       kernel_compiler compiler(module);
-      for (const auto &[call, described] : requests)
+      for (auto &[call, described] : requests)
         descriptors.push_back(add_descriptor(module, described, compiler.compile(described)));
     }
     for (const auto [request, descriptor] : zip(requests, descriptors)) {
       request.call->replaceAllUsesWith(descriptor);
       request.call->eraseFromParent();
     }
-    add_unloader(module, descriptors);
+    if (!is_link_step)
+      register_descriptors(module, descriptors);
     erase_unused(module);
   }
   lower_for_host(module);

@@ -11,10 +11,18 @@
 #include <vector>
 
 namespace llvm {
+class Constant;
 class Function;
-}
+class GlobalVariable;
+} // namespace llvm
 
 namespace tandem::compiler {
+
+struct hidden_argument {
+  llvm::GlobalVariable *variable;
+  tandem_hidden_kind kind;
+  uint32_t offset;
+};
 
 struct kernel {
   /// `void (const void *object)`, in the host module.
@@ -35,6 +43,13 @@ struct kernel {
   uint32_t groups_per_unit = 0;         ///< zero if the kernel does not say
   uint32_t max_group_size = 0;          ///< likewise
   std::vector<target> targets;          ///< those of the build that TANDEM_TARGETS admits
+
+  llvm::Constant *identity = nullptr;
+  uint32_t required_aspects = 0;
+  std::vector<hidden_argument> hidden;
+  /// The descriptor's symbol, if the link step makes this kernel's code.
+  std::string linked_name;
+  bool awaits_link = false;
 };
 
 } // namespace tandem::compiler

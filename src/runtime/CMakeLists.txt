@@ -2,6 +2,7 @@
 add_library(tandem_runtime OBJECT
   buffer.cpp
   context.cpp
+  device_global.cpp
   device_selection.cpp
   dispatch.cpp
   entry_memory.cpp
@@ -13,6 +14,7 @@ add_library(tandem_runtime OBJECT
   guard.cpp
   kernel.cpp
   memory.cpp
+  oneapi_selector.cpp
   operation.cpp
   platform.cpp
   process_exit.cpp

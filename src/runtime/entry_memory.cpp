@@ -1,4 +1,5 @@
 // The C interface to unified shared memory and buffers.
+#include "runtime/device_global.hpp"
 #include "runtime/dispatch.hpp"
 #include "runtime/guard.hpp"
 #include "runtime/memory.hpp"
@@ -22,6 +23,11 @@ tandem_memory_kind tandem_memory_describe(const tandem_context *context, const v
   if (device)
     *device = origin.device;
   return origin.kind;
+}
+
+tandem_status tandem_global_address(void *variable, uint64_t bytes, tandem_device *device,
+                                    void **address) {
+  return guarded([&] { *address = device_copy_of(variable, bytes, *device); });
 }
 
 tandem_status tandem_buffer_create(uint64_t bytes, void *host_memory, tandem_buffer **buffer) {

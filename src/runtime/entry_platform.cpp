@@ -3,6 +3,8 @@
 #include "runtime/guard.hpp"
 #include "runtime/kernel.hpp"
 
+#include <algorithm>
+
 using namespace tandem;
 
 tandem_status tandem_devices(tandem_device *const **devices, size_t *count) {
@@ -55,6 +57,24 @@ int tandem_kernel_runs_on(tandem_kernel *kernel, tandem_device *device, const ch
     *target = found;
   return found ? 1 : 0;
 }
+
+tandem_status tandem_kernel_max_group_size(tandem_kernel *kernel, tandem_device *device,
+                                           uint64_t *items) {
+  return guarded([&] { *items = max_group_size(*kernel, *device); });
+}
+
+void tandem_kernel_register(tandem_kernel *kernel) {
+  guarded([&] { register_kernel(*kernel); });
+}
+
+size_t tandem_kernels(tandem_kernel **kernels, size_t room) {
+  std::vector<tandem_kernel *> all;
+  guarded([&] { all = registered_kernels(); });
+  std::copy_n(all.begin(), std::min(room, all.size()), kernels);
+  return all.size();
+}
+
+tandem_kernel *tandem_kernel_find(const void *identity) { return find_kernel(identity); }
 
 void tandem_kernel_unload(tandem_kernel *kernel) {
   guarded([&] { unload_kernel(*kernel); });

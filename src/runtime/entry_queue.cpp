@@ -35,6 +35,12 @@ tandem_status tandem_queue_wait(tandem_queue *queue) {
   return guarded([&] { queue->wait(); });
 }
 
+int tandem_queue_is_empty(tandem_queue *queue) {
+  bool is_empty = true;
+  guarded([&] { is_empty = queue->is_empty(); });
+  return is_empty ? 1 : 0;
+}
+
 int tandem_queue_take_error(tandem_queue *queue, tandem_async_error *error) {
   const std::optional<tandem_queue::async_error> oldest = queue->take_error();
   if (!oldest)
@@ -59,6 +65,14 @@ tandem_status tandem_event_wait(tandem_event *event) {
 tandem_event_state tandem_event_poll(tandem_event *event) { return event->poll(); }
 
 tandem_queue *tandem_event_queue(const tandem_event *event) { return event->queue.get(); }
+
+size_t tandem_event_predecessors(tandem_event *event, tandem_event **predecessors, size_t room) {
+  std::vector<shared_event> all;
+  guarded([&] { all = the_scheduler().predecessors_of(*event); });
+  for (size_t index = 0; index < std::min(room, all.size()); ++index)
+    predecessors[index] = all[index].detach();
+  return all.size();
+}
 
 tandem_status tandem_event_times(tandem_event *event, uint64_t nanoseconds[3]) {
   return guarded([&] { std::ranges::copy(event->read_times(), nanoseconds); });

@@ -6,6 +6,7 @@
 #include "runtime/timeline.hpp"
 
 #include <algorithm>
+#include <map>
 
 namespace tandem {
 namespace {
@@ -25,6 +26,26 @@ std::atomic_ref<void *> state_of(const tandem_kernel &kernel) {
 
 const loaded_program *first_program(const tandem_kernel &kernel) {
   return static_cast<const loaded_program *>(state_of(kernel).load(std::memory_order_acquire));
+}
+
+// An inline function's kernel has a descriptor in each file that uses it.
+struct kernel_registry {
+  std::mutex mutex;
+  std::multimap<const void *, tandem_kernel *> by_identity;
+};
+
+kernel_registry &the_registry() {
+  static auto *const instance = new kernel_registry;
+  return *instance;
+}
+
+void unregister_kernel(const tandem_kernel &kernel) {
+  if (kernel.size <= offsetof(tandem_kernel, identity))
+    return;
+  kernel_registry &registry = the_registry();
+  const std::lock_guard lock(registry.mutex);
+  for (auto [at, end] = registry.by_identity.equal_range(kernel.identity); at != end;)
+    at = at->second == &kernel ? registry.by_identity.erase(at) : std::next(at);
 }
 
 // What the device lacks for this kernel, or nothing.
@@ -50,6 +71,9 @@ std::string missing_feature(const tandem_kernel &kernel, const tandem_device_inf
 }
 
 const driver::program &load(tandem_kernel &kernel, tandem_device &device) {
+  if ((kernel.traits & TANDEM_KERNEL_AWAITS_LINK) != 0)
+    throw error(TANDEM_ERROR_BUILD, "kernel ", kernel.name,
+                " calls a SYCL_EXTERNAL function of another file; link its program with tandem++");
   if (const std::string missing = missing_feature(kernel, device.info); !missing.empty())
     throw error(TANDEM_ERROR_KERNEL_NOT_SUPPORTED, "kernel ", kernel.name, " needs ", missing,
                 ", which ", device.info.name, " does not offer");
@@ -139,13 +163,13 @@ std::optional<driver::launch> prepare_launch(tandem_device &device, const tandem
   const extent global =
       kernel.form == TANDEM_FORM_SINGLE_TASK ? extent{1, 1, 1} : std::to_array(request.global_size);
   const std::optional<uint64_t> items = checked_product({global[0], global[1], global[2]});
+  if (items == 0)
+    return std::nullopt;
+  const driver::program &code = program_for(kernel, device);
   if (!items)
     throw error(TANDEM_ERROR_ND_RANGE, "the range ", shape_text(kernel, global), " of kernel ",
                 kernel.name, " has more work-items than 64 bits can count");
-  if (*items == 0)
-    return std::nullopt;
 
-  const driver::program &code = program_for(kernel, device);
   const extent group = choose_group(request, global, device.info, code);
   if (request.local_bytes > code.max_local_bytes())
     throw error(TANDEM_ERROR_MEMORY_ALLOCATION, "kernel ", kernel.name, " asks for ",
@@ -166,13 +190,44 @@ const char *target_of(const tandem_kernel &kernel, const tandem_device &device) 
   return missing_feature(kernel, device.info).empty() ? device.driver->target_for(kernel) : nullptr;
 }
 
+uint64_t max_group_size(tandem_kernel &kernel, tandem_device &device) {
+  return std::min<uint64_t>(program_for(kernel, device).max_group_size(),
+                            device.info.max_group_size);
+}
+
+void register_kernel(tandem_kernel &kernel) {
+  kernel_registry &registry = the_registry();
+  const std::lock_guard lock(registry.mutex);
+  registry.by_identity.emplace(kernel.identity, &kernel);
+}
+
+std::vector<tandem_kernel *> registered_kernels() {
+  kernel_registry &registry = the_registry();
+  const std::lock_guard lock(registry.mutex);
+  std::vector<tandem_kernel *> kernels;
+  for (const auto &[identity, kernel] : registry.by_identity)
+    if (kernels.empty() || kernels.back()->identity != identity)
+      kernels.push_back(kernel);
+  return kernels;
+}
+
+tandem_kernel *find_kernel(const void *identity) {
+  kernel_registry &registry = the_registry();
+  const std::lock_guard lock(registry.mutex);
+  const auto [first, end] = registry.by_identity.equal_range(identity);
+  return first == end ? nullptr : first->second;
+}
+
 std::weak_ptr<const void> watch_kernel(const tandem_kernel &kernel) {
   return first_program(kernel)->code;
 }
 
 void unload_kernel(tandem_kernel &kernel) {
   // At exit the code stays where it is, and statics may still launch it.
-  if (!first_program(kernel) || process_is_exiting())
+  if (process_is_exiting())
+    return;
+  unregister_kernel(kernel);
+  if (!first_program(kernel))
     return;
   the_scheduler().wait_until_issued(kernel);
   timeline::drain_all();

@@ -13,6 +13,14 @@ std::optional<driver::launch> prepare_launch(tandem_device &device, const tandem
 /// The target of the code that would run, or null.
 const char *target_of(const tandem_kernel &kernel, const tandem_device &device);
 
+uint64_t max_group_size(tandem_kernel &kernel, tandem_device &device);
+
+void register_kernel(tandem_kernel &kernel);
+/// One for each identity.
+std::vector<tandem_kernel *> registered_kernels();
+/// Null if none has this identity.
+tandem_kernel *find_kernel(const void *identity);
+
 /// Expires when a loaded kernel is unloaded.
 std::weak_ptr<const void> watch_kernel(const tandem_kernel &kernel);
 

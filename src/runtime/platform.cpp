@@ -3,6 +3,7 @@
 #include "base/settings.hpp"
 #include "base/system.hpp"
 #include "runtime/device_selection.hpp"
+#include "runtime/oneapi_selector.hpp"
 #include "runtime/process_exit.hpp"
 #include "runtime/profile.hpp"
 
@@ -14,15 +15,19 @@ platform *open_platform() {
   try {
     if (read_switch(settings::profile))
       start_profile();
-    selection chosen = select_devices(read_list(settings::devices), driver::all_drivers());
+    const std::vector<std::string> items = read_list(settings::devices);
+    const setting &chooser = items.empty() ? settings::oneapi_selector : settings::devices;
+    const std::optional<std::string> named = environment_variable(chooser.name);
+    selection chosen = select_devices(items, driver::all_drivers());
+    if (items.empty() && named)
+      apply_oneapi_selector(*named, chosen);
     opened->passed_over = chosen.passed_over;
     for (std::unique_ptr<driver::device> &device : chosen.devices)
       opened->devices.push_back(new tandem_device(std::move(device)));
     if (opened->devices.empty()) {
-      const auto named = environment_variable(settings::devices.name);
       chosen.passed_over.pop_back();
       throw error(TANDEM_ERROR_RUNTIME, "no device is usable",
-                  named ? text(" with ", settings::devices.name, "=", *named) : "", ":\n",
+                  named ? text(" with ", chooser.name, "=", *named) : "", ":\n",
                   chosen.passed_over);
     }
   } catch (const std::exception &) {

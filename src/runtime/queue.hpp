@@ -22,6 +22,7 @@ public:
   tandem::shared_event submit(const tandem_command &command, tandem::keepsake &payload,
                               bool wants_event);
   void wait();
+  bool is_empty() { return order.unresolved_count == 0 && line->poll(line->last()); }
 
   void begin_recording();
   tandem::shared_reference<tandem_graph> end_recording();

@@ -3,6 +3,8 @@
 #include "runtime/fork_guard.hpp"
 #include "runtime/queue.hpp"
 
+#include <set>
+
 namespace tandem {
 namespace {
 
@@ -114,6 +116,20 @@ std::vector<shared_event> scheduler::resolve(tandem_event &command,
 std::vector<shared_event> scheduler::uses_of(const tandem_buffer &buffer) {
   const std::lock_guard lock(m_mutex);
   return buffer.uses();
+}
+
+std::vector<shared_event> scheduler::predecessors_of(const tandem_event &command) {
+  const std::lock_guard lock(m_mutex);
+  std::vector<shared_event> commands;
+  if (command.resolved)
+    return commands;
+  std::set<const tandem_event *> seen;
+  for (const shared_event &earlier : command.held->predecessors) {
+    const tandem_queue *owner = earlier->queue.get();
+    if (owner && owner != owner->info.device->transfer_queue && seen.insert(earlier.get()).second)
+      commands.push_back(earlier);
+  }
+  return commands;
 }
 
 template <class Condition> void scheduler::wait_until(const Condition &holds) {

@@ -59,6 +59,8 @@ public:
   std::vector<shared_event> resolve(tandem_event &command, std::unique_ptr<held_command> &held);
 
   std::vector<shared_event> uses_of(const tandem_buffer &buffer);
+  /// The program's own commands among them; none once the command is resolved.
+  std::vector<shared_event> predecessors_of(const tandem_event &command);
 
   void wait_until_ready(const tandem_event &command);
   void wait_until_resolved(const tandem_event &command);

@@ -21,5 +21,6 @@ compiler = ["tandem++", "-std=c++20", "-Wall", "-Werror", f"-I{here}/include"]
 config.substitutions += [
     ("%compile", shlex.join(compiler) + " -c -o %t.o"),
     ("%ir", shlex.join(compiler) + " --tandem-targets=cpu -S -emit-llvm -o -"),
+    ("%libraries", shlex.quote(f"{build}/lib")),
     ("%ptx", shlex.join([sys.executable, f"{here}/print_ptx.py", ptxas, *compiler])),
 ]

@@ -67,6 +67,7 @@ TEST(Half, HasLimitsAndAHash) {
 }
 
 TEST(Bfloat16, RoundsToNearestEvenAndKeepsNaN) {
+  static_assert(std::is_convertible_v<ext::oneapi::bfloat16, half>);
   using ext::oneapi::bfloat16;
   EXPECT_EQ(bfloat16(257), 256);
   EXPECT_EQ(bfloat16(259), 260);
@@ -91,6 +92,14 @@ TEST(Vec, IsBuiltFromScalarsVectorsAndSwizzles) {
   static_assert(!std::is_constructible_v<int4, int2, int>);
   const float single = vec<float, 1>(3) * 2;
   EXPECT_EQ(single, 6);
+}
+
+TEST(Vec, TakesBracedListsOnTheRight) {
+  half2 pair(1, 2);
+  pair += {3, 4};
+  EXPECT_EQ(pair.y(), 6);
+  pair = {};
+  EXPECT_EQ(pair.x(), 0);
 }
 
 TEST(Vec, SwizzlesReadAndWriteThrough) {
@@ -182,6 +191,17 @@ TEST(MathFunctions, GiveSecondResultsForEachElement) {
   sycl::lgamma_r(float2(-0.5F, -1.5F), &integers);
   EXPECT_ELEMENTS(integers, -1, 1);
   EXPECT_ELEMENTS(sycl::smoothstep(0.0F, 4.0F, float3(-1, 2, 5)), 0, 0.5, 1);
+}
+
+namespace own {
+template <typename T> const char *clamp(T, T, T) { return "the program's"; }
+} // namespace own
+
+TEST(MathFunctions, YieldToAProgramsOwnClamp) {
+  using own::clamp;
+  EXPECT_STREQ(clamp<half>(half(2), 0, 1), "the program's");
+  EXPECT_EQ(sycl::clamp<half>(half(2), 0, 1), 1);
+  EXPECT_EQ(sycl::clamp(2.5F, 0, 2), 2);
 }
 
 TEST(MathFunctions, DoNotClashWithTheStandardLibrary) {

@@ -51,6 +51,28 @@ class Devices(Case):
 
 
 class Settings(Case):
+    def test_the_selector_of_oneapi_applies_unless_devices_are_named(self) -> None:
+        def visible(**settings: str) -> list[str]:
+            rows = run(TANDEM, "devices", **settings).stdout.splitlines()
+            return [row.split()[0] for row in rows[1:]]
+
+        for value, wanted in {
+            "": ["cuda:0", "cuda:1", "cpu:0"],
+            "opencl:cpu": ["cpu:0"],
+            "*:gpu": ["cuda:0", "cuda:1"],
+            "CUDA:1; native_cpu:*": ["cuda:1", "cpu:0"],
+            "cuda:0,1;!cuda:0": ["cuda:1"],
+            "!cuda:*": ["cpu:0"],
+        }.items():
+            self.assertEqual(visible(ONEAPI_DEVICE_SELECTOR=value), wanted, value)
+        self.assertEqual(visible(ONEAPI_DEVICE_SELECTOR="*:gpu", TANDEM_DEVICES="cpu"), ["cpu:0"])
+        for value, words in {
+            "gpu": "write BACKEND:DEVICES",
+            "cuda:0.1": "there are no sub-devices",
+            "hip:*": "no device is usable with ONEAPI_DEVICE_SELECTOR=hip:*",
+        }.items():
+            self.assert_fails(run(TANDEM, "devices", ONEAPI_DEVICE_SELECTOR=value), words)
+
     def test_devices_are_chosen_and_ordered_as_typed(self) -> None:
         for value, wanted in {
             "": ["cuda:0", "cuda:1", "cpu:0"],

@@ -1,5 +1,5 @@
 tandem_add_test(sycl_test SYCL
-  SOURCES queue_test.cpp buffer_test.cpp reduction_test.cpp stream_test.cpp)
+  SOURCES queue_test.cpp buffer_test.cpp program_state_test.cpp reduction_test.cpp stream_test.cpp)
 
 # Also the one program that is compiled as C++17, with its libraries as C++23.
 add_executable(sycl_lifetime_test lifetime_test.cpp)

@@ -128,9 +128,12 @@ TEST_F(buffers, empty_ones_work_and_impossible_ones_throw) {
             errc::memory_allocation);
 }
 
-TEST_F(buffers, a_bound_context_is_the_only_one) {
-  sycl::buffer<int> bound(1, sycl::property::buffer::context_bound(sycl::context()));
-  EXPECT_EQ(error_of([&] { add(bound, 1); }), errc::invalid);
+TEST_F(buffers, a_bound_context_is_kept_but_shuts_out_no_other) {
+  using sycl::property::buffer::context_bound;
+  const sycl::context other;
+  sycl::buffer<int> bound(1, context_bound(other));
+  EXPECT_EQ(bound.get_property<context_bound>().get_context(), other);
+  EXPECT_EQ(error_of([&] { add(bound, 1); }), errc::success);
 }
 
 TEST_F(accessors, a_range_starts_at_its_offset_and_keeps_the_rest) {

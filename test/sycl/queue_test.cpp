@@ -65,6 +65,9 @@ TEST_F(queues, copies_are_equal_and_default_queues_share_a_context) {
   EXPECT_EQ(other.get_context(), m_queue.get_context());
   EXPECT_EQ(other.get_context(), other.get_device().get_platform().khr_get_default_context());
   EXPECT_NE(sycl::context(), other.get_context());
+  const sycl::event finished;
+  EXPECT_EQ((std::unordered_set{finished, sycl::event(), finished}).size(), 2U);
+  EXPECT_EQ(testing::PrintToString(sycl::backend::ext_oneapi_cuda), "ext_oneapi_cuda");
   EXPECT_EQ(error_of([&] { other.get_property<sycl::property::queue::in_order>(); }),
             errc::invalid);
 }

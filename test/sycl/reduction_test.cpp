@@ -24,6 +24,17 @@ struct hull {
   }
 };
 
+TEST_F(reductions, a_pair_finds_the_place_of_the_minimum) {
+  using placed = std::pair<int, int>;
+  auto least = filled(1, placed(INT_MAX, 0));
+  m_queue
+      .parallel_for(
+          1000, sycl::reduction(least.data(), placed(INT_MAX, 0), sycl::minimum<placed>()),
+          [](int at, auto &so_far) { so_far.combine(placed((at - 617) * (at - 617), at)); })
+      .wait();
+  EXPECT_EQ(least[0], placed(0, 617));
+}
+
 TEST_F(reductions, every_item_of_a_box_counts_once) {
   const sycl::range<3> boxes[] = {{1, 1, 1},   {2, 0, 3},   {1, 1, 257},   {300, 1, 1},
                                   {7, 11, 13}, {3, 500, 2}, {101, 99, 103}};

@@ -22,7 +22,6 @@ public:
   buffer_reference(const buffer_state &state, std::uint64_t corner_bytes, std::uint32_t mode,
                    command_group &commands, bool on_host)
       : buffer_reference(state, corner_bytes, mode) {
-    require_context(state.properties(), commands);
     m_placeholder = false;
     m_address = require(commands, on_host);
   }
@@ -72,15 +71,6 @@ private:
   static std::uintptr_t next_identity() {
     static std::atomic<std::uintptr_t> made{0};
     return made.fetch_add(1, std::memory_order_relaxed) + 1;
-  }
-
-  static void require_context(const property_list &properties, const command_group &commands) {
-    using bound = property::buffer::context_bound;
-    if (!properties.has_property<bound>())
-      return;
-    const context owner = properties.get_property<bound>().get_context();
-    if (internals::handle(owner) != tandem_queue_describe(commands.queue())->context)
-      fail(errc::invalid, "the buffer is bound to another context than the queue's");
   }
 
   void *m_address = nullptr;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <sycl/detail/short_list.hpp>
+#include <sycl/detail/specializations.hpp>
 #include <sycl/event.hpp>
 
 #include <cstring>
@@ -108,6 +109,7 @@ public:
     if (!has_groups && m_local_count != 0 && holds_local_accessor(object, object_bytes))
       fail(errc::kernel_argument, "a local_accessor needs work-groups; launch over an nd_range");
     claim(TANDEM_COMMAND_LAUNCH);
+    m_object_bytes = object_bytes;
     const std::uint64_t *global = shape.global.axes;
     const std::uint64_t *local = shape.local.axes;
     m_operation.launch = {sizeof(tandem_launch),
@@ -117,6 +119,22 @@ public:
                           {local[0], local[1], local[2]},
                           has_groups ? m_local_bytes : 0,
                           shape.scratch_bytes};
+  }
+
+  specializations &constants() {
+    if (m_bundle_holds)
+      fail(
+          errc::invalid,
+          "a command group that uses a kernel bundle takes its specialization constants from that");
+    return m_constants;
+  }
+
+  void use_bundle(const specializations &values, std::function<bool(const tandem_kernel &)> holds) {
+    if (!m_bundle_holds && !m_constants.empty())
+      fail(errc::invalid,
+           "a command group that sets specialization constants cannot use a kernel bundle");
+    m_constants = values;
+    m_bundle_holds = std::move(holds);
   }
 
   void copy(const tandem_copy &operation) {
@@ -171,6 +189,11 @@ public:
   }
 
   event submit() {
+    if (m_kind == TANDEM_COMMAND_LAUNCH) {
+      const tandem_kernel &kernel = *m_operation.launch.kernel;
+      if (kernel.required_aspects != 0 || kernel.hidden_count != 0 || m_bundle_holds)
+        complete_launch(kernel);
+    }
     const tandem_command command{sizeof(tandem_command), m_kind,
                                  &m_operation,           m_dependencies.begin(),
                                  m_dependencies.size(),  m_accesses.begin(),
@@ -182,6 +205,32 @@ public:
   }
 
 private:
+  [[gnu::cold, gnu::noinline]] void complete_launch(const tandem_kernel &kernel) {
+    if (m_bundle_holds && !m_bundle_holds(kernel))
+      refuse(kernel, " is not in the command group's kernel bundle");
+    if (!has_aspects(*tandem_device_describe(device()), kernel.required_aspects))
+      refuse(kernel, " names an aspect in device_has that the queue's device lacks");
+    char *object = m_object;
+    if (kernel.object_bytes > sizeof m_object) {
+      m_large_object.resize(kernel.object_bytes);
+      if (m_object_bytes <= sizeof m_object)
+        std::memcpy(m_large_object.data(), m_object, m_object_bytes);
+      m_operation.launch.object = object = m_large_object.data();
+    }
+    for (std::uint32_t index = 0; index < kernel.hidden_count; ++index) {
+      const auto [variable, bytes, kind, offset] = kernel.hidden[index];
+      if (kind == TANDEM_HIDDEN_DEVICE_GLOBAL)
+        check(tandem_global_address(variable, bytes, device(),
+                                    reinterpret_cast<void **>(object + offset)));
+      else
+        std::memcpy(object + offset, m_constants.value_of(variable), bytes);
+    }
+  }
+
+  [[noreturn]] static void refuse(const tandem_kernel &kernel, const char *reason) {
+    fail(errc::kernel_not_supported, std::string("kernel ").append(kernel.name).append(reason));
+  }
+
   [[gnu::cold, gnu::noinline]] event submit_sequel(const event &first) const {
     command_group next(m_queue);
     next.depend_on(first);
@@ -221,6 +270,9 @@ private:
   short_list<tandem_event *, 8> m_dependencies;
   short_list<tandem_access, 8> m_accesses;
   std::function<void(command_group &)> m_sequel;
+  specializations m_constants;
+  std::function<bool(const tandem_kernel &)> m_bundle_holds;
+  std::size_t m_object_bytes = 0;
   std::vector<char> m_large_object;
   alignas(16) char m_object[4096];
 };

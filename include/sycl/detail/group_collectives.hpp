@@ -18,8 +18,7 @@ inline uint32_t most_sub_groups() noexcept {
 /// input after its last. So the next one cannot disturb a work-item that still reads outputs, and
 /// no barrier has to part them, as long as the outputs fit the area that is reserved for any type.
 template <typename T> class group_exchange {
-  static_assert(std::is_trivially_copyable_v<T>,
-                "work-items exchange trivially copyable types only");
+  static_assert(is_device_copyable_v<T>, "work-items exchange device-copyable types only");
 
 public:
   group_exchange(uint32_t inputs, uint32_t outputs) noexcept {
@@ -50,10 +49,20 @@ private:
   };
 
   static void write(char *area, uint32_t index, const T &value) noexcept {
-    reinterpret_cast<cell *>(area)[index] = __builtin_bit_cast(cell, value);
+    cell &place = reinterpret_cast<cell *>(area)[index];
+    if constexpr (std::is_trivially_copyable_v<T>)
+      place = __builtin_bit_cast(cell, value);
+    else
+      __builtin_memcpy(&place, static_cast<const void *>(&value), sizeof(T));
   }
   static T read(const char *area, uint32_t index) noexcept {
-    return __builtin_bit_cast(T, reinterpret_cast<const cell *>(area)[index]);
+    const cell &place = reinterpret_cast<const cell *>(area)[index];
+    if constexpr (std::is_trivially_copyable_v<T>) {
+      return __builtin_bit_cast(T, place);
+    } else {
+      const cell copy = place;
+      return *reinterpret_cast<const T *>(&copy);
+    }
   }
 
   char *m_outputs;

@@ -4,20 +4,37 @@
 #include <sycl/detail/command_group.hpp>
 #include <sycl/detail/kernel_entry.hpp>
 #include <sycl/item.hpp>
+#include <sycl/kernel_handler.hpp>
 #include <sycl/nd_item.hpp>
 
 #include <type_traits>
 
 namespace sycl::detail {
 
+template <class Kernel, class... Arguments>
+using is_kernel_of = std::is_invocable<const Kernel &, Arguments &...>;
+
+template <class Kernel, class... Arguments>
+void call_kernel(const Kernel &kernel, Arguments &...arguments) {
+  if constexpr (std::conjunction_v<std::negation<is_kernel_of<Kernel, Arguments...>>,
+                                   is_kernel_of<Kernel, Arguments..., kernel_handler>>) {
+    kernel_handler constants{internal_tag()};
+    kernel(arguments..., constants);
+  } else {
+    kernel(arguments...);
+  }
+}
+
 /// Generic kernels get `item<Dimensions>`, the type that programs name.
 template <class Kernel, int Dimensions, class... Reducers>
 void call_with_item(const Kernel &kernel, item<Dimensions, false> plain, Reducers &...reducers) {
-  if constexpr (std::is_invocable_v<const Kernel &, item<Dimensions, true> &, Reducers &...>) {
-    item<Dimensions, true> with_offset = plain;
-    kernel(with_offset, reducers...);
+  using full = item<Dimensions, true>;
+  if constexpr (std::disjunction_v<is_kernel_of<Kernel, full, Reducers...>,
+                                   is_kernel_of<Kernel, full, Reducers..., kernel_handler>>) {
+    full with_offset = plain;
+    call_kernel(kernel, with_offset, reducers...);
   } else {
-    kernel(plain, reducers...);
+    call_kernel(kernel, plain, reducers...);
   }
 }
 
@@ -28,7 +45,7 @@ template <class Kernel> struct single_task_body {
 
   Kernel kernel;
 
-  void operator()() const { kernel(); }
+  void operator()() const { call_kernel(kernel); }
 };
 
 template <class Kernel, int Dimensions> struct range_body {
@@ -51,7 +68,7 @@ template <class Kernel, int Dimensions> struct offset_range_body {
 
   void operator()() const {
     auto current = this_item<Dimensions>(offset);
-    kernel(current);
+    call_kernel(kernel, current);
   }
 };
 
@@ -65,7 +82,7 @@ template <class Kernel, int Dimensions> struct nd_range_body {
 
   void operator()() const {
     auto current = this_nd_item<Dimensions>(offset);
-    kernel(current);
+    call_kernel(kernel, current);
   }
 };
 
@@ -80,7 +97,7 @@ template <class Kernel, int Dimensions> struct hierarchical_body {
 
   void operator()() const {
     auto current = this_hierarchical_group(group_size);
-    kernel(current);
+    call_kernel(kernel, current);
   }
 };
 

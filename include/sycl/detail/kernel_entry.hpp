@@ -4,7 +4,15 @@
 #include <sycl/ext/tandem/kernel_attributes.hpp>
 #include <tandem/abi/builtins.h>
 
+#include <type_traits>
+
+/// Lets the kernels of other files call a function.
+#define SYCL_EXTERNAL __attribute__((annotate("tandem.external")))
+
 namespace sycl::detail {
+
+/// Its address stands for a kernel's name.
+template <class Name> inline char kernel_identity;
 
 // The front end knows this function by its annotation, and reads its first two template arguments.
 template <class Name, class UserKernel, class Body>
@@ -18,8 +26,9 @@ __attribute__((annotate("tandem.kernel"))) void kernel_entry(const void *object)
 /// `Name` is the user's name for the kernel, which may be incomplete, or `void`.
 template <class Name, class UserKernel, tandem_kernel_form Form, int Dimensions, class Body>
 tandem_kernel *describe_kernel() {
+  using known_as = std::conditional_t<std::is_void_v<Name>, UserKernel, Name>;
   return __tandem_kernel(&kernel_entry<Name, UserKernel, Body>, sizeof(Body), alignof(Body), Form,
-                         Dimensions);
+                         Dimensions, &kernel_identity<known_as>);
 }
 
 } // namespace sycl::detail

@@ -9,7 +9,10 @@
 #include <sycl/common_functions.hpp>
 #include <sycl/device_event.hpp>
 #include <sycl/ext/oneapi/bfloat16.hpp>
+#include <sycl/ext/oneapi/device_global.hpp>
 #include <sycl/ext/oneapi/free_function_queries.hpp>
+#include <sycl/ext/oneapi/group_local_memory.hpp>
+#include <sycl/ext/oneapi/older_names.hpp>
 #include <sycl/ext/oneapi/sub_group_mask.hpp>
 #include <sycl/functional.hpp>
 #include <sycl/geometric_functions.hpp>
@@ -23,6 +26,9 @@
 #include <sycl/integer_functions.hpp>
 #include <sycl/item.hpp>
 #include <sycl/joint_algorithms.hpp>
+#include <sycl/kernel_handler.hpp>
+#include <sycl/khr/group_interface.hpp>
+#include <sycl/khr/static_addrspace_cast.hpp>
 #include <sycl/khr/work_item_queries.hpp>
 #include <sycl/marray.hpp>
 #include <sycl/math_functions.hpp>

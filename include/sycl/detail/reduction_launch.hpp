@@ -25,7 +25,7 @@ template <int Dimensions> struct nd_range_walk {
   void operator()(const Kernel &kernel, Reducers &...reducers) const {
     auto current = this_nd_item<Dimensions>(offset);
     if (!is_empty)
-      kernel(current, reducers...);
+      call_kernel(kernel, current, reducers...);
   }
 };
 

@@ -1,6 +1,7 @@
-// Moves values of any trivially copyable type between the lanes of a sub-group.
+// Moves values of any device-copyable type between the lanes of a sub-group.
 #pragma once
 
+#include <sycl/device_copyable.hpp>
 #include <tandem/abi/builtins.h>
 
 #include <type_traits>
@@ -8,10 +9,9 @@
 namespace sycl::detail {
 
 template <typename T, typename Move> T move_words(T value, Move move) noexcept {
-  static_assert(std::is_trivially_copyable_v<T>,
-                "work-items exchange trivially copyable types only");
+  static_assert(is_device_copyable_v<T>, "work-items exchange device-copyable types only");
   uint32_t words[(sizeof(T) + 3) / 4] = {};
-  __builtin_memcpy(words, &value, sizeof(T));
+  __builtin_memcpy(words, static_cast<const void *>(&value), sizeof(T));
 #pragma unroll
   for (uint32_t &word : words)
     word = move(word);

@@ -34,7 +34,8 @@ template <typename Vector, typename T> constexpr auto operand_at(const T &operan
     return generate<Vector>(                                                                       \
         [&](int i) { return operand_at<Vector>(left, i) op operand_at<Vector>(right, i); });       \
   }                                                                                                \
-  template <typename Left, typename Right, typename Vector = std::remove_reference_t<Left>,        \
+  template <typename Left, typename Right = plain<std::decay_t<Left>>,                             \
+            typename Vector = std::remove_reference_t<Left>,                                       \
             require<is_vector<std::remove_const_t<Vector>>> = 0>                                   \
   constexpr auto operator op## =                                                                   \
       (Left && left, const Right &right)->decltype(left = left op right) {                         \

@@ -127,11 +127,13 @@ TANDEM_DEVICE_DESCRIPTOR(max_num_sub_groups, std::uint32_t,
                          facts.max_group_size >> __builtin_ctz(facts.sub_group_sizes));
 TANDEM_DEVICE_DESCRIPTOR(sub_group_independent_forward_progress, bool, false);
 TANDEM_DEVICE_DESCRIPTOR(max_parameter_size, std::size_t, facts.max_object_bytes);
+// NVIDIA's driver keeps this much of a launch's output; the CPU has no limit.
+TANDEM_DEVICE_DESCRIPTOR(printf_buffer_size, std::size_t, 1024 * 1024);
 TANDEM_DEVICE_DESCRIPTOR(profiling_timer_resolution, std::size_t, self.is_gpu() ? 500 : 1);
 TANDEM_DEVICE_DESCRIPTOR(queue_profiling, bool, true);
 TANDEM_DEVICE_DESCRIPTOR(is_available, bool, true);
-TANDEM_DEVICE_DESCRIPTOR(is_compiler_available, bool, false);
-TANDEM_DEVICE_DESCRIPTOR(is_linker_available, bool, false);
+TANDEM_DEVICE_DESCRIPTOR(is_compiler_available, bool, true);
+TANDEM_DEVICE_DESCRIPTOR(is_linker_available, bool, true);
 TANDEM_DEVICE_DESCRIPTOR(execution_capabilities, std::vector<execution_capability>,
                          Result{execution_capability::exec_kernel});
 TANDEM_DEVICE_DESCRIPTOR(built_in_kernels, std::vector<std::string>, Result());

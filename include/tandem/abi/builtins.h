@@ -67,9 +67,10 @@ typedef enum tandem_approximation {
 extern "C" {
 
 // Makes `entry` a kernel whose object has the given size and alignment. All are literal.
+// `identity` is the address of a variable that stands for the kernel's name.
 tandem_kernel *__tandem_kernel(void (*entry)(const void *object), uint32_t object_bytes,
-                               uint32_t object_alignment, uint32_t form,
-                               uint32_t dimensions) noexcept;
+                               uint32_t object_alignment, uint32_t form, uint32_t dimensions,
+                               const void *identity = nullptr) noexcept;
 
 // Folded before anything else, so a branch for another target may hold what this one cannot run.
 uint32_t __tandem_target() TANDEM_QUERY;       // tandem_target
@@ -102,8 +103,15 @@ void *__tandem_local_memory() TANDEM_QUERY;
 // Further local memory, one block shared by all calls in a kernel, as large as the largest request
 // and aligned to 128. `bytes` folds.
 void *__tandem_group_scratch(uint32_t bytes) TANDEM_QUERY;
+// Local memory of its own for each call that inlining leaves, aligned to 128. `bytes` is literal.
+void *__tandem_group_variable(uint32_t bytes) noexcept __attribute__((noduplicate, nomerge));
 // tandem_frame::scratch
 void *__tandem_launch_scratch() TANDEM_QUERY;
+
+// Both take an address inside a global variable, which folds, and make that variable a
+// tandem_hidden_argument. They give the same place in the device's copy, or in the launch's value.
+void *__tandem_device_global(const void *address) TANDEM_QUERY;
+const void *__tandem_specialization_constant(const void *address) noexcept;
 
 // Values travel as their bits, zero-extended; the result is the earlier value. `operation` and
 // `type` are literal. An order or scope that does not fold is taken as the strongest.

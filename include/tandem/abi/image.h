@@ -40,8 +40,8 @@ typedef struct tandem_frame {
   uint64_t group_count[3]; // of the whole launch
   uint64_t global_size[3]; // of the whole launch; a plain range may end inside its last group
   void *scratch;           // see tandem_launch::scratch_bytes
-  void *globals;           // reserved for device globals
-  const void *constants;   // reserved for specialization constants
+  void *globals;           // reserved
+  const void *constants;   // reserved
 } tandem_frame;
 
 // A thread's share of a CPU launch: the groups [first_group, end_group), numbered along axis 0
@@ -85,10 +85,25 @@ typedef enum tandem_kernel_trait {
   TANDEM_KERNEL_USES_ATOMIC64 = 4,
   // It calls __tandem_wait_for_predecessor, so it may start while the kernel before it still runs.
   TANDEM_KERNEL_STARTS_EARLY = 8,
+  // It calls code of another file, and holds none until the link step replaces its descriptor.
+  TANDEM_KERNEL_AWAITS_LINK = 16,
 } tandem_kernel_trait;
 
-// Writable and private to its object file. A destructor of that file passes it to
-// tandem_kernel_unload.
+typedef enum tandem_hidden_kind {
+  TANDEM_HIDDEN_DEVICE_GLOBAL = 0,           // the address of the device's copy of the variable
+  TANDEM_HIDDEN_SPECIALIZATION_CONSTANT = 1, // a value of the variable's size
+} tandem_hidden_kind;
+
+// Something that a launch puts into the kernel object, after the program's own bytes.
+typedef struct tandem_hidden_argument {
+  void *variable; // on the host
+  uint64_t variable_bytes;
+  uint32_t kind;   // tandem_hidden_kind
+  uint32_t offset; // in the object
+} tandem_hidden_argument;
+
+// Writable and private to its object file. A constructor of that file passes it to
+// tandem_kernel_register, and a destructor to tandem_kernel_unload.
 typedef struct tandem_kernel {
   uint32_t size;
   uint32_t version;
@@ -104,4 +119,16 @@ typedef struct tandem_kernel {
   const tandem_cpu_code *const *cpu_code;
   const tandem_image *const *images;
   void *runtime_state; // starts null; the runtime keeps what it loaded here
+
+  const void *identity;      // the same for every kernel of one name
+  uint32_t required_aspects; // bit n stands for the value n of sycl::aspect
+  uint32_t hidden_count;     // `object_bytes` includes these
+  const tandem_hidden_argument *hidden;
 } tandem_kernel;
+
+// What one file gives the link step: its SYCL_EXTERNAL functions, and its kernels that call those
+// of other files. These lie in the section "tandem_external", each followed by LLVM bitcode.
+typedef struct tandem_external_code {
+  uint32_t kernel_count;
+  uint32_t bitcode_bytes; // a multiple of 4, which is also the alignment
+} tandem_external_code;

@@ -125,6 +125,11 @@ tandem_status tandem_free(void *address);
 tandem_memory_kind tandem_memory_describe(const tandem_context *context, const void *address,
                                           tandem_device **device);
 
+// Where a device's copy of a device global lies. The first call makes it from the variable's bytes.
+// The variable starts with a null pointer, which is the runtime's to use.
+tandem_status tandem_global_address(void *variable, uint64_t bytes, tandem_device *device,
+                                    void **address);
+
 // Buffers
 
 typedef enum tandem_access_mode {
@@ -254,6 +259,8 @@ tandem_status tandem_queue_submit(tandem_queue *queue, const tandem_command *com
                                   tandem_event **event);
 // Fails if the device has failed.
 tandem_status tandem_queue_wait(tandem_queue *queue);
+// Whether every command has ended. Never waits.
+int tandem_queue_is_empty(tandem_queue *queue);
 // Returns 1 and removes the oldest error, or returns 0.
 int tandem_queue_take_error(tandem_queue *queue, tandem_async_error *error);
 
@@ -271,6 +278,9 @@ tandem_status tandem_event_wait(tandem_event *event);
 tandem_event_state tandem_event_poll(tandem_event *event);
 // Valid while the event is held.
 tandem_queue *tandem_event_queue(const tandem_event *event);
+// The commands for which this one is still held back. Writes at most `room`, and returns how many
+// it would write.
+size_t tandem_event_predecessors(tandem_event *event, tandem_event **predecessors, size_t room);
 // Waits, then gives the times of submission, start and end.
 tandem_status tandem_event_times(tandem_event *event, uint64_t nanoseconds[3]);
 
@@ -288,6 +298,14 @@ void tandem_graph_release(tandem_graph *graph);
 // Whether the program holds code of this kernel that the device can run. `target`, if not null,
 // receives that code's target, such as "cpu" or "sm_90a". Loads nothing.
 int tandem_kernel_runs_on(tandem_kernel *kernel, tandem_device *device, const char **target);
+// The most work-items that a group of this kernel can have. Loads it.
+tandem_status tandem_kernel_max_group_size(tandem_kernel *kernel, tandem_device *device,
+                                           uint64_t *items);
+void tandem_kernel_register(tandem_kernel *kernel);
+// The registered kernels, one for each identity. Writes at most `room`, and returns their number.
+size_t tandem_kernels(tandem_kernel **kernels, size_t room);
+// Null if none is registered.
+tandem_kernel *tandem_kernel_find(const void *identity);
 // Waits for the kernel's launches, and forgets it: its library is being closed.
 void tandem_kernel_unload(tandem_kernel *kernel);
 

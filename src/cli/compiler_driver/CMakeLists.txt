@@ -1,7 +1,7 @@
 find_program(TANDEM_CLANG clang++ PATHS ${TANDEM_LLVM_PREFIX}/bin NO_DEFAULT_PATH REQUIRED)
 
-add_executable(tandem_compiler_driver clang_command.cpp main.cpp response_file.cpp
-               ${PROJECT_SOURCE_DIR}/src/compiler/targets.cpp)
+add_executable(tandem_compiler_driver clang_command.cpp foreign_options.cpp link_step.cpp main.cpp
+               response_file.cpp ${PROJECT_SOURCE_DIR}/src/compiler/targets.cpp)
 set_target_properties(tandem_compiler_driver PROPERTIES OUTPUT_NAME tandem++)
 target_include_directories(tandem_compiler_driver PRIVATE ${PROJECT_SOURCE_DIR}/src)
 target_link_libraries(tandem_compiler_driver PRIVATE tandem_headers)

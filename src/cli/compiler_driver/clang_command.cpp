@@ -1,5 +1,6 @@
 #include "cli/compiler_driver/clang_command.hpp"
 
+#include "cli/compiler_driver/foreign_options.hpp"
 #include "cli/compiler_driver/response_file.hpp"
 #include "compiler/targets.hpp"
 
@@ -17,9 +18,8 @@ bool is_one_of(std::string_view word, std::initializer_list<std::string_view> ch
   return std::find(choices.begin(), choices.end(), word) != choices.end();
 }
 
-// Clang would take -fsycl as a request for its own, unfinished, SYCL mode.
 bool is_own_option(const std::string &word) {
-  return word == "-fsycl" || word.starts_with(targets_option);
+  return is_foreign_option(word) || word.starts_with(targets_option);
 }
 
 // A response file stays one where it can: its words may be too many for a command line.
@@ -37,7 +37,7 @@ words expose_own_options(const words &arguments) {
 
 // Removes the options that are not clang's, and returns the list of targets.
 std::string take_own_options(words &arguments) {
-  std::string list(compiler::default_targets);
+  std::string list = std::string(compiler::default_targets) + translate_foreign_options(arguments);
   words others;
   for (size_t index = 0; index < arguments.size(); ++index) {
     const std::string &word = arguments[index];
@@ -45,10 +45,11 @@ std::string take_own_options(words &arguments) {
       list = ++index < arguments.size() ? arguments[index] : "";
     else if (word.starts_with(std::string(targets_option) + "="))
       list = word.substr(targets_option.size() + 1);
-    else if (word.starts_with("--tandem") || word.starts_with("-fsycl-targets"))
-      throw std::invalid_argument("unknown option '" + word + "'; name targets with " +
-                                  std::string(targets_option) + "=" + list);
-    else if (word != "-fsycl")
+    else if (word.starts_with("--tandem"))
+      throw std::invalid_argument(("unknown option '" + word + "'; name targets with ")
+                                      .append(targets_option)
+                                      .append("=" + list));
+    else
       others.push_back(word);
   }
   arguments = std::move(others);
@@ -59,22 +60,28 @@ std::string take_own_options(words &arguments) {
 }
 
 // Naming a library would make clang link even with no input, or with only a header to precompile.
-bool links_program(const words &arguments) {
+std::optional<std::filesystem::path> linked_program(const words &arguments) {
   words all;
   for (const std::string &argument : arguments)
     for (std::string &word : expand_response_file(argument))
       all.push_back(std::move(word));
 
+  std::filesystem::path output = "a.out";
   bool has_input = false;
   bool reads_headers = false;
   for (size_t index = 0; index < all.size(); ++index) {
     const std::string &word = all[index];
     if (is_one_of(word, {"-c", "-E", "-S", "-M", "-MM", "-r", "-fsyntax-only", "--precompile"}))
-      return false;
-    if (is_one_of(word, {"-o", "-x", "-I", "-L", "-D", "-U", "-isystem", "-iquote", "-include",
-                         "-MF", "-MT", "-MQ", "-Xclang", "-Xlinker", "-mllvm", "-target"})) {
+      return std::nullopt;
+    if (is_one_of(word,
+                  {"-o", "--output", "-x", "-I", "-L", "-D", "-U", "-isystem", "-iquote",
+                   "-include", "-MF", "-MT", "-MQ", "-Xclang", "-Xlinker", "-mllvm", "-target"})) {
       if (++index < all.size() && word == "-x")
         reads_headers = all[index].ends_with("-header");
+      else if (index < all.size() && is_one_of(word, {"-o", "--output"}))
+        output = all[index];
+    } else if (word.starts_with("-o") || word.starts_with("--output=")) {
+      output = word.substr(word.starts_with("-o") ? 2 : word.find('=') + 1);
     } else if (word.starts_with("-x")) {
       reads_headers = word.ends_with("-header");
     } else if (word == "-" || !word.starts_with('-')) {
@@ -82,24 +89,31 @@ bool links_program(const words &arguments) {
       has_input |= !reads_headers && !is_one_of(extension, {".h", ".hh", ".hpp", ".hxx"});
     }
   }
-  return has_input;
+  return has_input ? std::optional(output) : std::nullopt;
 }
 
 } // namespace
 
-words clang_arguments(const words &arguments, const std::filesystem::path &prefix) {
+clang_command translate_command(const words &arguments, const std::filesystem::path &prefix) {
   words result = expose_own_options(arguments);
   const std::string targets = take_own_options(result);
   const std::string libraries = prefix / "lib";
   const std::string plugin = libraries + "/libtandem-compiler.so";
-  if (links_program(result))
+  std::optional<std::filesystem::path> program = linked_program(result);
+  if (program)
     result.insert(result.end(),
                   {"-L" + libraries, "-ltandem", "-Xlinker", "-rpath", "-Xlinker", libraries});
-  result.insert(result.begin(),
-                {"--start-no-unused-arguments", "-fplugin=" + plugin, "-fpass-plugin=" + plugin,
-                 "-fplugin-arg-tandem-targets=" + targets, "-isystem", prefix / "include",
-                 "--end-no-unused-arguments"});
-  return result;
+  words loading{"--start-no-unused-arguments",
+                "-fplugin=" + plugin,
+                "-fpass-plugin=" + plugin,
+                "-fplugin-arg-tandem-targets=" + targets,
+                "-isystem",
+                prefix / "include",
+                "--end-no-unused-arguments"};
+  result.insert(result.begin(), loading.begin(), loading.end());
+  if (std::ranges::count(result, "-###"))
+    program.reset();
+  return {std::move(result), std::move(loading), std::move(program)};
 }
 
 } // namespace tandem::cli

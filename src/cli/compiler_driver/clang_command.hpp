@@ -2,14 +2,23 @@
 #pragma once
 
 #include <filesystem>
+#include <optional>
 #include <string>
 #include <vector>
 
 namespace tandem::cli {
 
-/// Clang's arguments, for a Tandem whose include/ and lib/ are under `prefix`.
+struct clang_command {
+  std::vector<std::string> arguments;
+  /// Those of them that load the plugin.
+  std::vector<std::string> plugin_arguments;
+  /// What it writes, if it links.
+  std::optional<std::filesystem::path> program;
+};
+
+/// For a Tandem whose include/ and lib/ are under `prefix`.
 /// Throws std::invalid_argument for a bad list of targets, or a misspelt option for it.
-std::vector<std::string> clang_arguments(const std::vector<std::string> &arguments,
-                                         const std::filesystem::path &prefix);
+clang_command translate_command(const std::vector<std::string> &arguments,
+                                const std::filesystem::path &prefix);
 
 } // namespace tandem::cli

@@ -64,6 +64,33 @@ Constant *add_cpu_code(Module &module, const cpu_code &code) {
                       "tandem.cpu_code");
 }
 
+Constant *add_hidden_arguments(Module &module, ArrayRef<hidden_argument> hidden) {
+  IRBuilder<> builder(module.getContext());
+  if (hidden.empty())
+    return ConstantPointerNull::get(builder.getPtrTy());
+  SmallVector<Constant *> rows;
+  for (const auto &[variable, kind, offset] : hidden)
+    rows.push_back(ConstantStruct::getAnon(
+        {variable,
+         builder.getInt64(module.getDataLayout().getTypeAllocSize(variable->getValueType())),
+         builder.getInt32(kind), builder.getInt32(offset)}));
+  return add_constant(module, ConstantStruct::getAnon(rows), "tandem.hidden");
+}
+
+// A function that passes each descriptor to the runtime's `callee`.
+Function *add_caller(Module &module, StringRef name, StringRef callee,
+                     ArrayRef<GlobalVariable *> descriptors) {
+  IRBuilder<> builder(module.getContext());
+  Function *caller = Function::Create(FunctionType::get(builder.getVoidTy(), false),
+                                      GlobalValue::InternalLinkage, name, module);
+  builder.SetInsertPoint(BasicBlock::Create(module.getContext(), "", caller));
+  for (GlobalVariable *descriptor : descriptors)
+    builder.CreateCall(module.getOrInsertFunction(callee, builder.getVoidTy(), builder.getPtrTy()),
+                       descriptor);
+  builder.CreateRetVoid();
+  return caller;
+}
+
 } // namespace
 
 GlobalVariable *add_descriptor(Module &module, const kernel &described,
@@ -93,23 +120,30 @@ GlobalVariable *add_descriptor(Module &module, const kernel &described,
       add_pointers(module, cpu, "tandem.cpu_codes"),
       add_pointers(module, images, "tandem.images"),
       ConstantPointerNull::get(builder.getPtrTy()),
+      described.identity,
+      builder.getInt32(described.required_aspects),
+      builder.getInt32(described.hidden.size()),
+      add_hidden_arguments(module, described.hidden),
   });
-  return new GlobalVariable(module, fields->getType(), /*isConstant=*/false,
-                            GlobalValue::InternalLinkage, fields, "tandem.kernel");
+  auto *descriptor = new GlobalVariable(module, fields->getType(), /*isConstant=*/false,
+                                        GlobalValue::InternalLinkage, fields, "tandem.kernel");
+  if (!described.linked_name.empty()) {
+    descriptor->setName(described.linked_name);
+    descriptor->setLinkage(described.awaits_link ? GlobalValue::WeakAnyLinkage
+                                                 : GlobalValue::ExternalLinkage);
+    descriptor->setVisibility(GlobalValue::HiddenVisibility);
+  }
+  return descriptor;
 }
 
-void add_unloader(Module &module, ArrayRef<GlobalVariable *> descriptors) {
-  IRBuilder<> builder(module.getContext());
-  Function *unloader = Function::Create(FunctionType::get(builder.getVoidTy(), false),
-                                        GlobalValue::InternalLinkage, "tandem.unload", module);
-  builder.SetInsertPoint(BasicBlock::Create(module.getContext(), "", unloader));
-  const FunctionCallee unload =
-      module.getOrInsertFunction("tandem_kernel_unload", builder.getVoidTy(), builder.getPtrTy());
-  for (GlobalVariable *descriptor : descriptors)
-    builder.CreateCall(unload, descriptor);
-  builder.CreateRetVoid();
-  // A low number runs late: after the library's static objects, whose destructors may still submit.
-  appendToGlobalDtors(module, unloader, 101);
+void register_descriptors(Module &module, ArrayRef<GlobalVariable *> descriptors) {
+  // A low number surrounds the library's static objects, which may submit as they come and go.
+  constexpr int priority = 101;
+  appendToGlobalCtors(module,
+                      add_caller(module, "tandem.register", "tandem_kernel_register", descriptors),
+                      priority);
+  appendToGlobalDtors(
+      module, add_caller(module, "tandem.unload", "tandem_kernel_unload", descriptors), priority);
 }
 
 } // namespace tandem::compiler

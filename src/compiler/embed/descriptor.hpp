@@ -32,7 +32,7 @@ struct compiled_kernel {
 llvm::GlobalVariable *add_descriptor(llvm::Module &module, const kernel &described,
                                      const compiled_kernel &compiled);
 
-/// Adds the file's destructor, which passes each descriptor to tandem_kernel_unload.
-void add_unloader(llvm::Module &module, llvm::ArrayRef<llvm::GlobalVariable *> descriptors);
+/// Adds the file's constructor and destructor, which pass each descriptor to the runtime.
+void register_descriptors(llvm::Module &module, llvm::ArrayRef<llvm::GlobalVariable *> descriptors);
 
 } // namespace tandem::compiler

@@ -95,12 +95,26 @@ std::string read_sizes(Sema &sema, const kernel_attribute &attribute, const std:
       continue;
     }
     const llvm::APSInt &size = result.Val.getInt();
-    sizes.push_back(llvm::toString(size, 10));
-    if (size < 1 || size > INT32_MAX)
+    // A size that no device offers is an error only if the kernel is launched.
+    sizes.push_back(size > INT32_MAX ? std::to_string(INT32_MAX) : llvm::toString(size, 10));
+    if (size < 1)
       report(sema, attribute,
-             "the arguments of " + name + " must be from 1 to 2147483647, not " + sizes.back());
+             "the arguments of " + name + " must be at least 1, not " + sizes.back());
   }
   return llvm::join(sizes, ",");
+}
+
+std::string read_aspects(Sema &sema, const kernel_attribute &attribute) {
+  uint32_t aspects = 0;
+  for (const Expr *argument : attribute.arguments) {
+    Expr::EvalResult result;
+    if (!argument->isValueDependent() && argument->EvaluateAsInt(result, sema.Context) &&
+        result.Val.getInt().ult(32))
+      aspects |= 1U << result.Val.getInt().getZExtValue();
+    else
+      report(sema, attribute, "the arguments of device_has must be constants of sycl::aspect");
+  }
+  return std::to_string(aspects);
 }
 
 std::string read_targets(Sema &sema, const kernel_attribute &attribute,
@@ -143,6 +157,8 @@ void annotate_kernel(Sema &sema, FunctionDecl &entry, const std::vector<target> 
         notes[key] = read_sizes(sema, attribute, "TANDEM_GROUPS_PER_UNIT", 1);
       else if (key == "tandem.max_group_size")
         notes[key] = read_sizes(sema, attribute, "TANDEM_MAX_GROUP_SIZE", 1);
+      else if (key == "tandem.aspects")
+        notes[key] = read_aspects(sema, attribute);
       else if (key == "tandem.targets")
         notes[key] = read_targets(sema, attribute, build_targets);
     }

@@ -74,7 +74,11 @@ std::string check_call(const CallBase &call, const target &where) {
     return "throw an exception";
   if (is_heap_function(callee->getName()))
     return "use the heap, as " + quoted(*callee) + " does";
-  return "call " + quoted(*callee) + ", which is not defined in this file or its headers";
+  return "call " + quoted(*callee) +
+         (callee->hasFnAttribute("tandem.external")
+              ? ", which is not defined as SYCL_EXTERNAL in any object file of this program or "
+                "library"
+              : ", which is not defined in this file or its headers; declare it SYCL_EXTERNAL");
 }
 
 std::string check_globals(const Instruction &instruction) {

@@ -14,22 +14,19 @@ namespace {
 
 using namespace llvm;
 
-using annotations = DenseMap<const Value *, SmallVector<StringRef>>;
-
 // An annotation that stayed would keep the host's copy of its function alive.
-annotations take_annotations(Module &module) {
-  annotations taken;
+void take_annotations(Module &module) {
   GlobalVariable *table = module.getNamedGlobal("llvm.global.annotations");
   if (!table)
-    return taken;
+    return;
   SmallVector<Constant *> kept;
   for (Value *operand : table->getInitializer()->operands()) {
     auto *row = cast<Constant>(operand);
     StringRef text;
-    if (getConstantStringInfo(row->getOperand(1), text) && text.consume_front("tandem."))
-      taken[row->getOperand(0)].push_back(text);
-    else
+    if (!getConstantStringInfo(row->getOperand(1), text) || !text.starts_with("tandem."))
       kept.push_back(row);
+    else if (auto *function = dyn_cast<Function>(row->getOperand(0)))
+      function->addFnAttr(text.split('=').first, text.split('=').second);
   }
   if (!kept.empty()) {
     auto *type = ArrayType::get(kept.front()->getType(), kept.size());
@@ -37,11 +34,11 @@ annotations take_annotations(Module &module) {
   } else {
     table->eraseFromParent();
   }
-  return taken;
 }
 
-void apply_annotation(kernel &described, StringRef text) {
-  auto [key, value] = text.split('=');
+void apply_annotation(kernel &described, StringRef key, StringRef value) {
+  if (!key.consume_front("tandem."))
+    return;
   if (key == "name") {
     described.name = value.str();
   } else if (key == "targets") {
@@ -52,6 +49,8 @@ void apply_annotation(kernel &described, StringRef text) {
     to_integer(value, described.max_group_size);
   } else if (key == "groups_per_unit") {
     to_integer(value, described.groups_per_unit);
+  } else if (key == "aspects") {
+    to_integer(value, described.required_aspects);
   } else if (key == "local_size") {
     described.required_local_size = {1, 1, 1};
     for (uint32_t &size : described.required_local_size) {
@@ -69,7 +68,7 @@ uint32_t literal(const CallInst &call, unsigned index) {
 } // namespace
 
 std::vector<kernel_request> find_kernels(Module &module) {
-  const annotations notes = take_annotations(module);
+  take_annotations(module);
   std::vector<kernel_request> requests;
   for (Function &function : module) {
     for (const auto [call, which] : builtin_calls(function)) {
@@ -77,8 +76,9 @@ std::vector<kernel_request> find_kernels(Module &module) {
         continue;
       kernel described;
       described.entry = dyn_cast<Function>(call->getArgOperand(0));
-      if (!described.entry || described.entry->isDeclaration() ||
-          !all_of(drop_begin(call->args()), IsaPred<ConstantInt>)) {
+      described.identity = dyn_cast<Constant>(call->getArgOperand(5));
+      if (!described.entry || described.entry->isDeclaration() || !described.identity ||
+          !std::all_of(call->arg_begin() + 1, call->arg_end() - 1, IsaPred<ConstantInt>)) {
         report_error(*call, "__tandem_kernel takes a function defined in this file and constants");
         continue;
       }
@@ -88,8 +88,9 @@ std::vector<kernel_request> find_kernels(Module &module) {
       described.form = static_cast<tandem_kernel_form>(literal(*call, 3));
       described.dimensions = literal(*call, 4);
       described.targets = parse_build_targets(default_targets).targets;
-      for (const StringRef text : notes.lookup(described.entry))
-        apply_annotation(described, text);
+      for (const Attribute note : described.entry->getAttributes().getFnAttrs())
+        if (note.isStringAttribute())
+          apply_annotation(described, note.getKindAsString(), note.getValueAsString());
       requests.push_back({call, std::move(described)});
     }
   }

@@ -16,7 +16,8 @@ struct kernel_request {
   kernel described;
 };
 
-/// Reads each call to __tandem_kernel, and removes the front end's annotations from the module.
+/// Reads each call to __tandem_kernel. The front end's annotations become attributes of their
+/// functions, with the same names, and so travel with them to the link step.
 std::vector<kernel_request> find_kernels(llvm::Module &module);
 
 } // namespace tandem::compiler

@@ -27,6 +27,10 @@ public:
   constexpr operator float() const noexcept {
     return sycl::bit_cast<float>(std::uint32_t(m_bits) << 16);
   }
+  template <typename T, sycl::detail::require<std::is_same_v<T, half>> = 0>
+  constexpr operator T() const noexcept {
+    return float(*this);
+  }
 
 #define TANDEM_BFLOAT_ARITHMETIC(op)                                                               \
   template <typename A, typename B> friend constexpr result<A, B> operator op(A a, B b) noexcept { \

@@ -21,8 +21,8 @@
 #define reqd_work_group_size(...) reqd_work_group_size("tandem.local_size", __VA_ARGS__)
 #define reqd_sub_group_size(...) reqd_sub_group_size("tandem.sub_group_size", __VA_ARGS__)
 #define work_group_size_hint(...) work_group_size_hint("tandem.hint", __VA_ARGS__)
-#define vec_type_hint(...) device_has() // under its own name clang would expect a type
-#define device_has(...) device_has("tandem.hint")
+#define vec_type_hint(...) work_group_size_hint(1) // under its own name clang would expect a type
+#define device_has(...) device_has("tandem.aspects" __VA_OPT__(, ) __VA_ARGS__)
 
 #else
 

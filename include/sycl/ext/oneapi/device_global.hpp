@@ -1,0 +1,86 @@
+// Global variables of which each device has a copy, shared by all its kernels.
+#pragma once
+
+#include <sycl/detail/shared_handle.hpp>
+#include <sycl/multi_ptr.hpp>
+#include <tandem/abi/builtins.h>
+
+#define SYCL_EXT_ONEAPI_DEVICE_GLOBAL 1
+
+namespace sycl::ext::oneapi::experimental {
+
+// The properties of a device global only promise to use less than Tandem allows, so they are tags.
+template <class... Properties> struct properties {
+  constexpr properties(Properties...) {}
+};
+using empty_properties_t = properties<>;
+
+struct device_image_scope_key {};
+inline constexpr device_image_scope_key device_image_scope;
+
+enum class host_access_enum { read, write, read_write, none };
+template <host_access_enum> struct host_access_tag {};
+template <host_access_enum Access> inline constexpr host_access_tag<Access> host_access;
+inline constexpr host_access_tag<host_access_enum::read> host_access_read;
+inline constexpr host_access_tag<host_access_enum::write> host_access_write;
+inline constexpr host_access_tag<host_access_enum::read_write> host_access_read_write;
+inline constexpr host_access_tag<host_access_enum::none> host_access_none;
+
+/// Only kernels may use its members. The host reaches it through `copy` and `memcpy`.
+template <class T, class Properties = empty_properties_t> class device_global {
+  static_assert(std::is_trivially_destructible_v<T>, "a device global is never destroyed");
+  static_assert(alignof(T) <= 256, "a device global is aligned to 256 bytes");
+
+public:
+  using element_type = std::remove_extent_t<T>;
+
+  constexpr device_global() : m_value{} {}
+  template <class... Arguments>
+  constexpr explicit device_global(Arguments &&...arguments)
+      : m_value{static_cast<std::remove_cv_t<
+            std::conditional_t<std::is_arithmetic_v<scalar>, scalar, Arguments &&>>>(
+            arguments)...} {}
+  device_global(const device_global &) = delete;
+  device_global &operator=(const device_global &) = delete;
+
+  T &get() noexcept { return *static_cast<T *>(__tandem_device_global(&m_value)); }
+  const T &get() const noexcept { return *static_cast<T *>(__tandem_device_global(&m_value)); }
+  operator T &() noexcept { return get(); }
+  operator const T &() const noexcept { return get(); }
+
+  device_global &operator=(const T &value) noexcept {
+    get() = value;
+    return *this;
+  }
+
+  template <class U = T>
+  auto operator[](std::ptrdiff_t index) noexcept -> decltype(std::declval<U &>()[index]) {
+    return get()[index];
+  }
+  template <class U = T>
+  auto operator[](std::ptrdiff_t index) const noexcept
+      -> decltype(std::declval<const U &>()[index]) {
+    return get()[index];
+  }
+  T &operator->() noexcept { return get(); }
+  const T &operator->() const noexcept { return get(); }
+
+  template <access::decorated Decorated> global_ptr<T, Decorated> get_multi_ptr() noexcept {
+    return global_ptr<T, Decorated>(__builtin_addressof(get()));
+  }
+  template <access::decorated Decorated>
+  global_ptr<const T, Decorated> get_multi_ptr() const noexcept {
+    return global_ptr<const T, Decorated>(__builtin_addressof(get()));
+  }
+
+private:
+  friend struct sycl::detail::internals;
+  using scalar = std::remove_all_extents_t<T>;
+
+  const void *handle() const { return __builtin_addressof(m_value); }
+
+  [[maybe_unused]] mutable void *m_runtime_state = nullptr; // first: see tandem_global_address
+  std::remove_const_t<T> m_value;                           // what each device's copy starts with
+};
+
+} // namespace sycl::ext::oneapi::experimental

@@ -1,0 +1,19 @@
+#pragma once
+
+#include <sycl/multi_ptr.hpp>
+
+#define SYCL_KHR_STATIC_ADDRSPACE_CAST 1
+
+namespace sycl::khr {
+
+template <access::address_space Space, class T>
+multi_ptr<T, Space, access::decorated::no> static_addrspace_cast(T *address) {
+  return multi_ptr<T, Space, access::decorated::no>(address);
+}
+
+template <access::address_space Space, class T, access::decorated Decorated>
+multi_ptr<T, Space, Decorated> static_addrspace_cast(generic_ptr<T, Decorated> address) {
+  return multi_ptr<T, Space, Decorated>(address.get());
+}
+
+} // namespace sycl::khr

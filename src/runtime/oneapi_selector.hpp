@@ -1,0 +1,12 @@
+// Applies ONEAPI_DEVICE_SELECTOR, so that scripts written for oneAPI pick the same hardware.
+#pragma once
+
+#include "runtime/device_selection.hpp"
+
+namespace tandem {
+
+/// Passes over the devices that terms such as "cuda:0,1;*:cpu;!opencl:gpu" do not accept. Throws
+/// for a term that makes no sense.
+void apply_oneapi_selector(std::string_view value, selection &chosen);
+
+} // namespace tandem
