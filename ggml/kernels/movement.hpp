@@ -25,8 +25,9 @@ struct scatter_rows {
   tensor_view input, indices, output;
 };
 
-/// The other quantised types that can be written.
-using rounded_formats = format_list<q1_0, q2_0, tq2_0, iq4_xs, mxfp4, nvfp4>;
+/// The other quantised types that can be written. The scales of the K and IQ types come from a
+/// search, whose outcome hangs on the last bit of its sums.
+using rounded_formats = format_list<q1_0, q2_0, tq2_0, mxfp4, nvfp4>;
 
 /// Whether `scatter_rows` can write the type.
 inline bool can_scatter_to(element_type type) {

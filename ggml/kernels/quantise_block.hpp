@@ -67,16 +67,6 @@ inline affine fit_signed_bytes(const cache_values &values, cache_codes &codes) {
   return {scale};
 }
 
-/// For levels in rising order; of two, the higher.
-inline uint32_t nearest_code(const codebook &levels, float value) {
-  uint32_t code = 0;
-#pragma unroll
-  for (uint32_t step = 8; step != 0; step /= 2)
-    if (2 * value >= static_cast<float>(levels[code + step - 1] + levels[code + step]))
-      code += step;
-  return code;
-}
-
 /// The extreme value gets the lowest level and the others their nearest. The scale is then the one
 /// with the least squared error, where a value counts by its square.
 inline affine fit_levels(const codebook &levels, const cache_values &values, cache_codes &codes) {
@@ -84,7 +74,12 @@ inline affine fit_levels(const codebook &levels, const cache_values &values, cac
   float along = 0, norm = 0;
 #pragma unroll
   for (int i = 0; i < cache_block; ++i) {
-    const uint32_t code = nearest_code(levels, values[i] * inverse);
+    const float twice = 2 * values[i] * inverse;
+    uint32_t code = 0;
+#pragma unroll
+    for (uint32_t step = 8; step != 0; step /= 2)
+      if (twice >= static_cast<float>(levels[code + step - 1] + levels[code + step]))
+        code += step;
     codes[i] = code;
     const auto level = static_cast<float>(levels[code]);
     along += values[i] * values[i] * level * values[i];

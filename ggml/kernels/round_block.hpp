@@ -1,22 +1,16 @@
-// Writes blocks of weight formats, which come out as on ggml's CPU backend. `value(i)` gives the
-// block's values, which are too many for registers.
+// Writes blocks of the weight formats whose scales take no search. They come out as on ggml's CPU
+// backend. `value(i)` gives the block's values, which are too many for registers.
 #pragma once
 
 #include "kernels/quantise_block.hpp"
 
 namespace tandem::ggml {
 
-/// The first value of the greatest magnitude.
-template <class Values> float extreme_among(Values value, int first, int count) {
-  float extreme = 0;
-#pragma nounroll
-  for (int i = first; i < first + count; ++i)
-    extreme = sycl::fabs(value(i)) > sycl::fabs(extreme) ? value(i) : extreme;
-  return extreme;
-}
-
 template <class Values> float greatest_magnitude(Values value, int first, int count) {
-  return sycl::fabs(extreme_among(value, first, count));
+  float greatest = 0;
+  for (int i = first; i < first + count; ++i)
+    greatest = sycl::fmax(greatest, sycl::fabs(value(i)));
+  return greatest;
 }
 
 /// Fills `bytes` bytes with codes of `Bits` bits, lowest first.
@@ -78,52 +72,6 @@ template <class Values> void round_block(const tq2_0 &, Values value, uint8_t *b
   pack_in_order<2>(block, tq2_0::factors_at, [&](int i) {
     return sycl::round(value(i / 128 * 128 + i % 4 * 32 + i / 4 % 32) * inverse_or_zero(scale)) + 1;
   });
-}
-
-/// Tries sending a group's extreme value to the opposite of the lowest level, and to within seven
-/// of that level. Each try is refitted by least squares, in which a value counts by its square.
-template <class Values> float best_scale(const codebook &levels, Values value, int first) {
-  constexpr int reach = 7;
-  const float inverse = inverse_or_zero(extreme_among(value, first, 32));
-  float best = 0, explained = 0;
-#pragma nounroll
-  for (int attempt = -reach - 1; attempt <= reach; ++attempt) {
-    const auto target = static_cast<float>(attempt < -reach ? -levels[0] : levels[0] + attempt);
-    float along = 0, norm = 0;
-#pragma nounroll
-    for (int i = first; i < first + 32; ++i) {
-      const float x = value(i);
-      const auto level = static_cast<float>(levels[nearest_code(levels, target * inverse * x)]);
-      along += x * x * level * x;
-      norm += x * x * level * level;
-    }
-    if (norm > 0 && along * along > explained * norm) {
-      best = along / norm;
-      explained = best * along;
-    }
-  }
-  return best;
-}
-
-template <class Values> void round_block(const iq4_xs &format, Values value, uint8_t *block) {
-  constexpr int groups = 8, scale_bytes = 6;
-  float scales[groups];
-#pragma nounroll
-  for (int group = 0; group < groups; ++group)
-    scales[group] = best_scale(format.levels, value, 32 * group);
-  const float factor = extreme_among([&](int group) { return scales[group]; }, 0, groups) / -32;
-  store(element_type::f16, block, factor);
-  for (int i = 0; i < scale_bytes; ++i)
-    block[2 + i] = 0;
-#pragma nounroll
-  for (int group = 0; group < groups; ++group) {
-    const float steps = sycl::fmin(sycl::rint(scales[group] * inverse_or_zero(factor)), 31.0F);
-    iq4_xs::scale_code(group).add(block, static_cast<uint32_t>(steps + 32));
-    const float inverse = inverse_or_zero(factor * steps);
-    pack_in_order<4>(block + iq4_xs::code(32 * group).low.byte, 16, [&](int i) {
-      return nearest_code(format.levels, inverse * value(32 * group + i / 2 + i % 2 * 16));
-    });
-  }
 }
 
 // The greatest value lands in the top binade of E2M1, from 4 to 8.

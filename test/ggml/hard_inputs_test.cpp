@@ -5,6 +5,7 @@
 #include <gtest/gtest.h>
 
 #include <cmath>
+#include <future>
 
 namespace {
 
@@ -113,6 +114,41 @@ TEST(plans, follow_new_weights_of_the_same_shape) {
     for (const ggml_type format : {GGML_TYPE_Q4_0, GGML_TYPE_Q4_0, GGML_TYPE_IQ4_NL})
       s.run({project(s, format, 32, x)});
   });
+}
+
+TEST(faults, a_failed_allocation_names_its_size_and_leaves_the_backend_usable) {
+  std::string log;
+  ggml_log_set(
+      [](ggml_log_level, const char *text, void *to) { *static_cast<std::string *>(to) += text; },
+      &log);
+  ggml_backend_dev_t device = ggml_backend_dev_by_name("Tandem0");
+  const ggml_backend_buffer_ptr buffer(
+      ggml_backend_buft_alloc_buffer(ggml_backend_dev_buffer_type(device), size_t{1} << 50));
+  ggml_log_set(nullptr, nullptr);
+  EXPECT_FALSE(buffer);
+  EXPECT_NE(log.find("1073741824 MiB"), std::string::npos) << log;
+  expect_as_reference(tolerance::product,
+                      [](scenario &s) { s.run({project(s, f16, 16, s.input(f32, {64}))}); });
+}
+
+TEST(threads, with_a_backend_each_get_the_results_that_they_get_alone) {
+  // Sorting long rows takes scratch memory, which the two share.
+  const auto play = [](uint64_t seed) {
+    const ggml_backend_ptr backend(ggml_backend_init_by_name("Tandem0", nullptr));
+    std::vector<bytes> results;
+    for (int round = 0; round < 8; ++round) {
+      scenario s(backend.get(), seed + round);
+      ggml_tensor *scores = project(s, f32, s.pick(520, 640), s.input(f32, {64, 2}));
+      s.run({scores, ggml_argsort(s, scores, GGML_SORT_ORDER_ASC)});
+      for (const observation &seen : s.observations())
+        results.push_back(seen.data);
+    }
+    return results;
+  };
+  const auto first = play(0), second = play(100);
+  auto other = std::async(std::launch::async, play, 100);
+  EXPECT_EQ(play(0), first);
+  EXPECT_EQ(other.get(), second);
 }
 
 TEST(supports_op, refuses_host_callbacks) {
