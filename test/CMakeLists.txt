@@ -16,6 +16,17 @@ function(tandem_add_test name)
   endif()
 endfunction()
 
+# Runs a program whose targets include spirv once more, on OpenCL.
+#   tandem_test_on_opencl(target [ARGUMENT...])
+set(opencl_test_targets cpu,sm_75,spirv)
+set(opencl_vendors OCL_ICD_VENDORS=${TANDEM_OPENCL_PREFIX}/etc/OpenCL/vendors)
+function(tandem_test_on_opencl target)
+  add_test(NAME ${target}_on_opencl COMMAND ${target} ${ARGN})
+  set_tests_properties(${target}_on_opencl PROPERTIES LABELS opencl ENVIRONMENT
+    "TANDEM_DEVICES=opencl;${opencl_vendors};LD_LIBRARY_PATH=${TANDEM_OPENCL_PREFIX}/lib")
+  set_property(GLOBAL APPEND PROPERTY tandem_opencl_programs $<TARGET_FILE:${target}>)
+endfunction()
+
 add_subdirectory(acceptance)
 add_subdirectory(compiler)
 add_subdirectory(cpu_lowering)
@@ -25,4 +36,5 @@ add_subdirectory(ggml_plan)
 add_subdirectory(kernel_library)
 add_subdirectory(runtime)
 add_subdirectory(sycl)
+add_subdirectory(spirv) # after all that run on OpenCL
 add_subdirectory(tools)

@@ -1,11 +1,12 @@
 #!/usr/bin/env bash
 # Installs the named steps' dependencies, each only if it is missing or out of date.
-#   tools/set_up.sh packages python llama ptxas model
+#   tools/set_up.sh packages python llama opencl ptxas model
 set -euo pipefail
 cd "$(dirname "$0")/.."
 
 readonly python=.deps/venv/bin/python
 readonly llama_spec='llama.cpp ==9222 cpu*'
+readonly opencl_spec='intel-opencl-rt ==2026.2.0'
 readonly ptxas_wheel='nvidia-cuda-nvcc==13.0.88'
 
 announce() { printf '==> %s\n' "$*"; }
@@ -57,6 +58,14 @@ step_llama() {
   write_stamp .deps/llama "$llama_spec"
 }
 
+step_opencl() {
+  has_stamp .deps/opencl "$opencl_spec" && return
+  step_python
+  announce "Installing Intel's OpenCL for CPUs, on which the tests run SPIR-V, into .deps/opencl"
+  $python tools/install_conda_package.py "$opencl_spec" .deps/opencl
+  write_stamp .deps/opencl "$opencl_spec"
+}
+
 step_ptxas() {
   command -v ptxas >/dev/null && return
   has_stamp .deps/ptxas "$ptxas_wheel" && return
@@ -76,6 +85,6 @@ step_model() {
 
 for step in "$@"; do
   declare -F "step_$step" >/dev/null ||
-    fail "there is no step '$step'; choose from packages, python, llama, ptxas and model"
+    fail "there is no step '$step'; choose from packages, python, llama, opencl, ptxas and model"
   "step_$step"
 done

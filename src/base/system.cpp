@@ -48,8 +48,6 @@ void set_environment_variable(const char *name, const std::string &value) {
     throw std::system_error(errno, std::generic_category(), name);
 }
 
-void remove_environment_variable(const char *name) { unsetenv(name); }
-
 uint64_t now() {
   return std::chrono::nanoseconds(std::chrono::steady_clock::now().time_since_epoch()).count();
 }

@@ -14,7 +14,6 @@ namespace tandem {
 
 std::optional<std::string> environment_variable(const char *name);
 void set_environment_variable(const char *name, const std::string &value);
-void remove_environment_variable(const char *name);
 
 /// Nanoseconds on a clock that never goes back.
 uint64_t now();

@@ -38,16 +38,32 @@ add_library(tandem_compiler MODULE
   target/cpu/lower.cpp
   target/cpu/portable_builtins.cpp
   target/cpu/tuning.cpp
+  target/gpu/atomics.cpp
+  target/gpu/entry.cpp
+  target/gpu/library_calls.cpp
+  target/gpu/local_memory.cpp
+  target/gpu/maths.cpp
+  target/gpu/work_items.cpp
   target/host/lower.cpp
   target/ptx/atomics.cpp
   target/ptx/back_end.cpp
   target/ptx/entry.cpp
   target/ptx/inline_ptx.cpp
   target/ptx/library_calls.cpp
-  target/ptx/local_memory.cpp
   target/ptx/lower.cpp
   target/ptx/maths.cpp
-  target/ptx/work_items.cpp)
+  target/ptx/work_items.cpp
+  target/spirv/atomics.cpp
+  target/spirv/back_end.cpp
+  target/spirv/calls.cpp
+  target/spirv/integers.cpp
+  target/spirv/intrinsics.cpp
+  target/spirv/library_calls.cpp
+  target/spirv/lower.cpp
+  target/spirv/memory.cpp
+  target/spirv/scalars.cpp
+  target/spirv/word_arithmetic.cpp
+  target/spirv/work_items.cpp)
 set_source_files_properties(target/ptx/maths.cpp PROPERTIES
                             COMPILE_DEFINITIONS TANDEM_LIBCLC_PTX="${TANDEM_LIBCLC_PTX}")
 set_target_properties(tandem_compiler PROPERTIES OUTPUT_NAME tandem-compiler)

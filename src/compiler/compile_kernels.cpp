@@ -11,6 +11,7 @@
 #include "compiler/target/cpu/lower.hpp"
 #include "compiler/target/host/lower.hpp"
 #include "compiler/target/ptx/lower.hpp"
+#include "compiler/target/spirv/lower.hpp"
 
 #include <llvm/IR/Instructions.h>
 #include <llvm/IR/Module.h>
@@ -54,7 +55,9 @@ public:
         compiled.cpu = lower_for_cpu(flattened);
         continue;
       }
-      std::optional<device_code> code = m_ptx.lower(flattened, where);
+      std::optional<device_code> code = where.family == TANDEM_TARGET_PTX
+                                            ? m_ptx.lower(flattened, where)
+                                            : lower_for_spirv(flattened);
       if (!code)
         break;
       m_dumper.dump(m_module.getContext(), described.name, *code);

@@ -22,6 +22,7 @@ constexpr auto known_targets = std::to_array<target>({
     {"sm_100a", TANDEM_TARGET_PTX, 100, true, 86},
     {"sm_120", TANDEM_TARGET_PTX, 120, false, 87},
     {"sm_120a", TANDEM_TARGET_PTX, 120, true, 87},
+    {"spirv", TANDEM_TARGET_SPIRV},
 });
 
 std::vector<std::string> split_names(std::string_view list) {
@@ -40,8 +41,6 @@ bool contains(const std::vector<std::string> &names, std::string_view name) {
   return std::find(names.begin(), names.end(), name) != names.end();
 }
 
-bool is_other_vendor(std::string_view name) { return name == "spirv" || name.starts_with("gfx"); }
-
 std::string check_names(const std::vector<std::string> &names) {
   const std::string choices =
       "; choose from " + join_names({known_targets.begin(), known_targets.end()}) + ",ptx";
@@ -53,8 +52,8 @@ std::string check_names(const std::vector<std::string> &names) {
   });
   if (bad == names.end())
     return "";
-  return is_other_vendor(*bad) ? "the target '" + *bad + "' is not supported yet" + choices
-                               : "unknown target '" + *bad + "'" + choices;
+  return bad->starts_with("gfx") ? "the target '" + *bad + "' is not supported yet" + choices
+                                 : "unknown target '" + *bad + "'" + choices;
 }
 
 } // namespace

@@ -1,4 +1,5 @@
 find_package(zstd CONFIG REQUIRED)
+find_package(OpenCLHeaders CONFIG REQUIRED)
 
 # Reads kernel images, for the drivers and for `tandem inspect`.
 add_library(tandem_image STATIC image.cpp)
@@ -20,6 +21,13 @@ add_library(tandem_driver STATIC
   cuda/marker.cpp
   cuda/program.cpp
   cuda/stream.cpp
-  cuda/transfer.cpp)
+  cuda/transfer.cpp
+  opencl/api.cpp
+  opencl/context.cpp
+  opencl/device.cpp
+  opencl/discovery.cpp
+  opencl/program.cpp
+  opencl/stream.cpp)
 target_compile_definitions(tandem_driver PRIVATE TANDEM_VERSION="${PROJECT_VERSION}")
-target_link_libraries(tandem_driver PUBLIC tandem_base tandem_headers PRIVATE tandem_image)
+target_link_libraries(tandem_driver PUBLIC tandem_base tandem_headers
+                                    PRIVATE tandem_image OpenCL::Headers)

@@ -92,6 +92,8 @@ public:
 class device : public object {
 public:
   virtual const tandem_device_info &info() const = 0;
+  /// Whether its driver's other devices can use the host memory that it allocates, and it theirs.
+  virtual bool shares_host_memory() const { return true; }
   virtual uint64_t free_memory() = 0;
   /// Aligned to `allocation_alignment`; null if there is no room.
   virtual void *allocate(tandem_memory_kind kind, uint64_t bytes) = 0;
@@ -115,6 +117,7 @@ struct entry {
   const char *name;
   /// Throws the reason if the whole driver is unusable.
   findings (*find_devices)();
+  bool only_if_named = false;
 };
 
 /// Best first.

@@ -15,6 +15,9 @@ tandem_context::tandem_context(std::span<tandem_device *const> members, void *ha
       throw error(TANDEM_ERROR_INVALID, "a context cannot hold devices of both ",
                   members.front()->info.driver, " and ", device->info.driver,
                   "; make one for each platform");
+    if (device != members.front() && !device->driver->shares_host_memory())
+      throw error(TANDEM_ERROR_INVALID, "a context can hold only one device of ",
+                  device->info.driver, "; make one for each");
     if (std::ranges::find(devices, device) == devices.end())
       devices.push_back(device);
   }
@@ -28,14 +31,18 @@ void tandem_context::require(const tandem_device *device) const {
 }
 
 shared_reference<tandem_context> tandem::default_context(tandem_device &device) {
+  using family = std::pair<std::string_view, const tandem_device *>;
+  static constexpr auto family_of = [](const tandem_device &member) {
+    return family(member.info.driver, member.driver->shares_host_memory() ? nullptr : &member);
+  };
   static auto &contexts = *[] {
-    std::map<std::string_view, std::vector<tandem_device *>> members;
+    std::map<family, std::vector<tandem_device *>> members;
     for (tandem_device *visible : the_platform().devices)
-      members[visible->info.driver].push_back(visible);
-    auto *made = new std::map<std::string_view, shared_reference<tandem_context>>;
-    for (const auto &[driver, devices] : members)
-      (*made)[driver] = shared_reference<tandem_context>::make(devices, nullptr, nullptr);
+      members[family_of(*visible)].push_back(visible);
+    auto *made = new std::map<family, shared_reference<tandem_context>>;
+    for (const auto &[name, devices] : members)
+      (*made)[name] = shared_reference<tandem_context>::make(devices, nullptr, nullptr);
     return made;
   }();
-  return contexts.at(device.info.driver);
+  return contexts.at(family_of(device));
 }

@@ -101,7 +101,8 @@ selection select_devices(const std::vector<std::string> &items,
                          [&](const std::string &item) { return parse(item, drivers); });
   if (items.empty())
     for (const driver::entry &source : drivers)
-      requests.push_back({&source, std::nullopt});
+      if (!source.only_if_named)
+        requests.push_back({&source, std::nullopt});
   selector choosing;
   for (const request &wanted : requests)
     choosing.add(wanted);

@@ -10,8 +10,8 @@ struct selection {
   std::string passed_over; // a line for each driver or device, with the reason
 };
 
-/// Opens only the drivers that the items name, or all if there are none. An item is a driver's
-/// name, perhaps with a colon and an index; any other throws.
+/// Opens only the drivers that the items name, or the default ones if there are none. An item is a
+/// driver's name, perhaps with a colon and an index; any other throws.
 selection select_devices(const std::vector<std::string> &items,
                          std::span<const driver::entry> drivers);
 

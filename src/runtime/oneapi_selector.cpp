@@ -80,6 +80,15 @@ bool accepts(const std::vector<term> &terms, const tandem_device_info &info) {
 
 } // namespace
 
+std::vector<std::string> drivers_for_oneapi_selector(std::string_view value) {
+  for (const term &each : parse(value))
+    if (!each.discards &&
+        (each.backend == "level_zero" ||
+         (each.backend == "opencl" && std::ranges::count(each.devices, "gpu") != 0)))
+      return {"cuda", "opencl", "cpu"};
+  return {};
+}
+
 void apply_oneapi_selector(std::string_view value, selection &chosen) {
   const std::vector<term> terms = parse(value);
   std::erase_if(chosen.devices, [&](const std::unique_ptr<driver::device> &device) {

@@ -5,6 +5,9 @@
 
 namespace tandem {
 
+/// The items for select_devices. Only a selector that asks for Intel's GPUs opens OpenCL.
+std::vector<std::string> drivers_for_oneapi_selector(std::string_view value);
+
 /// Passes over the devices that terms such as "cuda:0,1;*:cpu;!opencl:gpu" do not accept. Throws
 /// for a term that makes no sense.
 void apply_oneapi_selector(std::string_view value, selection &chosen);

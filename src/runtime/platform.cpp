@@ -18,7 +18,9 @@ platform *open_platform() {
     const std::vector<std::string> items = read_list(settings::devices);
     const setting &chooser = items.empty() ? settings::oneapi_selector : settings::devices;
     const std::optional<std::string> named = environment_variable(chooser.name);
-    selection chosen = select_devices(items, driver::all_drivers());
+    selection chosen =
+        select_devices(items.empty() ? drivers_for_oneapi_selector(named.value_or("")) : items,
+                       driver::all_drivers());
     if (items.empty() && named)
       apply_oneapi_selector(*named, chosen);
     opened->passed_over = chosen.passed_over;

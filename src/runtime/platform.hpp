@@ -12,7 +12,7 @@ struct tandem_device {
       : driver(std::move(device)), info(driver->info()) {}
 
   /// Whether its kernels work on the host's copy of a buffer.
-  bool is_host() const { return info.type == TANDEM_DEVICE_CPU; }
+  bool is_host() const { return std::string_view(info.driver) == "cpu"; }
 
   const std::unique_ptr<tandem::driver::device> driver;
   const tandem_device_info &info;

@@ -8,8 +8,9 @@ add_library(thread_reference STATIC thread_reference.cpp random_kernels.hpp)
 target_include_directories(thread_reference PUBLIC ${CMAKE_CURRENT_BINARY_DIR})
 target_compile_options(thread_reference PRIVATE -O0)
 
-tandem_add_test(cpu_lowering_test SYCL SOURCES barrier_test.cpp random_kernel_test.cpp
-                LIBRARIES thread_reference)
+tandem_add_test(cpu_lowering_test SYCL TARGETS ${opencl_test_targets}
+                SOURCES barrier_test.cpp random_kernel_test.cpp LIBRARIES thread_reference)
+tandem_test_on_opencl(cpu_lowering_test)
 
 # Unoptimised kernels take another path through the CPU's lowering, and the same one for a GPU.
 tandem_add_test(cpu_lowering_debug_test SYCL TARGETS cpu

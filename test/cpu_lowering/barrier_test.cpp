@@ -90,6 +90,8 @@ TEST(barrier, works_in_a_loop_that_local_memory_ends) {
 }
 
 TEST(barrier, does_not_wait_for_work_items_that_have_returned) {
+  if (!barriers_ignore_returned_items())
+    GTEST_SKIP();
   const auto kernel = [](sycl::nd_item<1> item, int *local) {
     if (id_of(item) >= 5)
       return -1;

@@ -12,6 +12,11 @@ inline bool has_sub_groups_of(size_t width) {
   return std::ranges::count(sizes, width) != 0;
 }
 
+/// SYCL leaves it undefined.
+inline bool barriers_ignore_returned_items() {
+  return queue().get_backend() != sycl::backend::opencl;
+}
+
 /// Submits `commands(handler, outputs)` with `count` zeroed outputs, and returns them afterwards.
 template <class T, class Commands> std::vector<T> outputs_of(size_t count, Commands commands) {
   const auto outputs = pinned_array<T>(count);

@@ -85,11 +85,13 @@ struct random_kernel {
   uint32_t seed;
   uint32_t size;
   uint32_t width;
+  bool returns_early;
   void (*launch)(sycl::handler &, const arguments &);
 };
 
 template <class... Kernels> std::vector<random_kernel> list(std::tuple<Kernels...> *) {
-  return {{Kernels::seed, Kernels::rows * Kernels::columns, Kernels::width, launch<Kernels>}...};
+  return {{Kernels::seed, Kernels::rows * Kernels::columns, Kernels::width, Kernels::returns_early,
+           launch<Kernels>}...};
 }
 
 using random_kernel_test = testing::TestWithParam<random_kernel>;
@@ -98,6 +100,8 @@ TEST_P(random_kernel_test, computes_what_real_threads_do) {
   const random_kernel &kernel = GetParam();
   if (kernel.width != 0 && !has_sub_groups_of(kernel.width))
     GTEST_SKIP() << "the device has no sub-groups of " << kernel.width;
+  if (kernel.returns_early && !barriers_ignore_returned_items())
+    GTEST_SKIP() << "its work-items return before barriers";
   const auto inputs = pinned_array<uint32_t>(input_count);
   const auto zeros = pinned_array<uint32_t>(kernel.size);
   std::generate_n(inputs.get(), input_count, std::mt19937(kernel.seed));

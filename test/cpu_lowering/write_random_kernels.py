@@ -205,6 +205,7 @@ class KernelWriter:
             f"static constexpr uint32_t seed = {self.seed}, width = {self.width};\n"
             f"static constexpr uint32_t rows = {rows}, columns = {columns};\n"
             f"static constexpr bool requires_shape = {is_required};\n"
+            f"static constexpr bool returns_early = {str(self.returns_early).lower()};\n"
             "template <class Item> static void run(Item &item) {\n"
             f"{PROLOGUE}{self.block(Place(), 6)}\nfinish();\n}}\n}};\n"
         )

@@ -7,13 +7,20 @@ set_target_properties(stand_in_cuda PROPERTIES
   OUTPUT_NAME cuda SUFFIX .so.1 CXX_VISIBILITY_PRESET default
   LIBRARY_OUTPUT_DIRECTORY ${stand_in_folder})
 
+add_library(runtime_test_kernel OBJECT spirv_image.cpp)
+tandem_use_sycl(runtime_test_kernel TARGETS spirv)
+
 find_package(zstd CONFIG REQUIRED)
 tandem_add_test(runtime_test
   SOURCES cuda_test.cpp every_driver_test.cpp harness.cpp machine_test.cpp
-          ${PROJECT_SOURCE_DIR}/src/cli/command/cards.cpp
+          ${PROJECT_SOURCE_DIR}/src/cli/command/cards.cpp $<TARGET_OBJECTS:runtime_test_kernel>
   LIBRARIES tandem_runtime stand_in_cuda zstd::libzstd_static)
+set(plain_settings TANDEM_MAX_ARCHITECTURE= TANDEM_PROFILE=)
 set_tests_properties(runtime_test PROPERTIES ENVIRONMENT
-  "LD_LIBRARY_PATH=${stand_in_folder};TANDEM_DEVICES=;TANDEM_MAX_ARCHITECTURE=;TANDEM_PROFILE=")
+  "LD_LIBRARY_PATH=${stand_in_folder};TANDEM_DEVICES=;${plain_settings};GTEST_FILTER=-*opencl*")
+tandem_test_on_opencl(runtime_test --gtest_filter=*opencl*)
+set_property(TEST runtime_test_on_opencl PROPERTY ENVIRONMENT ${opencl_vendors} ${plain_settings}
+  LD_LIBRARY_PATH=${stand_in_folder}:${TANDEM_OPENCL_PREFIX}/lib TANDEM_DEVICES=cuda,opencl,cpu)
 
 add_test(NAME tandem_command
   COMMAND ${TANDEM_PYTHON} ${CMAKE_CURRENT_SOURCE_DIR}/command_test.py $<TARGET_FILE:tandem_cli>

@@ -85,7 +85,7 @@ class Settings(Case):
 
     def test_a_bad_value_is_named_by_every_program(self) -> None:
         for name, value, words in [
-            ("TANDEM_DEVICES", "opencl", "the drivers are cuda, cpu"),
+            ("TANDEM_DEVICES", "metal", "the drivers are cuda, opencl, cpu"),
             ("TANDEM_DEVICES", "cuda:x", "as in cuda:0"),
             ("TANDEM_DEVICES", "cuda:2", "needs sm_75"),
             ("TANDEM_PROFILE", "perhaps", '"perhaps"; set it to 1 or 0'),

@@ -2,6 +2,7 @@
 #include "harness.hpp"
 
 #include <algorithm>
+#include <cstring>
 #include <deque>
 #include <latch>
 #include <random>
@@ -36,7 +37,7 @@ protected:
     return bytes;
   }
 
-  kernel m_kernel;
+  kernel m_kernel{{"sm_75", "spirv"}};
   std::deque<std::vector<char>> m_pageable;
   queue m_queue{GetParam()};
   std::mt19937_64 m_random{1};
@@ -82,10 +83,7 @@ TEST_P(every_driver, out_of_order_commands_pass_a_blocked_task_but_not_a_barrier
 
 TEST_P(every_driver, threads_share_a_queue) {
   uint64_t *count = m_queue.counter();
-  const kernel_object increment{[](const kernel_object &self, const tandem_frame &, uint64_t) {
-                                  ++*static_cast<uint64_t *>(self.out);
-                                },
-                                count, nullptr, 0};
+  const kernel_object increment{step::increment, count, nullptr, 0};
   const auto submit_many = [&] {
     for (int round = 0; round < 1000; ++round) {
       const event done = round % 50 == 0 ? m_queue.host_task([count] { ++*count; })
@@ -102,13 +100,10 @@ TEST_P(every_driver, threads_share_a_queue) {
 }
 
 TEST_P(every_driver, each_group_runs_once_beyond_the_limits_of_a_grid) {
-  const auto mark = [](const kernel_object &self, const tandem_frame &, uint64_t group) {
-    ++static_cast<char *>(self.out)[group];
-  };
   for (const std::array<uint64_t, 3> groups :
        {std::array<uint64_t, 3>{2, 65535, 1}, {1, 65536, 3}, {3, 1, 131071}}) {
     std::string visits(groups[0] * groups[1] * groups[2], '0');
-    m_queue.launch(m_kernel, {mark, visits.data(), nullptr, 0}, {}, {groups});
+    m_queue.launch(m_kernel, {step::mark_group, visits.data(), nullptr, 0}, {}, {groups});
     m_queue.wait();
     EXPECT_EQ(visits.find_first_not_of('1'), std::string::npos);
   }
@@ -158,10 +153,6 @@ TEST_P(every_driver, patterns_fill_all_kinds_of_memory_at_any_alignment) {
 }
 
 TEST_P(every_driver, random_uses_of_buffers_act_as_if_they_ran_one_by_one) {
-  const auto mix = [](const kernel_object &self, const tandem_frame &, uint64_t) {
-    auto &out = *static_cast<uint64_t *>(self.out);
-    out = 31 * out + *static_cast<const uint64_t *>(self.in) + self.value;
-  };
   std::array<uint64_t, 4> values{1, 2, 3, 4}, wanted = values;
   queue loose(GetParam(), 0), host("cpu:0", 0), card("cuda:1", 0);
   const std::array queues{&m_queue, &loose, &host, &card};
@@ -172,14 +163,14 @@ TEST_P(every_driver, random_uses_of_buffers_act_as_if_they_ran_one_by_one) {
     const uint64_t out = below(4), in = below(4);
     queue &chosen = *queues[below(4)];
     tandem_device *place = below(5) == 0 ? nullptr : chosen.device;
-    const kernel_object object{mix, address_on(buffers[out], place), address_on(buffers[in], place),
-                               step};
+    const kernel_object object{test::step::mix, address_on(buffers[out], place),
+                               address_on(buffers[in], place), step};
     const needs uses{
         {}, {{buffers[out].get(), read_and_write}, {buffers[in].get(), TANDEM_ACCESS_READ}}};
     if (place)
       chosen.launch(m_kernel, object, uses);
     else
-      chosen.host_task([object] { object.run(object, {}, 0); }, uses);
+      chosen.host_task([object] { object.run(nullptr, 0); }, uses);
     wanted[out] = 31 * wanted[out] + wanted[in] + step;
     if (below(20) == 0) {
       tandem_event *hold = nullptr;
@@ -213,7 +204,7 @@ TEST_P(every_driver, a_graph_runs_only_when_replayed_and_may_be_dropped_in_fligh
 
 TEST_P(every_driver, graphs_refuse_what_they_cannot_hold) {
   const event outside = m_queue.submit(TANDEM_COMMAND_NONE, nullptr);
-  auto closed = std::make_unique<kernel>();
+  auto closed = std::make_unique<kernel>(std::vector<std::string>{"sm_75", "spirv"});
   const graph step = m_queue.record([&] {
     expect_failure([&] { m_queue.host_task([] {}); }, TANDEM_ERROR_INVALID, "only kernels");
     expect_failure([&] { m_queue.submit(TANDEM_COMMAND_NONE, nullptr, {{outside}}); },
@@ -227,15 +218,11 @@ TEST_P(every_driver, graphs_refuse_what_they_cannot_hold) {
 }
 
 TEST_P(every_driver, scratch_starts_with_zeros_as_it_grows_and_in_graphs) {
-  const auto look = [](const kernel_object &self, const tandem_frame &frame, uint64_t) {
-    char *scratch = static_cast<char *>(frame.scratch);
-    *static_cast<uint64_t *>(self.out) += std::count(scratch, scratch + 256, 0);
-    std::fill(scratch + 256, scratch + self.value, 1);
-  };
   uint64_t *zeros = m_queue.counter();
   const auto launch_all = [&] {
     for (const uint64_t bytes : {256, 1 << 20, 300})
-      m_queue.launch(m_kernel, {look, zeros, nullptr, bytes}, {}, {.scratch_bytes = bytes});
+      m_queue.launch(m_kernel, {step::use_scratch, zeros, nullptr, bytes}, {},
+                     {.scratch_bytes = bytes});
   };
   launch_all();
   m_queue.replay(m_queue.record(launch_all));
@@ -300,8 +287,10 @@ TEST_P(every_driver, a_forked_child_gets_errors_and_no_hang) {
   check(tandem_event_wait(blocked.get()));
 }
 
-INSTANTIATE_TEST_SUITE_P(, every_driver, testing::Values("cpu:0", "cuda:0"),
-                         [](const auto &test) { return test.index == 0 ? "cpu" : "cuda"; });
+INSTANTIATE_TEST_SUITE_P(, every_driver, testing::Values("cpu:0", "cuda:0", "opencl:0"),
+                         [](const auto &test) {
+                           return std::string(test.param, std::strcspn(test.param, ":"));
+                         });
 
 } // namespace
 } // namespace tandem::test

@@ -12,7 +12,7 @@ namespace {
 void run_on_cpu(const void *bytes, const tandem_frame *frame, const tandem_cpu_work *work) {
   const auto &object = *static_cast<const kernel_object *>(bytes);
   for (uint64_t group = work->first_group; group < work->end_group; ++group)
-    object.run(object, *frame, group);
+    object.run(frame->scratch, group);
 }
 
 constexpr tandem_cpu_code cpu_code{sizeof(tandem_cpu_code), TANDEM_ISA_BASELINE, 0, 0, run_on_cpu};
@@ -75,7 +75,9 @@ void *address_on(const buffer &data, tandem_device *device) {
 
 kernel::kernel(const std::vector<std::string> &targets, uint32_t traits, const std::string &code) {
   for (const std::string &target : targets)
-    m_images.push_back(m_storage.emplace_back(make_image(target, code + target)).data());
+    m_images.push_back(target == "spirv"
+                           ? spirv_image()
+                           : m_storage.emplace_back(make_image(target, code + target)).data());
   descriptor.size = sizeof descriptor;
   descriptor.version = TANDEM_IMAGE_VERSION;
   descriptor.name = "by_hand";
@@ -90,11 +92,7 @@ kernel::kernel(const std::vector<std::string> &targets, uint32_t traits, const s
 }
 
 kernel_object append_digit(void *out, uint64_t digit) {
-  const auto run = [](const kernel_object &self, const tandem_frame &, uint64_t) {
-    auto &number = *static_cast<uint64_t *>(self.out);
-    number = 10 * number + self.value;
-  };
-  return {run, out, nullptr, digit};
+  return {step::append_digit, out, nullptr, digit};
 }
 
 queue::queue(const std::string &device_id, uint32_t flags) : device(find_device(device_id)) {

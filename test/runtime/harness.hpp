@@ -14,6 +14,7 @@
 namespace tandem::test {
 
 using stand_in::kernel_object;
+using stand_in::step;
 using event = std::shared_ptr<tandem_event>;
 using graph = std::shared_ptr<tandem_graph>;
 using buffer = std::shared_ptr<tandem_buffer>;
@@ -29,8 +30,11 @@ tandem_device *find_device(const std::string &id);
 buffer make_buffer(std::span<uint64_t> host_memory);
 void *address_on(const buffer &data, tandem_device *device);
 
-/// Runs the function in its kernel_object once for each group. The code of each image is
-/// `code` and then the target's name.
+/// kernel_object::run, compiled.
+const tandem_image *spirv_image();
+
+/// Runs its kernel_object once for each group. The code of each PTX image is `code` and then the
+/// target's name.
 class kernel {
 public:
   explicit kernel(const std::vector<std::string> &targets = {"sm_75"}, uint32_t traits = 0,
@@ -46,7 +50,7 @@ private:
   std::vector<const tandem_image *> m_images;
 };
 
-/// *out = 10 * *out + digit, so that the result spells the order of commands.
+/// *out = 10 * *out + digit
 kernel_object append_digit(void *out, uint64_t digit);
 
 struct needs {

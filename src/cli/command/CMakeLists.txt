@@ -4,7 +4,7 @@ find_package(nlohmann_json CONFIG REQUIRED)
 # The one file with kernels.
 add_library(tandem_cli_self_test OBJECT self_test.cpp)
 target_include_directories(tandem_cli_self_test PRIVATE ${PROJECT_SOURCE_DIR}/src)
-tandem_use_sycl(tandem_cli_self_test)
+tandem_use_sycl(tandem_cli_self_test TARGETS cpu,sm_75,spirv)
 
 add_executable(tandem_cli cards.cpp devices.cpp doctor.cpp inspect.cpp main.cpp run.cpp table.cpp)
 set_target_properties(tandem_cli PROPERTIES OUTPUT_NAME tandem)

@@ -28,12 +28,15 @@ struct known_driver {
 
 constexpr std::array drivers{
     known_driver{"cuda", "has run on sm_90 only"},
+    known_driver{
+        "opencl",
+        "not yet run on a GPU; programs see it only if they ask, as with TANDEM_DEVICES=opencl"},
     known_driver{"cpu", "has run on x86-64"},
 };
 
 // These too decide which devices a program finds.
-constexpr const char *oneapi_selector = "ONEAPI_DEVICE_SELECTOR";
-constexpr std::array foreign_settings{oneapi_selector, "CUDA_VISIBLE_DEVICES", "LD_LIBRARY_PATH"};
+constexpr std::array foreign_settings{"CUDA_VISIBLE_DEVICES", "OCL_ICD_VENDORS",
+                                      "OCL_ICD_FILENAMES", "LD_LIBRARY_PATH"};
 
 std::vector<std::string> lines_of(const std::string &paragraph) {
   std::vector<std::string> lines;
@@ -45,7 +48,6 @@ std::vector<std::string> lines_of(const std::string &paragraph) {
 
 void show_only(const std::string &devices) {
   set_environment_variable(settings::devices.name, devices);
-  remove_environment_variable(oneapi_selector);
 }
 
 json read_settings() {

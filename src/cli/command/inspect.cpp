@@ -88,6 +88,29 @@ void print_list(const std::vector<image_copy> &images) {
             << size_text(code_bytes) << " of code, stored in " << size_text(stored_bytes) << '\n';
 }
 
+void print_code(const tandem_image &image) {
+  std::cout << "// " << driver::image_kernel_name(image) << '\n'
+            << (image.format == TANDEM_IMAGE_SPIRV
+                    ? "// SPIR-V is binary; --extract writes it to a file\n"
+                    : driver::image_code(image));
+}
+
+// Files are numbered, since kernels may share a name.
+void extract(const std::vector<image_copy> &images, const std::filesystem::path &folder) {
+  std::filesystem::create_directories(folder);
+  size_t number = 0;
+  for (const image_copy &copy : images) {
+    const tandem_image &image = copy.get();
+    std::string name =
+        text(++number, "-", driver::image_entry(image), ".", driver::image_target(image),
+             image.format == TANDEM_IMAGE_SPIRV ? ".spv" : ".ptx");
+    std::ranges::replace(name, '/', '_');
+    if (!(std::ofstream(folder / name, std::ios::binary) << driver::image_code(image)).flush())
+      throw std::system_error(errno, std::generic_category(),
+                              "cannot write " + (folder / name).string());
+  }
+}
+
 } // namespace
 
 void inspect(const inspection &request) {
@@ -105,13 +128,14 @@ void inspect(const inspection &request) {
   if (images.empty())
     throw std::runtime_error(text("none of the ", present, " images in ", request.file.string(),
                                   " matches; list them without --kernel and --target"));
+  if (!request.folder.empty())
+    extract(images, request.folder);
   if (!request.prints_code) {
     print_list(images);
     return;
   }
   for (const image_copy &image : images)
-    std::cout << "// " << driver::image_kernel_name(image.get()) << '\n'
-              << driver::image_code(image.get());
+    print_code(image.get());
 }
 
 } // namespace tandem::cli

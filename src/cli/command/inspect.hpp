@@ -8,8 +8,9 @@ namespace tandem::cli {
 
 struct inspection {
   std::filesystem::path file;
-  std::string kernel; // a part of the names to keep
-  std::string target; // empty for all
+  std::string kernel;           // a part of the names to keep
+  std::string target;           // empty for all
+  std::filesystem::path folder; // where to write the code, if anywhere
   bool prints_code = false;
 };
 

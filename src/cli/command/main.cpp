@@ -27,6 +27,7 @@ void add_inspect_options(CLI::App &inspect, cli::inspection &request) {
   inspect.add_option("--kernel", request.kernel, "Only kernels whose name holds this text");
   inspect.add_option("--target", request.target, "Only these targets, such as sm_80,sm_90a");
   inspect.add_flag("--code", request.prints_code, "Print the code instead of the list");
+  inspect.add_option("--extract", request.folder, "Write each image's code into this folder");
 }
 
 int report(const std::string &problem, int status = 1) {

@@ -35,7 +35,8 @@ void code_dumper::dump(LLVMContext &context, const std::string &kernel_name,
   std::string stem = identifier_for(kernel_name, 200);
   if (const unsigned use = ++m_uses[stem + "." + device.target]; use > 1)
     stem += "-" + std::to_string(use);
-  const std::string path = std::string(directory) + "/" + stem + "." + device.target + ".ptx";
+  const std::string path = std::string(directory) + "/" + stem + "." + device.target +
+                           (device.format == TANDEM_IMAGE_PTX ? ".ptx" : ".spv");
 
   Error error = errorCodeToError(sys::fs::create_directories(directory));
   if (!error)

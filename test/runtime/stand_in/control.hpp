@@ -4,6 +4,8 @@
 // missing wait shows. Calls fail without a current context, or beyond a real card's limits.
 #pragma once
 
+#include "kernel_object.hpp"
+
 #include <tandem/abi/image.h>
 
 #include <array>
@@ -16,13 +18,6 @@ namespace tandem::stand_in {
 inline constexpr const char *runnable_code = "runnable ";
 /// A module whose code starts with this does not compile. Any other loads, and does nothing.
 inline constexpr const char *faulty_code = "faulty ";
-
-struct kernel_object {
-  void (*run)(const kernel_object &self, const tandem_frame &frame, uint64_t linear_group);
-  void *out;
-  const void *in;
-  uint64_t value;
-};
 
 struct launch_record {
   std::string code;

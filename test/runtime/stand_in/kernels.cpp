@@ -26,7 +26,7 @@ void run_groups(const kernel_object &object, const tandem_frame &frame,
   for (uint64_t z = first[2]; z < first[2] + grid[2]; ++z)
     for (uint64_t y = first[1]; y < first[1] + grid[1]; ++y)
       for (uint64_t x = first[0]; x < first[0] + grid[0]; ++x)
-        object.run(object, frame, x + count[0] * (y + count[1] * z));
+        object.run(frame.scratch, x + count[0] * (y + count[1] * z));
 }
 
 } // namespace

@@ -13,7 +13,4 @@ namespace tandem::compiler::ptx {
 llvm::Function &build_entry(llvm::Module &module, const kernel &flattened,
                             const std::string &symbol);
 
-/// Tells LLVM that every pointer in the parameters points to global memory.
-void mark_global_pointers(llvm::Function &entry);
-
 } // namespace tandem::compiler::ptx

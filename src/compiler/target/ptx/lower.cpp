@@ -4,12 +4,13 @@
 #include "compiler/outline/report_error.hpp"
 #include "compiler/outline/run_passes.hpp"
 #include "compiler/outline/wide_copies.hpp"
+#include "compiler/target/gpu/entry.hpp"
+#include "compiler/target/gpu/local_memory.hpp"
 #include "compiler/target/ptx/atomics.hpp"
 #include "compiler/target/ptx/back_end.hpp"
 #include "compiler/target/ptx/entry.hpp"
 #include "compiler/target/ptx/inline_ptx.hpp"
 #include "compiler/target/ptx/library_calls.hpp"
-#include "compiler/target/ptx/local_memory.hpp"
 #include "compiler/target/ptx/work_items.hpp"
 
 #include <llvm/IR/Module.h>
@@ -62,11 +63,11 @@ std::optional<device_code> ptx_compiler::lower(const kernel &flattened, const ta
   run_passes(entry, "sroa,early-cse,instcombine<no-verify-fixpoint>,simplifycfg", &machine);
 
   // Sizes, orders and scopes have folded by now, and copies of the kernel object are gone.
-  const std::optional<uint32_t> static_local_bytes = ptx::lower_local_memory(entry, flattened);
+  const std::optional<uint32_t> static_local_bytes = gpu::lower_local_memory(entry, flattened);
   if (!static_local_bytes || !m_maths.lower(entry))
     return std::nullopt;
   ptx::lower_atomics(entry);
-  ptx::mark_global_pointers(entry);
+  gpu::mark_global_pointers(entry);
 
   ptx::optimise(module, machine);
   if (!check_resolved(module, flattened))

@@ -1,14 +1,14 @@
-#include "compiler/target/ptx/local_memory.hpp"
+#include "compiler/target/gpu/local_memory.hpp"
 
 #include "compiler/builtins.hpp"
 #include "compiler/outline/report_error.hpp"
+#include "compiler/target/gpu/entry.hpp"
 
 #include <llvm/IR/Constants.h>
 #include <llvm/IR/Instructions.h>
 #include <llvm/IR/Module.h>
-#include <llvm/Support/NVPTXAddrSpace.h>
 
-namespace tandem::compiler::ptx {
+namespace tandem::compiler::gpu {
 namespace {
 
 using namespace llvm;
@@ -35,7 +35,7 @@ void replace_by_array(ArrayRef<CallInst *> calls, StringRef name, uint64_t bytes
       new GlobalVariable(module, type, /*isConstant=*/false,
                          bytes ? GlobalValue::InternalLinkage : GlobalValue::ExternalLinkage,
                          bytes ? UndefValue::get(type) : nullptr, name, nullptr,
-                         GlobalValue::NotThreadLocal, NVPTXAS::ADDRESS_SPACE_SHARED);
+                         GlobalValue::NotThreadLocal, local_space);
   array->setAlignment(Align(alignment));
   for (CallInst *call : calls) {
     call->replaceAllUsesWith(ConstantExpr::getAddrSpaceCast(array, call->getType()));
@@ -60,8 +60,8 @@ std::optional<uint32_t> lower_local_memory(Function &entry, const kernel &flatte
   }
   const SmallVector<CallInst *> launch = calls_to(entry, builtin::local_memory);
   replace_by_array(scratch, "group_scratch", bytes, scratch_alignment);
-  replace_by_array(launch, "local_memory", 0, TANDEM_LOCAL_ALIGNMENT);
+  replace_by_array(launch, launch_local_memory, 0, TANDEM_LOCAL_ALIGNMENT);
   return launch.empty() ? bytes : alignTo(bytes, uint64_t{TANDEM_LOCAL_ALIGNMENT});
 }
 
-} // namespace tandem::compiler::ptx
+} // namespace tandem::compiler::gpu

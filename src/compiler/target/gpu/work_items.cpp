@@ -1,0 +1,94 @@
+#include "compiler/target/gpu/work_items.hpp"
+
+#include <cstddef>
+
+namespace tandem::compiler::gpu {
+
+using namespace llvm;
+
+void work_item_lowering::lower(builtin which) {
+  if (Value *result = position(which))
+    m_call.replaceAllUsesWith(result);
+  else if (!perform(which))
+    return;
+  m_call.eraseFromParent();
+}
+
+Value *work_item_lowering::position(builtin which) {
+  switch (which) {
+  case builtin::global_id:
+    return along_axis(&work_item_lowering::global_id, 0);
+  case builtin::global_size:
+    return along_axis(&work_item_lowering::global_size, 1);
+  case builtin::group_id:
+    return along_axis(&work_item_lowering::group_id, 0);
+  case builtin::group_count:
+    return along_axis(&work_item_lowering::group_count, 1);
+  case builtin::local_id:
+    return along_axis(&work_item_lowering::local_id, 0);
+  case builtin::local_size:
+    return along_axis(&work_item_lowering::local_size, 1);
+  case builtin::sub_group_width:
+    return m_builder.getInt32(m_width);
+  case builtin::sub_group_id:
+    return m_builder.CreateUDiv(linear_local_id(), m_builder.getInt32(m_width));
+  case builtin::lane:
+    return m_builder.CreateAnd(linear_local_id(), m_width - 1);
+  case builtin::launch_scratch:
+    return frame_field(m_builder.getPtrTy(), offsetof(tandem_frame, scratch));
+  default:
+    return value_of(which);
+  }
+}
+
+// The selections fold away when the axis is a constant.
+Value *work_item_lowering::along_axis(Value *(work_item_lowering::*query)(uint32_t),
+                                      uint64_t of_unused_axis) {
+  Value *result = ConstantInt::get(m_call.getType(), of_unused_axis);
+  for (uint32_t axis = 0; axis < m_kernel.dimensions; ++axis) {
+    Value *is_axis = m_builder.CreateICmpEQ(m_call.getArgOperand(0), m_builder.getInt32(axis));
+    result = m_builder.CreateSelect(is_axis, (this->*query)(axis), result);
+  }
+  return result;
+}
+
+Value *work_item_lowering::frame_field(Type *type, size_t offset) {
+  Value *frame = m_call.getFunction()->getArg(1);
+  return m_builder.CreateLoad(
+      type, m_builder.CreateConstInBoundsGEP1_64(m_builder.getInt8Ty(), frame, offset));
+}
+
+Value *work_item_lowering::frame_axis(size_t offset, uint32_t axis) {
+  return frame_field(m_builder.getInt64Ty(), offset + axis * sizeof(uint64_t));
+}
+
+Value *work_item_lowering::widen(Value *value) {
+  return m_builder.CreateZExt(value, m_builder.getInt64Ty());
+}
+
+Value *work_item_lowering::local_size(uint32_t axis) {
+  if (const uint32_t size = m_kernel.required_local_size[axis])
+    return m_builder.getInt32(size);
+  return launched_local_size(axis);
+}
+
+Value *work_item_lowering::group_id(uint32_t axis) {
+  Value *offset = frame_axis(offsetof(tandem_frame, group_offset), axis);
+  return m_builder.CreateNUWAdd(offset, launched_group_id(axis));
+}
+
+Value *work_item_lowering::global_id(uint32_t axis) {
+  Value *group = group_id(axis);
+  Value *first = m_builder.CreateNUWMul(group, widen(local_size(axis)));
+  return m_builder.CreateNUWAdd(first, widen(local_id(axis)));
+}
+
+Value *work_item_lowering::group_count(uint32_t axis) {
+  return frame_axis(offsetof(tandem_frame, group_count), axis);
+}
+
+Value *work_item_lowering::global_size(uint32_t axis) {
+  return frame_axis(offsetof(tandem_frame, global_size), axis);
+}
+
+} // namespace tandem::compiler::gpu

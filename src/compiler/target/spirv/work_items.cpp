@@ -1,0 +1,132 @@
+#include "compiler/target/spirv/work_items.hpp"
+
+#include "compiler/target/gpu/work_items.hpp"
+#include "compiler/target/spirv/calls.hpp"
+
+#include <llvm/ADT/SmallVectorExtras.h>
+#include <tandem/abi/spirv.h>
+
+#include <cstddef>
+
+namespace tandem::compiler::spirv {
+namespace {
+
+using namespace llvm;
+
+// In the order of tandem_approximation. On a processor, native_recip and native_rsqrt have only
+// 12 good bits.
+constexpr std::array<StringLiteral, 7> approximations = {
+    "native_exp2", "native_log2", "", "native_sqrt", "rsqrt", "native_sin", "native_cos"};
+
+class spirv_lowering final : public gpu::work_item_lowering {
+public:
+  using work_item_lowering::work_item_lowering;
+
+private:
+  Value *value_of(builtin which) override {
+    switch (which) {
+    case builtin::shuffle:
+      return shuffle("__spirv_SubgroupShuffleINTEL");
+    case builtin::shuffle_xor:
+      return shuffle("__spirv_SubgroupShuffleXorINTEL");
+    case builtin::ballot:
+      return ballot();
+    case builtin::approximate:
+      return approximate();
+    default:
+      return nullptr;
+    }
+  }
+
+  bool perform(builtin which) override {
+    if (which != builtin::group_barrier && which != builtin::sub_group_barrier)
+      return which == builtin::wait_for_predecessor || which == builtin::release_successor;
+    Value *reach = scope_operand(m_builder, which == builtin::group_barrier ? scope::work_group
+                                                                            : scope::sub_group);
+    collective("__spirv_ControlBarrier", m_builder.getVoidTy(),
+               {reach, reach, semantics_operand(m_builder, AtomicOrdering::AcquireRelease)});
+    return true;
+  }
+
+  Value *linear_local_id() override {
+    CallInst *id = call_pure_builtin(m_builder, "__spirv_BuiltInLocalInvocationId",
+                                     m_builder.getInt64Ty(), m_builder.getInt32(0));
+    return m_builder.CreateTrunc(id, m_builder.getInt32Ty(), "", /*IsNUW=*/true);
+  }
+
+  Value *local_id(uint32_t axis) override {
+    Value *id = linear_local_id();
+    for (uint32_t faster = 0; faster < axis; ++faster)
+      id = m_builder.CreateUDiv(id, local_size(faster));
+    return axis + 1 == m_kernel.dimensions ? id : m_builder.CreateURem(id, local_size(axis));
+  }
+
+  Value *launched_local_size(uint32_t axis) override {
+    return m_builder.CreateLoad(
+        m_builder.getInt32Ty(),
+        m_builder.CreateConstInBoundsGEP1_64(
+            m_builder.getInt8Ty(), m_call.getFunction()->getArg(TANDEM_SPIRV_LAUNCH),
+            offsetof(tandem_spirv_launch, local_size) + axis * sizeof(uint32_t)));
+  }
+
+  Value *launched_group_id(uint32_t axis) override {
+    return call_pure_builtin(m_builder, "__spirv_BuiltInWorkgroupId", m_builder.getInt64Ty(),
+                             m_builder.getInt32(axis));
+  }
+
+  Value *approximate() {
+    const uint64_t function = cast<ConstantInt>(m_call.getArgOperand(0))->getZExtValue();
+    Value *x = m_call.getArgOperand(1);
+    if (function == TANDEM_APPROXIMATE_RECIPROCAL)
+      return m_builder.CreateFDiv(ConstantFP::get(x->getType(), 1), x);
+    return call_pure_builtin(m_builder, approximations.at(function), x->getType(), x);
+  }
+
+  Value *collective(StringRef name, Type *result, ArrayRef<Value *> arguments) {
+    CallInst *call = call_builtin(m_builder, name, result, arguments);
+    call->setConvergent();
+    return call;
+  }
+
+  Value *shuffle(StringRef name) {
+    return collective(
+        name, m_call.getType(),
+        {m_call.getArgOperand(0), m_builder.CreateAnd(m_call.getArgOperand(1), m_width - 1)});
+  }
+
+  // A sum of each lane's own bit. An instruction for it would need SPIR-V 1.3.
+  Value *ballot() {
+    constexpr uint32_t reduce = 0;
+    Type *bits = m_builder.getIntNTy(m_width > 32 ? 64 : 32);
+    Value *vote = m_builder.CreateZExt(m_builder.CreateIsNotNull(m_call.getArgOperand(0)), bits);
+    Value *lane = m_builder.CreateZExt(m_builder.CreateAnd(linear_local_id(), m_width - 1), bits);
+    return widen(collective("__spirv_GroupIAdd", bits,
+                            {scope_operand(m_builder, scope::sub_group), m_builder.getInt32(reduce),
+                             m_builder.CreateShl(vote, lane)}));
+  }
+};
+
+void require(Function &entry, StringRef name, ArrayRef<uint32_t> sizes) {
+  IRBuilder<> builder(entry.getContext());
+  entry.setMetadata(
+      name, MDNode::get(entry.getContext(), map_to_vector(sizes, [&](uint32_t size) -> Metadata * {
+                          return ConstantAsMetadata::get(builder.getInt32(size));
+                        })));
+}
+
+} // namespace
+
+void lower_work_item_builtins(Function &entry, const kernel &described) {
+  const uint32_t width = described.required_sub_group_size != 0 ? described.required_sub_group_size
+                                                                : TANDEM_SPIRV_SUB_GROUP_SIZE;
+  for (const auto [call, which] : builtin_calls(entry)) {
+    // Where lanes never meet, the driver may choose how many run together.
+    if (is_collective(which) && which != builtin::group_barrier)
+      require(entry, "intel_reqd_sub_group_size", width);
+    spirv_lowering(*call, described, width).lower(which);
+  }
+  if (const auto [x, y, z] = described.required_local_size; x != 0)
+    require(entry, "reqd_work_group_size", {x * y * z, 1, 1});
+}
+
+} // namespace tandem::compiler::spirv

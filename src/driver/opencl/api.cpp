@@ -1,0 +1,75 @@
+#include "driver/opencl/api.hpp"
+
+#include "base/error.hpp"
+#include "base/system.hpp"
+
+#include <tandem/abi/runtime.h>
+
+namespace tandem::driver::opencl {
+namespace {
+
+shared_library open_loader() {
+  try {
+    return shared_library("libOpenCL.so.1");
+  } catch (const std::runtime_error &problem) {
+    throw error(TANDEM_ERROR_PLATFORM, "OpenCL is not installed (", problem.what(),
+                "); for an Intel GPU, install the package intel-opencl-icd");
+  }
+}
+
+template <class Function>
+void resolve(Function *&function, void *address, const char *owner, const char *symbol) {
+  function = reinterpret_cast<Function *>(address);
+  if (!function)
+    throw error(TANDEM_ERROR_PLATFORM, owner, " lacks ", symbol, "; install a newer one");
+}
+
+} // namespace
+
+api api::load() {
+  const shared_library library = open_loader();
+  api calls{};
+#define TANDEM_RESOLVE(member, name)                                                               \
+  resolve(calls.member, library.symbol(#name), "libOpenCL.so.1", #name);
+  TANDEM_OPENCL_FUNCTIONS(TANDEM_RESOLVE)
+#undef TANDEM_RESOLVE
+  return calls;
+}
+
+void api::load_usm(cl_platform_id platform) {
+#define TANDEM_RESOLVE(member, name)                                                               \
+  resolve(member, find_extension(platform, #name), "its driver", #name);
+  TANDEM_OPENCL_USM_FUNCTIONS(TANDEM_RESOLVE)
+#undef TANDEM_RESOLVE
+}
+
+std::string explain(cl_int outcome) {
+#define TANDEM_NAME(name)                                                                          \
+  std::pair { name, #name }
+  static constexpr std::pair<cl_int, const char *> names[] = {
+      TANDEM_NAME(CL_DEVICE_NOT_AVAILABLE),
+      TANDEM_NAME(CL_COMPILER_NOT_AVAILABLE),
+      TANDEM_NAME(CL_MEM_OBJECT_ALLOCATION_FAILURE),
+      TANDEM_NAME(CL_OUT_OF_RESOURCES),
+      TANDEM_NAME(CL_OUT_OF_HOST_MEMORY),
+      TANDEM_NAME(CL_MEM_COPY_OVERLAP),
+      TANDEM_NAME(CL_BUILD_PROGRAM_FAILURE),
+      TANDEM_NAME(CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST),
+      TANDEM_NAME(CL_INVALID_VALUE),
+      TANDEM_NAME(CL_INVALID_WORK_GROUP_SIZE),
+      TANDEM_NAME(CL_INVALID_OPERATION),
+      TANDEM_NAME(CL_INVALID_BUFFER_SIZE)};
+#undef TANDEM_NAME
+  for (const auto &[code, name] : names)
+    if (code == outcome)
+      return name;
+  return text("error ", outcome);
+}
+
+void fail(cl_int outcome, const std::string &doing) {
+  throw error(outcome == CL_MEM_OBJECT_ALLOCATION_FAILURE ? TANDEM_ERROR_MEMORY_ALLOCATION
+                                                          : TANDEM_ERROR_RUNTIME,
+              "OpenCL failed while ", doing, ": ", explain(outcome));
+}
+
+} // namespace tandem::driver::opencl

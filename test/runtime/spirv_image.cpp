@@ -1,0 +1,21 @@
+#include "stand_in/kernel_object.hpp"
+
+#include <sycl/detail/kernel_entry.hpp>
+
+namespace tandem::test {
+namespace {
+
+struct body : stand_in::kernel_object {
+  void operator()() const {
+    const uint64_t row = __tandem_group_id(1) + __tandem_group_count(1) * __tandem_group_id(2);
+    run(__tandem_launch_scratch(), __tandem_group_id(0) + __tandem_group_count(0) * row);
+  }
+};
+
+} // namespace
+
+const tandem_image *spirv_image() {
+  return sycl::detail::describe_kernel<body, body, TANDEM_FORM_ND_RANGE, 3, body>()->images[0];
+}
+
+} // namespace tandem::test

@@ -1,0 +1,19 @@
+add_executable(spirv_lowering_test lowering_test.cpp)
+target_link_libraries(spirv_lowering_test PRIVATE GTest::gmock GTest::gtest_main)
+tandem_use_sycl(spirv_lowering_test TARGETS spirv)
+tandem_test_on_opencl(spirv_lowering_test)
+
+get_property(programs GLOBAL PROPERTY tandem_opencl_programs)
+add_test(NAME spirv_images
+  COMMAND ${TANDEM_PYTHON} ${CMAKE_CURRENT_SOURCE_DIR}/check_images.py $<TARGET_FILE:tandem_cli>
+          ${programs})
+
+find_package(OpenCLHeaders CONFIG REQUIRED)
+add_library(stand_in_opencl MODULE stand_in_driver.cpp)
+target_link_libraries(stand_in_opencl PRIVATE OpenCL::Headers)
+set_target_properties(stand_in_opencl PROPERTIES
+  CXX_VISIBILITY_PRESET default LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+add_test(NAME opencl_discovery
+  COMMAND ${TANDEM_PYTHON} ${CMAKE_CURRENT_SOURCE_DIR}/discovery_test.py $<TARGET_FILE:tandem_cli>
+          ${TANDEM_OPENCL_PREFIX} $<TARGET_FILE:stand_in_opencl> $<TARGET_FILE:example_vector_add>
+          $<TARGET_FILE:device_selection>)
