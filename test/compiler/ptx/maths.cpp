@@ -45,6 +45,25 @@ void edges(volatile double *real, volatile float *single) {
   });
 }
 
+// The results are the bits of 2^-140, 27 * 2^-149, 3 * 2^-149 and 0.75.
+// CHECK-LABEL: .entry tandem_subnormals
+// CHECK: st.volatile.global.b32 [{{.*}}], 512;
+// CHECK: st.volatile.global.b32 [{{.*}}], 27;
+// CHECK: st.volatile.global.b32 [{{.*}}], 3;
+// CHECK: st.volatile.global.b32 [{{.*}}], 1061158912;
+void subnormals(volatile float *out) {
+  kernel([=] {
+    float one = 0;
+    for (int i = 0; i < 4; ++i)
+      one += 0.25F;
+    *out = std::exp2(-140 * one);
+    *out = std::exp(-100 * one);
+    *out = std::ldexp(3 * one, -149);
+    int exponent = 0;
+    *out = std::frexp(0x3p-149F * one, &exponent);
+  });
+}
+
 // CHECK-LABEL: .entry tandem_library_double
 // CHECK-LABEL: .entry tandem_library_float
 template <class T> void library(T *out, int *integer) {

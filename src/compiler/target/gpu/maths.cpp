@@ -77,7 +77,7 @@ Value *maths_replacer::replace(StringRef name, Type *result, ArrayRef<Value *> a
     return m_builder.CreateStore(sine, arguments[1]);
   }
   if (name == "scalbn" || name == "scalbln")
-    return call_library("ldexp", {arguments[0], saturate_to_int(arguments[1])});
+    return replace("ldexp", result, {arguments[0], saturate_to_int(arguments[1])});
   if (arguments.front()->getType()->is16bitFPTy())
     return call_widened(name, m_builder.getFloatTy(), result, arguments);
   return call_repaired(name, result, arguments);
@@ -107,7 +107,7 @@ Value *maths_replacer::two_results(StringRef name, Type *pair, Value *argument) 
   Type *second = name == "frexp" ? m_builder.getInt32Ty() : argument->getType();
   Value *slot =
       new AllocaInst(second, 0, "", m_builder.GetInsertBlock()->getParent()->front().begin());
-  Value *first = call_library(name, {argument, slot});
+  Value *first = call_repaired(name, argument->getType(), {argument, slot});
   Value *result = PoisonValue::get(pair);
   const std::array<Value *, 2> parts = {first, m_builder.CreateLoad(second, slot)};
   for (const auto [index, part] : enumerate(parts))

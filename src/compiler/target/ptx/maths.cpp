@@ -9,6 +9,8 @@
 #include <llvm/IRReader/IRReader.h>
 #include <llvm/Support/SourceMgr.h>
 
+#include <cmath>
+
 namespace tandem::compiler::ptx {
 namespace {
 
@@ -32,15 +34,22 @@ public:
       : maths_replacer(instruction), m_library(library), m_importer(importer) {}
 
 private:
+  static constexpr double shift = 32;
+
   Value *call_repaired(StringRef name, Type *result, ArrayRef<Value *> arguments) override {
-    // For float, libclc's gamma functions are far off, and its remainders flush subnormals.
-    if (result->isFloatTy() &&
-        is_contained({"tgamma", "lgamma", "lgamma_r", "fmod", "remainder", "remquo"}, name))
+    // For float, libclc's gamma functions are far off, and the others flush subnormals.
+    if (result->isFloatTy() && is_contained({"tgamma", "lgamma", "lgamma_r", "erfc", "fmod",
+                                             "remainder", "remquo", "frexp", "ldexp"},
+                                            name))
       return call_widened(name, m_builder.getDoubleTy(), result, arguments);
     if (name == "pow" && result->isDoubleTy())
       return call_library(name, {arguments[0], limit_exponent(arguments[1])});
     if (name == "tgamma")
       return gamma(arguments[0]);
+    if (name == "exp" && result->isFloatTy())
+      return exponential(name, arguments[0], -87, std::exp(-shift));
+    if (name == "exp2" && result->isFloatTy())
+      return exponential(name, arguments[0], -126, std::exp2(-shift));
     return call_library(name, arguments);
   }
 
@@ -72,6 +81,16 @@ private:
     result = m_builder.CreateSelect(underflows, zero, result);
     return m_builder.CreateSelect(m_builder.CreateFCmpOEQ(x, zero),
                                   m_builder.CreateCopySign(result, x), result);
+  }
+
+  // libclc flushes subnormal results. Below `least`, the argument is raised by `shift`, exactly.
+  Value *exponential(StringRef name, Value *x, double least, double value_at_minus_shift) {
+    const auto constant = [&](double value) { return ConstantFP::get(x->getType(), value); };
+    Value *is_small = m_builder.CreateFCmpOLT(x, constant(least));
+    Value *result = call_library(
+        name, m_builder.CreateSelect(is_small, m_builder.CreateFAdd(x, constant(shift)), x));
+    return m_builder.CreateSelect(
+        is_small, m_builder.CreateFMul(result, constant(value_at_minus_shift)), result);
   }
 
   Module &m_library;
