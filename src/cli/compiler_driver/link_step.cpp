@@ -25,7 +25,7 @@ template <class Record> Record read_record(std::istream &input, uint64_t offset)
   return record;
 }
 
-// Empty if there is none, or if the file is no program: clang may only have printed something.
+// Empty if there is none, or if the file is no program.
 std::string read_section(const std::filesystem::path &file, std::string_view name) {
   if (!std::filesystem::is_regular_file(file))
     return "";
@@ -83,7 +83,11 @@ private:
 
 int link_program(const clang_command &command,
                  const std::function<int(const std::vector<std::string> &)> &run_clang) {
-  if (const int status = run_clang(command.arguments); status != 0)
+  // With an option such as --version clang writes nothing, and an earlier program must stay.
+  std::error_code absent;
+  const auto before = last_write_time(*command.program, absent);
+  if (const int status = run_clang(command.arguments);
+      status != 0 || last_write_time(*command.program, absent) == before)
     return status;
   const std::set<std::string> files = awaited_bitcode(*command.program);
   if (files.empty())
