@@ -136,6 +136,11 @@ TEST_F(buffers, a_bound_context_is_kept_but_shuts_out_no_other) {
   EXPECT_EQ(error_of([&] { add(bound, 1); }), errc::success);
 }
 
+TEST_F(accessors, one_of_no_dimensions_is_empty_if_its_buffer_is) {
+  sycl::buffer<int> nothing(0);
+  EXPECT_TRUE((sycl::host_accessor<int, 0>(nothing).empty()));
+}
+
 TEST_F(accessors, a_range_starts_at_its_offset_and_keeps_the_rest) {
   const std::vector<int> first = counting(9);
   sycl::buffer<int, 2> grid(first.data(), {3, 3});

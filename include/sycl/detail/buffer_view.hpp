@@ -60,7 +60,7 @@ buffer_request<Rank> request_access(buffer<U, Rank, Allocator> &source, range<Ra
   static_assert(Mode == access_mode::read || !(std::is_const_v<T> || std::is_const_v<U>),
                 "constant elements can only be read");
   if constexpr (Dimensions == 0)
-    box = range<1>(1);
+    box = range<1>(source.size() == 0 ? 0 : 1);
   require_inside(box, offset, source.get_range());
   buffer_state *state = internals::handle(source);
   const bool has_no_init = properties.has_property<property::no_init>();
