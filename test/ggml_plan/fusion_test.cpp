@@ -92,12 +92,16 @@ graph_builder mixture(int64_t tokens = 2, const mixture_options &options = {}) {
 }
 
 TEST(experts, take_four_steps_for_any_number_of_tokens) {
-  for (const int64_t tokens : {1, 3, 512})
+  for (const int64_t tokens : {1, 3, 512}) {
+    graph_builder build;
+    // A graph's last result cannot move out of the way of the mix's inputs.
+    build.node("SQR", {build.mixture(build.leaf({width, tokens, 1, 1}), {})});
     EXPECT_THAT(
-        summarise(mixture(tokens).finish()),
+        summarise(build.finish()),
         ElementsAre("router: RMS_NORM MUL MUL_MAT SOFT_MAX ARGSORT GET_ROWS SUM_ROWS CLAMP DIV",
                     "projection: MUL_MAT_ID MUL_MAT_ID SWIGLU", "projection: MUL_MAT_ID",
-                    "mix: MUL ADD ADD ADD"));
+                    "mix: MUL ADD ADD ADD", "general: SQR"));
+  }
 }
 
 TEST(experts, may_be_scored_by_a_sigmoid_and_have_scaled_shares) {
