@@ -117,6 +117,12 @@ extent required_group(const tandem_kernel &kernel) {
   return {sizes[0], std::max(sizes[1], 1U), std::max(sizes[2], 1U)};
 }
 
+uint64_t promised_group_size(const tandem_kernel &kernel) {
+  const bool has_promise =
+      kernel.size > offsetof(tandem_kernel, max_group_size) && kernel.max_group_size != 0;
+  return has_promise ? kernel.max_group_size : UINT64_MAX;
+}
+
 void check_nd_range(const tandem_kernel &kernel, const extent &global, const extent &group) {
   for (size_t axis = 0; axis < 3; ++axis)
     if (group[axis] == 0 || global[axis] % group[axis] != 0)
@@ -136,6 +142,9 @@ void check_group_fits(const tandem_kernel &kernel, const extent &group,
     if (group[axis] > info.max_local_size[axis])
       refuse_group(kernel, group, "is beyond the limits of ",
                    shape_text(kernel, info.max_local_size), " on ", info.name);
+  if (items > promised_group_size(kernel))
+    refuse_group(kernel, group, "is beyond the ", promised_group_size(kernel),
+                 " work-items of its TANDEM_MAX_GROUP_SIZE; use smaller groups, or raise that");
   if (items > code.max_group_size())
     refuse_group(kernel, group, "is beyond the ", code.max_group_size(),
                  " work-items that its registers allow on ", info.name,

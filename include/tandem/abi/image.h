@@ -124,6 +124,8 @@ typedef struct tandem_kernel {
   uint32_t required_aspects; // bit n stands for the value n of sycl::aspect
   uint32_t hidden_count;     // `object_bytes` includes these
   const tandem_hidden_argument *hidden;
+  uint32_t max_group_size; // zero if the kernel names none
+  uint32_t reserved;
 } tandem_kernel;
 
 // What one file gives the link step: its SYCL_EXTERNAL functions, and its kernels that call those

@@ -124,6 +124,8 @@ GlobalVariable *add_descriptor(Module &module, const kernel &described,
       builder.getInt32(described.required_aspects),
       builder.getInt32(described.hidden.size()),
       add_hidden_arguments(module, described.hidden),
+      builder.getInt32(described.max_group_size),
+      builder.getInt32(0),
   });
   auto *descriptor = new GlobalVariable(module, fields->getType(), /*isConstant=*/false,
                                         GlobalValue::InternalLinkage, fields, "tandem.kernel");

@@ -144,6 +144,13 @@ void add_type_attributes(Sema &sema, FunctionDecl &function, const FunctionDecl 
   }
 }
 
+void unwrap_sizes(SmallVectorImpl<Expr *> &arguments) {
+  auto *call = arguments.size() == 1 ? dyn_cast<CallExpr>(arguments[0]->IgnoreImplicit()) : nullptr;
+  const FunctionDecl *callee = call ? call->getDirectCallee() : nullptr;
+  if (callee && callee->getIdentifier() && callee->getName() == "__tandem_sizes")
+    arguments.assign(call->getArgs(), call->getArgs() + call->getNumArgs());
+}
+
 } // namespace
 
 std::vector<kernel_attribute> kernel_attributes(Sema &sema, FunctionDecl &function) {
@@ -155,6 +162,8 @@ std::vector<kernel_attribute> kernel_attributes(Sema &sema, FunctionDecl &functi
   const FunctionDecl *pattern = function.getTemplateInstantiationPattern();
   for (const FunctionDecl *declaration : (pattern ? pattern : &function)->redecls())
     add_type_attributes(sema, function, *declaration, attributes);
+  for (kernel_attribute &attribute : attributes)
+    unwrap_sizes(attribute.arguments);
   return attributes;
 }
 

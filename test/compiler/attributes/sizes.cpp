@@ -21,9 +21,17 @@ template <int Count> void dependent() {
 }
 template void dependent<3>();
 
+// CHECK-LABEL: .entry tandem_local_constants
+// CHECK: .reqntid 32, 5, 1
+void local_constants() {
+  constexpr int rows = 5, width = 32;
+  kernel<void, TANDEM_FORM_ND_RANGE, 2>(
+      []() [[sycl::reqd_work_group_size(rows, width), sycl::reqd_sub_group_size(width)]] {});
+}
+
 // CHECK-LABEL: .entry tandem_bounded
 // CHECK: .maxntid 384
-// DESCRIPTOR-DAG: ptr null, ptr null, i32 384
+// DESCRIPTOR-DAG: ptr null, i32 384, i32 0 }
 template <int Count> void bounded() {
   kernel([]() TANDEM_MAX_GROUP_SIZE(Count * 128) {});
 }
