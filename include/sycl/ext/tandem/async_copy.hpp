@@ -43,6 +43,15 @@ inline void start_bulk_copy(void *local, const void *global, std::uint32_t bytes
              "r"(global), "r"(bytes), "r"(barrier) : "memory");
 }
 
+inline void start_streaming_copy(void *local, const void *global, std::uint32_t bytes,
+                                 std::uint32_t barrier) {
+  std::uint64_t policy = 0;
+  TANDEM_PURE_PTX("createpolicy.fractional.L2::evict_first.b64 %0;" : "=r"(policy));
+  TANDEM_PTX(TANDEM_ELECTED("cp.async.bulk.shared::cluster.global.mbarrier::complete_tx::bytes"
+                            ".L2::cache_hint [%0], [%1], %2, [%3], %4;")::"r"(local_address(local)),
+             "r"(global), "r"(bytes), "r"(barrier), "r"(policy) : "memory");
+}
+
 inline void expect_one_arrival(std::uint32_t barrier) {
   TANDEM_PTX(
       TANDEM_ELECTED("mbarrier.init.shared::cta.b64 [%0], 1; fence.proxy.async.shared::cta;")::"r"(
@@ -114,7 +123,7 @@ private:
 };
 
 /// As `bulk_copy`, for one sub-group of 32. It needs no barriers around it, and a copy may have
-/// several pieces.
+/// several pieces. It is for data that is read once: caches drop that first.
 class sub_group_copy {
 public:
   struct piece {
@@ -133,14 +142,13 @@ public:
   template <int Count> void start(const piece (&pieces)[Count]) {
     __tandem_sub_group_barrier();
     if (TANDEM_PTX_FROM(90)) {
-
       std::uint32_t bytes = 0;
       for (const piece &each : pieces)
         bytes += each.bytes;
       detail::arrive_and_expect(address(), bytes);
 #pragma unroll
       for (const piece &each : pieces)
-        detail::start_bulk_copy(each.local, each.global, each.bytes, address());
+        detail::start_streaming_copy(each.local, each.global, each.bytes, address());
       return;
     }
 #pragma unroll

@@ -110,8 +110,8 @@ inline void publish_panel() {
     TANDEM_PTX("fence.proxy.async.shared::cta;" :: : "memory");
 }
 
-/// Starts sums += left * panel, where `left` is 16x64. Until it has ended, the panel must stay as
-/// it is, and `sums` may only go to further products.
+/// Starts sums += left * panel, where `left` is 16x64. Until it has ended, the panel and `left`
+/// must stay as they are, and `sums` may only go to further products.
 template <int Tiles>
 void start_panel_product(sum_tile (&sums)[Tiles], left_tile (&left)[4], const void *panel) {
   detail::start_product<false>(sums, left, panel);
