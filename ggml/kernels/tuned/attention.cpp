@@ -38,7 +38,7 @@ std::int64_t heads_of(const attention &work) { return work.key_heads * work.sequ
 bool has_many_queries(const attention &work, const device_facts &device) {
   const std::int64_t blocks = rows_of(work) / many_queries_shape::rows * heads_of(work);
   const std::uint32_t head_size = padded_head_size(work);
-  return head_size <= 128 && 4 * blocks >= device.compute_units &&
+  return head_size <= 128 && 8 * blocks >= device.compute_units &&
          work.key_count % many_queries_shape::keys == 0 &&
          is_aligned(head_rows<const std::uint16_t>{work.mask, work.mask_position_stride, 0,
                                                    work.mask_sequence_stride}) &&
@@ -47,10 +47,10 @@ bool has_many_queries(const attention &work, const device_facts &device) {
 }
 
 few_queries_shape few_queries_shape_of(const attention &work, const device_facts &device) {
-  constexpr std::int64_t round =
-      std::int64_t{few_queries_shape::sub_groups} * few_queries_shape::keys;
+  constexpr std::int64_t round = few_queries_shape::keys;
   const auto row_blocks = divide_up<std::int64_t>(rows_of(work), few_queries_shape::rows);
-  const std::int64_t places = std::min(2 * device.compute_units, +stream::counter_count);
+  // Half of each compute unit is for the kernel before, and then for the one after.
+  const std::int64_t places = std::min(device.compute_units, +stream::counter_count);
   const std::int64_t wanted = std::max<std::int64_t>(places / (row_blocks * heads_of(work)), 1);
   const std::int64_t split_keys =
       std::max(divide_up(work.key_count, wanted * round) * round, least_split_keys);

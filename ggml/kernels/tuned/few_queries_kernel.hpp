@@ -89,6 +89,11 @@ private:
     float weight[2] = {};
   };
 
+  struct cache_tile {
+    words keys[2][HeadSize / 32];
+    words values[4][HeadSize / 64];
+  };
+
   struct mask_tile {
     std::uint16_t element[4];
   };
@@ -118,26 +123,28 @@ private:
       return mask;
     };
     const float *const query_row = rows.query(first_row + lane / 4);
+    ext::release_successor();
     prefetch(rows, key + lane / 2, end, lane % 2 == 0);
 
     ext::wait_for_predecessor();
-    ext::release_successor();
+    // The first keys are read without waiting for their mask.
     mask_tile mask = load_mask(key);
+    cache_tile cache = load_cache(rows, std::min(key, end - few_queries_shape::keys), lane);
     words queries[HeadSize / 32];
     load_queries(query_row, lane, queries);
 
     running_softmax state;
-    // The first keys are read without waiting for their mask.
-    bool visible = true;
 #pragma nounroll
-    for (; key < end; key += key_step) {
-      const mask_tile next_mask = load_mask(key + key_step);
-      if (visible)
-        take_keys(item, rows, key, queries, mask, state);
+    while (key < end) {
+      mask_tile next_mask = load_mask(key += key_step);
+      take_keys(item, cache, queries, mask, state);
+#pragma nounroll
+      while (key < end && is_hidden(item, next_mask))
+        next_mask = load_mask(key += key_step);
       mask = next_mask;
-      visible = sycl::any_of_group(
-          item.get_sub_group(),
-          std::ranges::any_of(mask.element, [](std::uint16_t m) { return m != masked_half; }));
+      if (key >= end)
+        break;
+      cache = load_cache(rows, key, lane);
     }
     store(item, state, partial);
   }
@@ -167,22 +174,32 @@ private:
     }
   }
 
-  void take_keys(sycl::nd_item<1> item, const attention_rows &rows, std::uint32_t first,
-                 const words (&queries)[HeadSize / 32], const mask_tile &mask,
-                 running_softmax &state) const {
-    const std::uint32_t lane = lane_of(item);
-    words keys[2][HeadSize / 32];
-    words values[4][HeadSize / 64];
+  static bool is_hidden(sycl::nd_item<1> item, const mask_tile &mask) {
+    return sycl::all_of_group(
+        item.get_sub_group(),
+        std::ranges::all_of(mask.element, [](std::uint16_t m) { return m == masked_half; }));
+  }
+
+  [[nodiscard]] cache_tile load_cache(const attention_rows &rows, std::uint32_t first,
+                                      std::uint32_t lane) const {
+    cache_tile cache;
 #pragma unroll
     for (std::uint32_t i = 0; i < HeadSize / 16; ++i)
-      keys[i % 2][i / 2] = load_eight(work.keys, rows.keys(), first + i % 2 * 8 + lane / 4,
-                                      i / 2 * 32 + lane % 4 * 8);
+      cache.keys[i % 2][i / 2] = load_eight(work.keys, rows.keys(), first + i % 2 * 8 + lane / 4,
+                                            i / 2 * 32 + lane % 4 * 8);
 #pragma unroll
     for (std::uint32_t i = 0; i < HeadSize / 16; ++i)
-      values[i % 4][i / 4] =
+      cache.values[i % 4][i / 4] =
           load_eight(work.values, rows.values(), first + i % 4 / 2 * 8 + lane % 4 * 2 + i % 2,
                      i / 4 * 64 + lane / 4 * 8);
+    return cache;
+  }
 
+  void take_keys(sycl::nd_item<1> item, const cache_tile &cache,
+                 const words (&queries)[HeadSize / 32], const mask_tile &mask,
+                 running_softmax &state) const {
+    const auto &keys = cache.keys;
+    const auto &values = cache.values;
     ext::sum_tile scores{};
 #pragma unroll
     for (std::uint32_t i = 0; i < HeadSize / 16; ++i) {

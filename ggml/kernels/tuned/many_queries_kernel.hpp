@@ -1,4 +1,4 @@
-// Attention for 64 rows that stream over the keys together, through panels in local memory.
+// Attention for 128 rows that stream over the keys together, through panels in local memory.
 #pragma once
 
 #include "kernels/tuned/attention_rows.hpp"
@@ -11,7 +11,7 @@
 namespace tandem::ggml::tuned {
 
 struct many_queries_shape {
-  static constexpr std::uint32_t rows = 64;
+  static constexpr std::uint32_t rows = 128;
   static constexpr std::uint32_t keys = 64; ///< taken at a time
 
   std::uint32_t row_blocks;
@@ -26,7 +26,7 @@ struct many_queries_shape {
 /// Serves heads of any multiple of 8 up to `HeadSize`.
 template <std::uint32_t HeadSize, bool AnyCache> struct many_queries_kernel {
   static constexpr std::uint32_t sub_groups = many_queries_shape::rows / 16;
-  static constexpr std::uint32_t residents = 2;
+  static constexpr std::uint32_t residents = 1;
 
   attention work;
   many_queries_shape shape;
@@ -51,25 +51,24 @@ template <std::uint32_t HeadSize, bool AnyCache> struct many_queries_kernel {
     const std::uint32_t end = end_of_visible_keys(item, rows, first_row);
 
     running_softmax state;
+    mask_block next_mask = load_mask(masks, 0);
 #pragma nounroll
     for (std::uint32_t key = 0; key < end; key += block_keys) {
       const std::uint32_t stage = key / block_keys % 2;
-      mask_words mask[2][2] = {};
-#pragma unroll
-      for (std::uint32_t i = 0; i < 4; ++i)
-        if (work.mask != nullptr)
-          mask[i / 2][i % 2] = reinterpret_cast<const mask_words *>(masks[i / 2] + key)[i % 2];
+      const mask_block mask = next_mask;
       ext::wait_for_copies<0>();
       ext::publish_panel();
       sycl::group_barrier(item.get_group());
-      if (key + block_keys < end)
-        fetch(item, rows, key + block_keys, local + (1 - stage) * stage_bytes);
 
       ext::sum_tile scores[block_keys / 8] = {};
 #pragma unroll
       for (std::uint32_t panel = 0; panel < panels; ++panel)
         ext::start_panel_product(scores, queries[panel],
                                  local + stage * stage_bytes + panel * panel_bytes);
+      // The last round fetches its own keys again: a branch here would stall the products.
+      const std::uint32_t next = key + block_keys < end ? key + block_keys : key;
+      next_mask = load_mask(masks, next);
+      fetch(item, rows, next, local + (1 - stage) * stage_bytes);
       ext::finish_panel_products(scores);
       ext::left_tile weights[4];
       weigh(item, scores, mask, state, weights);
@@ -89,6 +88,11 @@ private:
   static constexpr std::uint32_t panel_bytes = block_keys * ext::panel_column_bytes;
   static constexpr std::uint32_t stage_bytes = 2 * panels * panel_bytes;
 
+  /// For a lane's two rows.
+  struct mask_block {
+    mask_words at[2][2];
+  };
+
   struct running_softmax {
     ext::sum_tile sums[HeadSize / 8] = {};
     float highest[2] = {lowest_score, lowest_score};
@@ -97,6 +101,16 @@ private:
 
   [[nodiscard]] bool in_head(std::uint32_t at) const {
     return at < static_cast<std::uint32_t>(work.head_size);
+  }
+
+  [[nodiscard]] mask_block load_mask(const std::uint16_t *const (&rows)[2],
+                                     std::uint32_t key) const {
+    mask_block mask{};
+#pragma unroll
+    for (std::uint32_t i = 0; i < 4; ++i)
+      if (work.mask != nullptr)
+        mask.at[i / 2][i % 2] = reinterpret_cast<const mask_words *>(rows[i / 2] + key)[i % 2];
+    return mask;
   }
 
   /// Column `8 * i + 2 * t + e` gets key `16 * t + 2 * i + e`, so a lane's mask entries are
@@ -110,11 +124,11 @@ private:
     const auto copy_rows = [&](std::uint8_t *to, const std::uint8_t *head,
                                const cache_rows &cache) {
 #pragma unroll
-      for (std::uint32_t i = 0; i < 4 * panels; ++i) {
+      for (std::uint32_t i = 0; i < 2 * panels; ++i) {
         std::uint8_t *const place =
-            to + i % panels * panel_bytes + i / panels * 16 * ext::panel_column_bytes;
+            to + i % panels * panel_bytes + i / panels * 32 * ext::panel_column_bytes;
         const std::uint32_t at = i % panels * ext::panel_depth + id % 8 * 8;
-        const std::uint8_t *const row = head + (key + i / panels * 4) * cache.position_stride;
+        const std::uint8_t *const row = head + (key + i / panels * 8) * cache.position_stride;
         if (!AnyCache && in_head(at))
           ext::start_copy(place, row + std::size_t{2} * at);
         else
@@ -170,16 +184,15 @@ private:
     return 0;
   }
 
-  void weigh(sycl::nd_item<1> item, ext::sum_tile (&scores)[block_keys / 8],
-             const mask_words (&mask)[2][2], running_softmax &state,
-             ext::left_tile (&weights)[4]) const {
+  void weigh(sycl::nd_item<1> item, ext::sum_tile (&scores)[block_keys / 8], const mask_block &mask,
+             running_softmax &state, ext::left_tile (&weights)[4]) const {
 #pragma unroll
     for (int row = 0; row < 2; ++row) {
       float highest = state.highest[row];
 #pragma unroll
       for (int i = 0; i < 16; ++i) {
         float &score = scores[i / 2].element[2 * row + i % 2];
-        score = score * work.scale + mask[row][i / 8].at[i / 2 % 4][i % 2];
+        score = score * work.scale + mask.at[row][i / 8].at[i / 2 % 4][i % 2];
         highest = larger(highest, score);
       }
       highest = across_lanes<1, 4>(item.get_sub_group(), highest, larger);
