@@ -34,6 +34,13 @@ constexpr std::uint32_t code_bit(std::uint32_t weight, std::uint32_t width) {
   return pair / pairs_per_word * 32 + weight % 2 * 16 + pair % pairs_per_word * width;
 }
 
+/// The same for its extra bits. They lie in the same byte of a word as its low four do.
+constexpr std::uint32_t extra_bit(std::uint32_t weight, std::uint32_t width) {
+  const std::uint32_t main = code_bit(weight, 4);
+  const std::uint32_t in_bytes = (main / 32 * 2 + main / 4 % 2) * width;
+  return in_bytes / 8 * 32 + main % 32 / 8 * 8 + in_bytes % 8;
+}
+
 template <class Format> struct band_layout {
   static constexpr std::uint32_t main_bits = Format::code_bits < 8 ? 4 : Format::code_bits;
   static constexpr std::uint32_t extra_bits = Format::code_bits - main_bits;

@@ -1,4 +1,4 @@
-// Turns a lane's share of a tile into pairs of halves, for any format.
+// Turns a lane's share of a tile into pairs of halves, or into bytes of bare codes, for any format.
 #pragma once
 
 #include "kernels/tuned/band_layout.hpp"
@@ -84,37 +84,41 @@ public:
     }
   }
 
-  /// As `unpack`, but codes stay bare: subnormal numbers, each `code_lift` times too large.
-  void unpack_codes(const Format &format, std::uint32_t step, ext::half_pair (&pairs)[step_pairs]) {
+  /// As `unpack`, but codes stay bare: a byte each, `code_lift` times too large.
+  void unpack_codes(const Format &format, std::uint32_t step, std::uint32_t (&words)[4]) {
     if (step == 0)
       m_sides = m_loaded_sides;
 #pragma unroll
-    for (std::uint32_t i = 0; i < step_pairs; ++i) {
-      if constexpr (Format::quantised)
-        pairs[i] = {codes_of(format, step * step_pairs + i, 0)};
-      else
-        pairs[i] = floats_of(main_word(step * step_pairs + i));
-    }
+    for (std::uint32_t i = 0; i < 4; ++i)
+      words[i] = code_bytes(format, 4 * step + i);
   }
 
-  /// The same for every fourth pair.
-  static constexpr float code_lift(std::uint32_t pair) { return 1 << shift_of(pair); }
+  /// Eight weights take two words of codes. This says which of them is in a byte.
+  static constexpr std::uint32_t weight_of(std::uint32_t word, std::uint32_t byte) {
+    if (Format::rule == level_rule::codebook)
+      return 2 * byte + word;
+    return byte / 2 + (layout::main_bits == 8 ? 4 * word + byte % 2 * 2 : 2 * word + byte % 2 * 4);
+  }
+
+  /// Where nothing is to be added to them, high nibbles stay where they are.
+  static constexpr float code_lift(std::uint32_t word) {
+    return Format::rule == level_rule::biased && layout::extra_bits == 0 && word == 1 ? 16 : 1;
+  }
 
   /// The product of a group's weights with some numbers, from that of its bare codes and their sum.
-  [[nodiscard]] float weigh(std::uint32_t step, std::uint32_t lane, float product,
+  [[nodiscard]] float weigh(std::uint32_t step, std::uint32_t lane, std::int32_t product,
                             float sum) const {
-    if constexpr (Format::quantised) {
-      const affine group = affine_of(step * 2 * step_pairs / Format::group_weights, lane);
-      const float levels =
-          zero_code() == 0 ? product * 0x1p24F : product * 0x1p24F - zero_code() * sum;
-      return Format::has_offset ? group.scale * levels + group.offset * sum : group.scale * levels;
-    } else {
-      return product;
-    }
+    const affine group = affine_of(step * 2 * step_pairs / Format::group_weights, lane);
+    auto levels = static_cast<float>(product);
+    if constexpr (Format::zero != 0)
+      levels -= Format::zero * sum;
+    return Format::has_offset ? group.scale * levels + group.offset * sum : group.scale * levels;
   }
 
 private:
+  static constexpr std::uint32_t all_bytes = 0x01010101;
   static constexpr std::uint32_t both_halves = 0x00010001;
+  static constexpr std::uint32_t extra_mask = (1U << layout::extra_bits) - 1;
   static constexpr std::uint32_t factor_words = (layout::lane_factor_bytes + 3) / 4;
 
   struct sides {
@@ -199,9 +203,7 @@ private:
   }
 
   static constexpr std::uint32_t shift_of(std::uint32_t pair) {
-    if constexpr (Format::quantised)
-      return Format::rule == level_rule::biased ? code_bit(2 * pair, layout::main_bits) % 8 : 0;
-    return 0;
+    return Format::rule == level_rule::biased ? code_bit(2 * pair, layout::main_bits) % 8 : 0;
   }
 
   static std::uint32_t look_up_four(const codebook &levels, std::uint32_t nibbles) {
@@ -237,15 +239,33 @@ private:
       std::uint32_t codes =
           ext::mask_and_flip(word >> (bit % 32 - shift), 0xf * both_halves << shift, base);
       if constexpr (layout::extra_bits != 0) {
-        const std::uint32_t from = code_bit(2 * pair, layout::extra_bits);
         const std::uint32_t to = shift + layout::main_bits;
-        const std::uint32_t extra = m_sides.extra[from / 32];
-        codes = ext::mask_and_flip(from % 32 < to ? extra << (to - from % 32)
-                                                  : extra >> (from % 32 - to),
-                                   ((1U << layout::extra_bits) - 1) * both_halves << to, codes);
+        codes =
+            ext::mask_and_flip(extra_bits_of(2 * pair, to), extra_mask * both_halves << to, codes);
       }
       return codes;
     }
+  }
+
+  [[nodiscard]] std::uint32_t code_bytes(const Format &format, std::uint32_t index) const {
+    if constexpr (Format::rule == level_rule::twos_complement) {
+      return main_word(index);
+    } else if constexpr (Format::rule == level_rule::codebook) {
+      return look_up_four(format.levels, main_word(index / 2) >> index % 2 * 16);
+    } else if constexpr (layout::extra_bits == 0) {
+      return main_word(index / 2) & 0xf * all_bytes << index % 2 * 4;
+    } else {
+      const std::uint32_t extra = extra_bits_of(index / 2 * 8 + weight_of(index % 2, 0), 4);
+      return ext::mask_and_flip(extra, extra_mask * all_bytes << 4,
+                                main_word(index / 2) >> index % 2 * 4 & 0xf * all_bytes);
+    }
+  }
+
+  /// The word with a weight's extra bits, shifted so that they start at bit `to`.
+  [[nodiscard]] std::uint32_t extra_bits_of(std::uint32_t weight, std::uint32_t to) const {
+    const std::uint32_t from = extra_bit(weight, layout::extra_bits);
+    const std::uint32_t word = m_sides.extra[from / 32];
+    return from % 32 < to ? word << (to - from % 32) : word >> (from % 32 - to);
   }
 
   std::uint32_t m_main[layout::main_rounds][4];
@@ -291,9 +311,9 @@ public:
     interleave(upper, lower, left);
   }
 
-  void unpack_codes(std::uint32_t step, ext::left_tile (&left)[4]) {
-    ext::half_pair upper[step_pairs];
-    ext::half_pair lower[step_pairs];
+  template <class Tile> void unpack_codes(std::uint32_t step, Tile (&left)[2]) {
+    std::uint32_t upper[4];
+    std::uint32_t lower[4];
     m_upper.unpack_codes(m_format, step, upper);
     m_lower.unpack_codes(m_format, step, lower);
     interleave(upper, lower, left);
@@ -308,10 +328,10 @@ public:
   }
 
 private:
-  static void interleave(const ext::half_pair (&upper)[step_pairs],
-                         const ext::half_pair (&lower)[step_pairs], ext::left_tile (&left)[4]) {
+  template <class Word, std::uint32_t Count, class Tile>
+  static void interleave(const Word (&upper)[Count], const Word (&lower)[Count], Tile *left) {
 #pragma unroll
-    for (std::uint32_t i = 0; i < step_pairs; i += 2)
+    for (std::uint32_t i = 0; i < Count; i += 2)
       left[i / 2] = {{upper[i], lower[i], upper[i + 1], lower[i + 1]}};
   }
 

@@ -10,8 +10,7 @@ template <class Format>
 void format_kernels<Format>::mat_vec(sycl::queue &queue, const product_set &products,
                                      const mat_vec_shape &shape) {
   const std::size_t group_size = std::size_t{shape.sub_groups} * lanes;
-  const sycl::nd_range<1> range(group_size * shape.groups * (products.input.tokens / shape.tokens),
-                                group_size);
+  const sycl::nd_range<1> range(group_size * shape.groups, group_size);
   queue.submit([&](sycl::handler &handler) {
     const local_bytes local(shape.local_bytes, handler);
     if (shape.tokens == 1)

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstdlib>
 #include <limits>
+#include <ranges>
 
 namespace tandem::ggml::tuned {
 namespace {
@@ -12,8 +13,15 @@ std::uint32_t knob(const char *name, std::uint32_t otherwise) {
   return value ? std::atoi(value) : otherwise;
 }
 
+// With more, converting the input in every group costs more than a kernel that does it once.
+constexpr std::uint32_t most_mat_vec_tokens = 4;
+// With 64 registers each, these take half of a compute unit's.
+constexpr std::uint32_t mat_vec_sub_groups = 16;
+constexpr std::uint32_t max_group_units = 128;
 constexpr std::uint32_t min_readers = 4;
-constexpr std::uint32_t max_readers = 11;
+constexpr std::uint32_t single_token_readers = 8;
+constexpr std::uint32_t max_readers = 12;
+constexpr std::uint32_t lookahead = 4;
 constexpr std::uint32_t max_slots = 8;
 // The driver keeps some local memory for each group.
 constexpr std::uint32_t pairing_margin = 3072;
@@ -23,6 +31,28 @@ constexpr std::uint32_t max_splits = 16;
 constexpr std::uint64_t group_overhead = 2;
 constexpr std::uint64_t split_overhead = 2;
 
+/// Sets the numbers of groups, and returns the most units that one of them gets.
+std::uint32_t deal_units(const product_set &products, slot_sizes sizes, const device_facts &device,
+                         mat_vec_shape &shape) {
+  const std::uint32_t routes = products.input.tokens / shape.tokens;
+  const std::uint32_t other_units = products.units - products.main_units;
+  const std::uint32_t least_groups =
+      routes * divide_up(products.units, max_group_units) + (other_units > 0 ? 1 : 0);
+  const auto places = static_cast<std::uint32_t>(device.compute_units);
+  shape.main_groups = shape.groups = divide_up(least_groups, places) * places;
+  if (other_units == 0)
+    return divide_up(products.units, shape.groups / routes);
+
+  const auto most_bytes = [&](std::uint32_t main_groups) {
+    return std::max(std::uint64_t{divide_up(products.main_units, main_groups)} * sizes.main,
+                    std::uint64_t{divide_up(other_units, shape.groups - main_groups)} *
+                        sizes.companion);
+  };
+  shape.main_groups = std::ranges::min(std::views::iota(1U, shape.groups), {}, most_bytes);
+  return std::max(divide_up(products.main_units, shape.main_groups),
+                  divide_up(other_units, shape.groups - shape.main_groups));
+}
+
 } // namespace
 
 std::optional<mat_vec_shape> choose_mat_vec(const product_set &products, slot_sizes sizes,
@@ -30,64 +60,62 @@ std::optional<mat_vec_shape> choose_mat_vec(const product_set &products, slot_si
   const activations &input = products.input;
   const route_table &routes = products.routes;
   // Each route reads its expert for itself, which costs little while few of them meet.
-  if (input.tokens > (routes.exists()
-                          ? std::max(routes.per_token, routes.experts * knob("K_ROUTES", 4) / 4)
-                          : knob("K_TOKENS", mat_vec_shape::max_tokens)))
+  if (input.tokens >
+      (routes.exists() ? std::max(routes.per_token, routes.experts) : most_mat_vec_tokens))
     return std::nullopt;
 
-  // One group for each compute unit, so that all of them have room for the next kernel's.
   mat_vec_shape shape{};
   shape.tokens = routes.exists() ? 1 : input.tokens;
+  shape.sub_groups = mat_vec_sub_groups;
+  const std::uint32_t most_units = deal_units(products, sizes, device, shape);
 
-  shape.variant = knob("K_VARIANT", 0);
-  const std::uint32_t other_units = products.units - products.main_units;
-  const std::uint32_t places = std::max(device.compute_units / (input.tokens / shape.tokens), 1U);
-  const std::uint32_t waves = divide_up(products.units, 128 * places);
-  shape.groups = std::clamp<std::uint32_t>(waves * places, other_units > 0 ? 2 : 1, products.units);
-  const auto other_groups = static_cast<std::uint32_t>(
-      divide_up<std::uint64_t>(std::uint64_t{other_units} * shape.groups, products.units));
-  shape.main_groups = std::max(shape.groups - other_groups, 1U);
-  std::uint32_t most_units = divide_up(products.main_units, shape.main_groups);
-  if (other_units > 0)
-    most_units = std::max(most_units, divide_up(other_units, shape.groups - shape.main_groups));
+  // A compute unit should hold a group of this kernel and one of the next, but never two of one
+  // kernel, which would take twice as long. So one kernel takes just over half of the local memory.
+  // The next takes the rest, and finds that kernel on every compute unit.
   const auto all_bytes = static_cast<std::uint32_t>(device.local_memory_bytes);
-  const std::uint32_t budget =
-      device.starts_kernels_early ? all_bytes / 2 - pairing_margin : all_bytes - pairing_margin;
+  const std::uint32_t budget = all_bytes / (device.starts_kernels_early ? 2 : 1) - pairing_margin;
+  const std::uint32_t wanted = shape.tokens == 1 ? single_token_readers : max_readers;
   const std::uint32_t table_bytes = input.tiles() * mat_vec_shape::max_tokens * sizeof(float);
   shape.token_bytes = input.tiles() * tile_depth * 2 + 64; // two tokens' reads meet in no bank
-  const std::uint32_t sum_bytes =
-      (max_readers + most_units) * shape.tokens * unit_rows * sizeof(float);
-  const std::uint32_t copy_bytes = max_readers * max_slots * sizeof(std::uint64_t);
-  const std::uint64_t fixed_bytes =
-      std::uint64_t{shape.tokens} * shape.token_bytes + 4 * table_bytes + sum_bytes + copy_bytes;
-  const std::uint32_t largest_slot =
-      other_units > 0 ? std::max(sizes.main, sizes.companion) : sizes.main;
+  const std::uint32_t sum_bytes = (wanted + most_units) * shape.tokens * unit_rows * sizeof(float);
+  const std::uint32_t copy_bytes = wanted * max_slots * sizeof(std::uint64_t);
+  const std::uint64_t fixed_bytes = std::uint64_t{shape.tokens} * shape.token_bytes +
+                                    4 * table_bytes + sum_bytes + copy_bytes +
+                                    sizeof(std::uint32_t);
+  const std::uint32_t largest_slot = std::max(sizes.main, sizes.companion);
   if (fixed_bytes + min_readers * largest_slot > budget)
     return std::nullopt;
 
   const auto ring_bytes = static_cast<std::uint32_t>(budget - fixed_bytes) / 128 * 128;
-  shape.readers = std::min(ring_bytes / largest_slot, knob("K_READERS", 8));
-  shape.slots = std::min(ring_bytes / (shape.readers * sizes.main), knob("K_SLOTS", max_slots));
-  shape.companion_slots =
-      std::min(ring_bytes / (shape.readers * sizes.companion), knob("K_SLOTS", max_slots));
-  shape.lead = knob("K_LEAD", 0);
+
+  // With one slot, a reader would stand idle while each tile travels.
+  shape.readers = std::clamp(ring_bytes / (2 * largest_slot), min_readers, wanted);
+  shape.slots = std::min(ring_bytes / (shape.readers * sizes.main), max_slots);
+  shape.companion_slots = std::min(ring_bytes / (shape.readers * sizes.companion), max_slots);
+
   shape.input_at = ring_bytes;
   shape.scales_at = shape.input_at + shape.tokens * shape.token_bytes;
   shape.squares_at = shape.scales_at + table_bytes;
   shape.group_sums_at = shape.squares_at + table_bytes;
   shape.sums_at = shape.group_sums_at + 2 * table_bytes;
   shape.copies_at = shape.sums_at + sum_bytes;
-  shape.local_bytes = shape.copies_at + copy_bytes;
-  shape.sub_groups = 12;
-
-  // A compute unit should hold a group of this kernel and one of the next, but never two of this:
-  // they would take twice as long. So one takes more than half of the local memory, and the next
-  // more than half of the registers.
-  const std::uint32_t pairing = knob("K_PAIR", 1);
-  if (device.starts_kernels_early && is_alternate && pairing == 1)
-    shape.sub_groups = 20;
-  else if (device.starts_kernels_early && pairing != 0)
+  shape.progress_at = shape.copies_at + copy_bytes;
+  shape.local_bytes = shape.progress_at + sizeof(std::uint32_t);
+  if (device.starts_kernels_early && !is_alternate)
     shape.local_bytes = all_bytes / 2 + pairing_margin / 3;
+
+  // Readers help to convert the input, unless the others need only one round for it and the readers
+  // have weights to fetch meanwhile.
+  const std::uint32_t batch =
+      input.norm_weight != nullptr ? mat_vec_shape::normed_batch : mat_vec_shape::plain_batch;
+  const bool is_short_input =
+      shape.tokens * input.tiles() <= batch * (shape.sub_groups - shape.readers);
+  const bool is_long_stream =
+      most_units * input.tiles() > shape.readers * (shape.slots + lookahead);
+  if (is_short_input && (is_long_stream || (routes.exists() && !routes.is_settled)))
+    shape.first_converter = shape.readers;
+  if (is_short_input && is_long_stream)
+    shape.lookahead = lookahead;
   return shape;
 }
 
@@ -127,9 +155,10 @@ mat_mat_shape choose_mat_mat(const product_set &products, const device_facts &de
          ++splits) {
       shape.split_tiles = divide_up(input.tiles(), splits);
       shape.splits = divide_up(input.tiles(), shape.split_tiles);
-      const std::uint64_t time =
-          divide_up(blocks * shape.splits, places) * (sub_groups == 12 ? knob("K_COST", 11) : 8) *
-          (shape.split_tiles + group_overhead + (shape.splits > 1 ? split_overhead : 0));
+      const std::uint64_t time = divide_up(blocks * shape.splits, places) *
+                                 (sub_groups == 12 ? knob("K_COST", 11) : 8) *
+                                 (shape.split_tiles + group_overhead +
+                                  (shape.splits > 1 ? knob("K_OVER", split_overhead) : 0));
       if (time < least_time) {
         least_time = time;
         best = shape;

@@ -11,16 +11,19 @@ namespace tandem::ggml::tuned {
 /// Few tokens: each group converts all the input for itself, then streams its share of the units.
 struct mat_vec_shape {
   static constexpr std::uint32_t max_tokens = 8;
+  /// How many tiles of the input a sub-group converts at a time.
+  static constexpr std::uint32_t normed_batch = 2;
+  static constexpr std::uint32_t plain_batch = 4;
 
   std::uint32_t tokens; ///< that a group takes: all, or one route
   std::uint32_t sub_groups;
-  std::uint32_t main_groups;
-  std::uint32_t groups; ///< that take the same tokens
+  std::uint32_t groups;
+  std::uint32_t main_groups; ///< the others read the companion format
   std::uint32_t readers;
   std::uint32_t slots; ///< in each reader's ring
   std::uint32_t companion_slots;
-  std::uint32_t lead;
-  std::uint32_t variant;
+  std::uint32_t lookahead;       ///< tiles past its ring that a waiting reader asks the cache for
+  std::uint32_t first_converter; ///< sub-groups from this one on convert the input
 
   // Local memory: the rings, then these.
   std::uint32_t input_at; ///< each token's, as halves
@@ -30,6 +33,7 @@ struct mat_vec_shape {
   std::uint32_t group_sums_at; ///< float[tile][slice][step]
   std::uint32_t sums_at;       ///< float[reader + unit][token][unit_rows]
   std::uint32_t copies_at;
+  std::uint32_t progress_at; ///< a word that says how far the input has come
   std::uint32_t local_bytes;
 };
 

@@ -5,8 +5,9 @@
 // other sub-groups meanwhile fetch what is needed to finish the sums.
 #pragma once
 
+#include "kernels/tuned/byte_operand.hpp"
 #include "kernels/tuned/finisher.hpp"
-#include "kernels/tuned/local_input.hpp"
+#include "kernels/tuned/half_operand.hpp"
 #include "kernels/tuned/tile_ring.hpp"
 
 #include <algorithm>
@@ -21,9 +22,9 @@ template <class Format, bool Single> struct mat_vec_kernel {
 
   [[sycl::reqd_sub_group_size(lanes)]] TANDEM_MAX_GROUP_SIZE(1024) void
   operator()(sycl::nd_item<1> item) const {
-    const std::uint32_t group = static_cast<std::uint32_t>(item.get_group(0)) % shape.groups;
+    const auto group = static_cast<std::uint32_t>(item.get_group(0));
     if (std::is_same_v<Format, companion_of<Format>> || group < shape.main_groups)
-      project(format, item, share_of(0, products.main_units, group, shape.main_groups));
+      project(format, item, main_share_of(group));
     else if constexpr (!std::is_same_v<Format, companion_of<Format>>)
       project(companion_of<Format>{}, item,
               share_of(products.main_units, products.units - products.main_units,
@@ -31,10 +32,17 @@ template <class Format, bool Single> struct mat_vec_kernel {
   }
 
 private:
+  template <class Read>
+  using operand =
+      std::conditional_t<Single && Read::quantised, byte_operand<Read>, half_operand<Read, Single>>;
+
+  enum progress : std::uint32_t { awaited, written, converted };
+
   struct share {
     std::uint32_t first_unit;
     std::uint32_t units;
     std::uint32_t run; ///< tiles for each reader
+    std::uint32_t route = 0;
   };
 
   /// Half a unit for one token.
@@ -54,37 +62,61 @@ private:
             divide_up(mine * products.input.tiles(), shape.readers)};
   }
 
+  /// Routes take the groups in turn.
+  [[nodiscard]] share main_share_of(std::uint32_t group) const {
+    const std::uint32_t routes = Single ? products.input.tokens : 1;
+    share mine = share_of(0, products.main_units, group / routes,
+                          divide_up(shape.main_groups - group % routes, routes));
+    mine.route = group % routes;
+    return mine;
+  }
+
   template <class Read>
   void project(const Read &read_format, sycl::nd_item<1> item, share mine) const {
     const std::uint32_t tiles = products.input.tiles();
     const std::uint32_t sub_group = sub_group_of(item);
     const std::uint32_t start = std::min(sub_group * mine.run, mine.units * tiles);
     const std::uint32_t count = std::min(mine.run, mine.units * tiles - start);
-    const std::uint32_t first_token = static_cast<std::uint32_t>(item.get_group(0)) / shape.groups;
+    const std::uint32_t first_token = mine.route;
     const std::uint32_t slots = slots_of<Read>();
+    const sycl::atomic_ref<std::uint32_t, sycl::memory_order::relaxed,
+                           sycl::memory_scope::work_group>
+        input_state(*reinterpret_cast<std::uint32_t *>(&local[shape.progress_at]));
+    const auto has_input_been = [&](progress stage) {
+      return ext::largest_in_sub_group(input_state.load()) >= stage;
+    };
+    if (item.get_local_id(0) == 0)
+      input_state.store(awaited);
+    sycl::group_barrier(item.get_group());
     if (products.routes.exists() && !products.routes.is_settled)
       ext::wait_for_predecessor();
+    ext::release_successor();
     tile_ring<Read> ring(
         products, {expert_of(first_token), mine.first_unit + start / tiles, start % tiles, count},
         &local[0] + sub_group * slots * 2 * band_layout<Read>::tile_bytes,
         reinterpret_cast<ext::sub_group_copy *>(&local[shape.copies_at]) + sub_group * slots,
         slots);
+    ring.fill([&] { return has_input_been(converted); });
+    ring.look_ahead(shape.lookahead, [&] { return has_input_been(written); });
     prefetch_norm_weight(item);
     const float *const rows =
         products.input.data + first_token / products.routes.per_input_row * products.input.stride;
-    // The next kernel's first weights follow this one's last without a gap.
-    if (shape.variant & 1 && mine.run <= slots)
-      ext::release_successor();
     ext::wait_for_predecessor();
-    if (count <= slots + shape.lead)
-      ext::release_successor();
 
-    const local_input<Read, Single> input(products.input, shape, item, &local[0]);
-    input.convert(rows, sub_group);
-
+    const input_place<Single> place{shape, item.get_sub_group(), lane_of(item), &local[0]};
+    const local_input<operand<Read>, Single> input(products.input, place);
+    if (sub_group >= shape.first_converter) {
+      const bool reports = item.get_local_id(0) == shape.readers * lanes;
+      if (reports)
+        input_state.store(written);
+      input.convert(rows, sub_group - shape.first_converter,
+                    shape.sub_groups - shape.first_converter);
+      if (reports)
+        input_state.store(converted);
+    }
     sycl::group_barrier(item.get_group());
 
-    const std::uint32_t pieces = 2 * mine.units * input.tokens();
+    const std::uint32_t pieces = 2 * mine.units * place.tokens();
     const auto prepare = [&](std::uint32_t index) {
       const std::uint32_t token = Single ? 0 : index / (2 * mine.units);
       const std::uint32_t unit = index / 2 - token * mine.units;
@@ -95,12 +127,13 @@ private:
           ((unit + 1) * tiles - 1) / mine.run + 1 - first_part};
     };
     std::uint32_t index = static_cast<std::uint32_t>(item.get_local_id(0)) - shape.readers * lanes;
-    piece next{};
+    piece next; // NOLINT(*-member-init): zeros would be made inside the readers' loop
     if (sub_group < shape.readers)
-      read(unit_reader<Read, memory::local>(read_format, lane_of(item)), ring, input,
+      read(unit_reader<Read, memory::local>(read_format, lane_of(item)), ring, operand<Read>(place),
            sub_group + start / tiles, start % tiles);
     else if (index < pieces)
       next = prepare(index);
+
     sycl::group_barrier(item.get_group());
     if (index >= pieces)
       return;
@@ -114,22 +147,20 @@ private:
   }
 
   template <class Read>
-  void read(unit_reader<Read, memory::local> weights, tile_ring<Read> &ring,
-            const local_input<Read, Single> &input, std::uint32_t part, std::uint32_t tile) const {
-    ext::sum_tile total{};
+  void read(unit_reader<Read, memory::local> weights, tile_ring<Read> &ring, operand<Read> input,
+            std::uint32_t part, std::uint32_t tile) const {
+
 #pragma nounroll
     while (ring.left() > 0) {
       const std::uint32_t slices = products.input.depth / slice_depth - tile * tile_slices;
       input.multiply_add(
-          total, weights,
+          weights,
           ring.front(band_layout<Read>::whole_tiles ? tile_slices : std::min(slices, +tile_slices)),
           tile);
       ring.pop();
-      if (ring.left() == slots_of<Read>() + shape.lead)
-        ext::release_successor();
+
       if (++tile == products.input.tiles() || ring.left() == 0) {
-        input.store(total, sums_of(part++));
-        total = {};
+        input.take_sums(sums_of(part++));
         tile = 0;
       }
     }
@@ -166,7 +197,8 @@ private:
   }
 
   void prefetch_norm_weight(sycl::nd_item<1> item) const {
-    const auto at = static_cast<std::uint32_t>(item.get_local_id(0)) * 16;
+    const auto at =
+        static_cast<std::uint32_t>(item.get_local_range(0) - 1 - item.get_local_id(0)) * 16;
     if (products.input.norm_weight != nullptr && at < products.input.depth)
       ext::prefetch_line(products.input.norm_weight + at);
   }

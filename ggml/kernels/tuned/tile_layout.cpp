@@ -44,7 +44,7 @@ std::vector<std::uint32_t> tiled_bits(std::uint32_t row, std::uint32_t slices) {
       if constexpr (layout::extra_bits != 0)
         place(Format::code(in_block).high, 8 * layout::extra_at * used_lanes +
                                                32 * layout::extra_words * lane +
-                                               code_bit(in_lane, layout::extra_bits));
+                                               extra_bit(in_lane, layout::extra_bits));
       if (in_block % Format::group_weights == 0) {
         const int group = in_block / Format::group_weights;
         std::uint32_t to = 8 * layout::groups_at * used_lanes + lane * layout::lane_group_bits +

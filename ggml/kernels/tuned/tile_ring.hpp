@@ -3,6 +3,7 @@
 #include "kernels/tuned/tile_cursor.hpp"
 
 #include <sycl/ext/tandem/async_copy.hpp>
+#include <sycl/sycl.hpp>
 
 namespace tandem::ggml::tuned {
 
@@ -22,11 +23,36 @@ public:
             ext::sub_group_copy *copies, std::uint32_t slot_count)
       : m_products(products), m_cursor(products, tiles.expert, tiles.unit, tiles.tile),
         m_expert(tiles.expert), m_unit(tiles.unit), m_slots(slots), m_copies(copies),
-        m_slot_count(slot_count), m_left(tiles.count) {
+        m_slot_count(slot_count), m_left(tiles.count) {}
+
+  /// Until `is_urgent()`, slots are filled one after the other. That keeps memory busy, while
+  /// longer queues would hold up every load of the kernel that is still running.
+  template <class Test> void fill(Test is_urgent) {
 #pragma nounroll
-    for (std::uint32_t slot = 0; slot < std::min(m_left, slot_count); ++slot) {
-      copies[slot].initialize();
+    for (std::uint32_t slot = 0; slot < std::min(m_left, m_slot_count); ++slot) {
+      m_copies[slot].initialize();
+      if (slot > 0 && !is_urgent())
+        m_copies[slot - 1].wait(0);
       send(slot);
+    }
+  }
+
+  /// Brings up to `count` further tiles into the cache, one after the other, until `stops()`.
+  template <class Test> void look_ahead(std::uint32_t count, Test stops) const {
+    using word =
+        sycl::atomic_ref<std::uint32_t, sycl::memory_order::relaxed, sycl::memory_scope::device>;
+    tile_cursor<Format> cursor = m_cursor;
+    std::uint32_t unit = m_unit;
+#pragma nounroll
+    for (std::uint32_t i = m_slot_count; i < std::min(m_left, m_slot_count + count) && !stops();
+         ++i) {
+      const tile_pair tiles = cursor.tiles();
+      unit_reader<Format, memory::local>::prefetch(tiles);
+      // A prefetch cannot be waited for, but a load from its end can.
+      auto *const end =
+          const_cast<std::uint8_t *>(tiles.lower) + tiles.slices * layout::slice_bytes;
+      ext::largest_in_sub_group(word(reinterpret_cast<std::uint32_t *>(end)[-1]).load());
+      advance(cursor, unit);
     }
   }
 
@@ -57,10 +83,14 @@ private:
     const std::uint32_t bytes = tiles.slices * layout::slice_bytes;
     m_copies[slot].start({{address_of(slot), tiles.upper, bytes},
                           {address_of(slot) + layout::tile_bytes, tiles.lower, bytes}});
-    if (m_cursor.at_last_tile())
-      m_cursor = {m_products, m_expert, ++m_unit, 0};
+    advance(m_cursor, m_unit);
+  }
+
+  void advance(tile_cursor<Format> &cursor, std::uint32_t &unit) const {
+    if (cursor.at_last_tile())
+      cursor = {m_products, m_expert, ++unit, 0};
     else
-      m_cursor.advance();
+      cursor.advance();
   }
 
   const product_set &m_products;

@@ -82,7 +82,7 @@ extent program::range_group(const extent &global_size) const {
 // others ask for the same split of that cache, which lets them share a multiprocessor.
 function_handle program::prepare(uint64_t local_bytes) const {
   constexpr uint64_t modest_bytes = 16 << 10;
-  if ((m_static_bytes + local_bytes > modest_bytes || getenv("K_CARVE")) && !m_carved_out.load()) {
+  if (m_static_bytes + local_bytes > modest_bytes && !m_carved_out.load()) {
     const api &calls = m_context.calls();
     calls.check(calls.function_set(m_function, function_attribute::max_dynamic_shared_bytes,
                                    static_cast<int>(m_max_dynamic_bytes)),
