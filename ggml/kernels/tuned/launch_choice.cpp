@@ -1,17 +1,12 @@
 #include "kernels/tuned/launch_choice.hpp"
 
 #include <algorithm>
-#include <cstdlib>
+
 #include <limits>
 #include <ranges>
 
 namespace tandem::ggml::tuned {
 namespace {
-
-std::uint32_t knob(const char *name, std::uint32_t otherwise) {
-  const char *value = std::getenv(name);
-  return value ? std::atoi(value) : otherwise;
-}
 
 // With more, converting the input in every group costs more than a kernel that does it once.
 constexpr std::uint32_t most_mat_vec_tokens = 4;
@@ -26,6 +21,10 @@ constexpr std::uint32_t max_slots = 8;
 // The driver keeps some local memory for each group.
 constexpr std::uint32_t pairing_margin = 3072;
 
+constexpr std::uint32_t max_columns = 128;
+// For groups of 8 and of 12 sub-groups.
+constexpr std::uint64_t tile_time = 8;
+constexpr std::uint64_t wide_tile_time = 11;
 constexpr std::uint32_t max_splits = 16;
 // In the time of one tile: starting and finishing a group, and exchanging a split's sums.
 constexpr std::uint64_t group_overhead = 2;
@@ -125,9 +124,9 @@ mat_mat_shape choose_mat_mat(const product_set &products, const device_facts &de
   const route_table &routes = products.routes;
   // Popular experts get far more routes than the mean.
   const std::uint32_t tokens_together =
-      routes.exists() ? input.tokens / routes.experts * knob("K_SKEW", 6) / 4 : input.tokens;
+      routes.exists() ? input.tokens / routes.experts * 3 / 2 : input.tokens;
   std::uint32_t columns = 32;
-  while (columns < std::min(tokens_together, knob("K_COLUMNS", 128)) &&
+  while (columns < std::min(tokens_together, max_columns) &&
          mat_mat_shape::local_bytes(2 * columns) <= local_bytes)
     columns *= 2;
   const std::uint64_t places =
@@ -136,7 +135,7 @@ mat_mat_shape choose_mat_mat(const product_set &products, const device_facts &de
 
   mat_mat_shape best{};
   std::uint64_t least_time = std::numeric_limits<std::uint64_t>::max();
-  for (std::uint32_t sub_groups = 8; sub_groups <= (columns == 128 ? knob("K_WIDE", 12) : 8);
+  for (std::uint32_t sub_groups = 8; sub_groups <= (columns == max_columns ? 12 : 8);
        sub_groups += 4) {
     mat_mat_shape shape{};
     shape.columns = columns;
@@ -149,16 +148,15 @@ mat_mat_shape choose_mat_mat(const product_set &products, const device_facts &de
         shape.main_row_blocks + divide_up(products.units - products.main_units, sub_groups);
     const std::uint64_t blocks = std::uint64_t{shape.row_blocks} * shape.token_blocks;
     for (std::uint32_t splits = 1;
-         splits <= (blocks <= std::min<std::uint64_t>(places, stream::counter_count)
-                        ? knob("K_SPLITS", max_splits)
-                        : 1);
+         splits <=
+         (blocks <= std::min<std::uint64_t>(places, stream::counter_count) ? max_splits : 1);
          ++splits) {
       shape.split_tiles = divide_up(input.tiles(), splits);
       shape.splits = divide_up(input.tiles(), shape.split_tiles);
-      const std::uint64_t time = divide_up(blocks * shape.splits, places) *
-                                 (sub_groups == 12 ? knob("K_COST", 11) : 8) *
-                                 (shape.split_tiles + group_overhead +
-                                  (shape.splits > 1 ? knob("K_OVER", split_overhead) : 0));
+      const std::uint64_t time =
+          divide_up(blocks * shape.splits, places) *
+          (sub_groups == 12 ? wide_tile_time : tile_time) *
+          (shape.split_tiles + group_overhead + (shape.splits > 1 ? split_overhead : 0));
       if (time < least_time) {
         least_time = time;
         best = shape;
