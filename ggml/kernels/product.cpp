@@ -11,6 +11,8 @@ namespace {
 constexpr int narrow_rows = 4;
 constexpr int narrow_columns = 4;
 constexpr int narrow_group_size = 128;
+// So few results would be a handful of tiles, and leave the device idle.
+constexpr int64_t most_small_results = 8192;
 
 void multiply_row(const product &work, const product_operands &operands, int64_t row,
                   int64_t first_column, const sycl::sub_group &lanes) {
@@ -92,7 +94,8 @@ private:
 void enqueue(const launcher &on, const product &work) {
   if (on.is_serial)
     enqueue_serial(on.queue, work);
-  else if (work.output.extent[1] <= int64_t{2} * narrow_columns)
+  else if (work.output.extent[1] <= int64_t{2} * narrow_columns ||
+           work.output.elements() <= most_small_results)
     enqueue_narrow(on.queue, work);
   else
     tiled::multiply<wide_factors>(on.queue, work, work.output.extent, work.weights.extent[0]);
