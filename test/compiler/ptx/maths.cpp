@@ -31,6 +31,7 @@ void sine(double *x) {
 // CHECK: st.volatile.global.b64 [{{.*}}], 0;
 // CHECK: st.volatile.global.b64 [{{.*}}], 0;
 // CHECK: st.volatile.global.b64 [{{.*}}], -4503599627370496;
+// CHECK: st.volatile.global.b64 [{{.*}}], 9221120237041090560;
 // CHECK: st.volatile.global.b32 [{{.*}}], 2139095040;
 void edges(volatile double *real, volatile float *single) {
   kernel([=] {
@@ -40,7 +41,8 @@ void edges(volatile double *real, volatile float *single) {
       one += 0.25;
     *real = std::pow(2 * one, -1e68);
     *real = std::tgamma(-538.5 * one);
-    *real = std::tgamma(-0.0 * one);               // -infinity
+    *real = std::tgamma(-0.0 * one); // -infinity
+    *real = std::ldexp(NAN * one, -8);
     *single = std::lgamma(-INFINITY * float(one)); // infinity
   });
 }

@@ -46,6 +46,8 @@ private:
       return call_library(name, {arguments[0], limit_exponent(arguments[1])});
     if (name == "tgamma")
       return gamma(arguments[0]);
+    if (name == "ldexp")
+      return scale(arguments[0], arguments[1]);
     if (name == "exp" && result->isFloatTy())
       return exponential(name, arguments[0], -87, std::exp(-shift));
     if (name == "exp2" && result->isFloatTy())
@@ -81,6 +83,12 @@ private:
     result = m_builder.CreateSelect(underflows, zero, result);
     return m_builder.CreateSelect(m_builder.CreateFCmpOEQ(x, zero),
                                   m_builder.CreateCopySign(result, x), result);
+  }
+
+  // libclc makes a number of a NaN.
+  Value *scale(Value *x, Value *exponent) {
+    return m_builder.CreateSelect(m_builder.CreateFCmpUNO(x, x), x,
+                                  call_library("ldexp", {x, exponent}));
   }
 
   // libclc flushes subnormal results. Below `least`, the argument is raised by `shift`, exactly.
