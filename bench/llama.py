@@ -44,6 +44,12 @@ ROWS = {
     "8b-p512": Row("llama-8b", "q4_k_m", prompt=512),
     "8b-p512-deep": Row("llama-8b", "q4_k_m", prompt=512, depth=8192),
     "moe-p512": Row("qwen3-30b-a3b", "q4_k_m", prompt=512),
+    "896-n128": Row("width-896", "q8_0", generated=128),
+    "896-p512": Row("width-896", "q8_0", prompt=512),
+    "3584-n128": Row("width-3584", "q4_k_m", generated=128),
+    "3584-p512": Row("width-3584", "q4_k_m", prompt=512),
+    "5120-n128": Row("width-5120", "q4_k_m", generated=128),
+    "5120-p512": Row("width-5120", "q4_k_m", prompt=512),
     "tiny-n16": Row("tiny", "q4_k_m", generated=16),
     "tiny-p32": Row("tiny", "q4_k_m", prompt=32),
 }
@@ -108,7 +114,7 @@ def parse_arguments() -> argparse.Namespace:
     parser.add_argument("--repetitions", type=int, default=7)
     parser.add_argument("--llama", type=Path, default=BUILD / "llama", help="llama.cpp's prefix")
     parser.add_argument(
-        "--models", type=Path, default=BUILD / "models", help="where they are kept; 33 GB in all"
+        "--models", type=Path, default=BUILD / "models", help="where they are kept; 47 GB in all"
     )
     return parser.parse_args()
 

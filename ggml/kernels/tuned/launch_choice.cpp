@@ -1,7 +1,6 @@
 #include "kernels/tuned/launch_choice.hpp"
 
 #include <algorithm>
-
 #include <limits>
 #include <ranges>
 
