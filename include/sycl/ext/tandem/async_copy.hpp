@@ -68,6 +68,7 @@ inline void arrive_and_expect(std::uint32_t barrier, std::uint32_t bytes) {
 inline bool is_in_first_sub_group() { return __tandem_shuffle(__tandem_sub_group_id(), 0) == 0; }
 
 inline void wait_for_phase(std::uint32_t barrier, std::uint32_t phase) {
+  // NOLINTNEXTLINE(bugprone-branch-clone): the check does not read PTX
   if (TANDEM_PTX_FROM(90))
     TANDEM_PTX("{ .reg .pred done; again: mbarrier.try_wait.parity.shared::cta.b64 done, [%0], %1;"
                "@!done bra again; }" ::"r"(barrier),

@@ -39,6 +39,7 @@ void multiply_add_blocks(std::int32_t &even, std::int32_t &odd, std::uint32_t le
              "{%0, %1};" : "+r"(even),                                                             \
              "+r"(odd) : "r"(left), "r"(right))
   if (TANDEM_PTX_FROM(75)) {
+    // NOLINTNEXTLINE(bugprone-branch-clone): the check does not read PTX
     if constexpr (std::is_signed_v<Byte>)
       TANDEM_BLOCK_PRODUCT("s8");
     else
@@ -73,6 +74,7 @@ void multiply_add(integer_tile &sum, const left_byte_tile<Byte> &left,
              "+r"(d[1]), "+r"(d[2]), "+r"(d[3]) : "r"(left.block[0]), "r"(left.block[1]),          \
              "r"(left.block[2]), "r"(left.block[3]), "r"(right.block[0]), "r"(right.block[1]))
   if (TANDEM_PTX_FROM(80)) {
+    // NOLINTNEXTLINE(bugprone-branch-clone): the check does not read PTX
     if constexpr (std::is_signed_v<Byte>)
       TANDEM_TILE_PRODUCT("s8");
     else
