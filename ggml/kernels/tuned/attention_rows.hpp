@@ -45,6 +45,12 @@ public:
            position * m_work.mask_position_stride;
   }
 
+  /// Past the end of a head, its last eight elements stand in. Such keys meet zeros, and such
+  /// values are dropped.
+  [[nodiscard]] std::uint32_t within_head(std::uint32_t at) const {
+    return std::min(at, static_cast<std::uint32_t>(m_work.head_size) - 8);
+  }
+
 private:
   template <class Element>
   [[nodiscard]] Element *at(const head_rows<Element> &rows, std::uint32_t position,

@@ -34,14 +34,17 @@ template <class Format> eight_halves unpack_eight(const std::uint8_t *row, std::
   return halves;
 }
 
-/// `at` is a multiple of 8. Without `AnyType` the cache holds halves.
-template <bool AnyType>
-eight_halves read_eight(element_type type, const std::uint8_t *row, std::uint32_t at) {
+/// Calls `visit(read)`, where `read(row, at)` gives eight elements from a multiple of 8 on. Without
+/// `AnyType` the cache holds halves. Reads that share this one branch can overlap.
+template <bool AnyType, class Visit> void with_reader(element_type type, Visit visit) {
   if (AnyType && type == element_type::q8_0)
-    return unpack_eight<q8_0>(row, at);
-  if (AnyType && type == element_type::q4_0)
-    return unpack_eight<q4_0>(row, at);
-  return *reinterpret_cast<const eight_halves *>(row + std::size_t{2} * at);
+    visit([](const std::uint8_t *row, std::uint32_t at) { return unpack_eight<q8_0>(row, at); });
+  else if (AnyType && type == element_type::q4_0)
+    visit([](const std::uint8_t *row, std::uint32_t at) { return unpack_eight<q4_0>(row, at); });
+  else
+    visit([](const std::uint8_t *row, std::uint32_t at) {
+      return *reinterpret_cast<const eight_halves *>(row + std::size_t{2} * at);
+    });
 }
 
 } // namespace tandem::ggml::tuned

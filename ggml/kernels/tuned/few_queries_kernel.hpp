@@ -98,13 +98,6 @@ private:
     std::uint16_t element[4];
   };
 
-  [[nodiscard]] words load_eight(const cache_rows &cache, const std::uint8_t *head,
-                                 std::uint32_t key, std::uint32_t at) const {
-    return at < static_cast<std::uint32_t>(work.head_size)
-               ? read_eight<AnyCache>(cache.type, head + key * cache.position_stride, at)
-               : words{};
-  }
-
   void attend(sycl::nd_item<1> item, const attention_rows &rows, std::uint32_t first_row,
               std::uint32_t split, float *partial) const {
     const std::uint32_t lane = lane_of(item);
@@ -118,7 +111,9 @@ private:
       mask_tile mask{};
 #pragma unroll
       for (std::uint32_t i = 0; i < 4; ++i)
-        if (work.mask != nullptr && first < end)
+        if (first >= end)
+          mask.element[i] = masked_half;
+        else if (work.mask != nullptr)
           mask.element[i] = masks[i % 2][first + i / 2 * 8 + lane / 4];
       return mask;
     };
@@ -127,7 +122,7 @@ private:
     prefetch(rows, key + lane / 2, end, lane % 2 == 0);
 
     ext::wait_for_predecessor();
-    // The first keys are read without waiting for their mask.
+    // The first keys are read without waiting for their mask, and with no branch before their use.
     mask_tile mask = load_mask(key);
     cache_tile cache = load_cache(rows, std::min(key, end - few_queries_shape::keys), lane);
     words queries[HeadSize / 32];
@@ -135,7 +130,7 @@ private:
 
     running_softmax state;
 #pragma nounroll
-    while (key < end) {
+    for (;;) {
       mask_tile next_mask = load_mask(key += key_step);
       take_keys(item, cache, queries, mask, state);
 #pragma nounroll
@@ -183,15 +178,21 @@ private:
   [[nodiscard]] cache_tile load_cache(const attention_rows &rows, std::uint32_t first,
                                       std::uint32_t lane) const {
     cache_tile cache;
+    with_reader<AnyCache>(work.keys.type, [&](auto read) {
 #pragma unroll
-    for (std::uint32_t i = 0; i < HeadSize / 16; ++i)
-      cache.keys[i % 2][i / 2] = load_eight(work.keys, rows.keys(), first + i % 2 * 8 + lane / 4,
-                                            i / 2 * 32 + lane % 4 * 8);
+      for (std::uint32_t i = 0; i < HeadSize / 16; ++i)
+        cache.keys[i % 2][i / 2] =
+            read(rows.keys() + (first + i % 2 * 8 + lane / 4) * work.keys.position_stride,
+                 rows.within_head(i / 2 * 32 + lane % 4 * 8));
+    });
+    with_reader<AnyCache>(work.values.type, [&](auto read) {
 #pragma unroll
-    for (std::uint32_t i = 0; i < HeadSize / 16; ++i)
-      cache.values[i % 4][i / 4] =
-          load_eight(work.values, rows.values(), first + i % 4 / 2 * 8 + lane % 4 * 2 + i % 2,
-                     i / 4 * 64 + lane / 4 * 8);
+      for (std::uint32_t i = 0; i < HeadSize / 16; ++i)
+        cache.values[i % 4][i / 4] =
+            read(rows.values() +
+                     (first + i % 4 / 2 * 8 + lane % 4 * 2 + i % 2) * work.values.position_stride,
+                 rows.within_head(i / 4 * 64 + lane / 4 * 8));
+    });
     return cache;
   }
 

@@ -123,18 +123,26 @@ private:
     std::uint8_t *const own = stage + ext::panel_offset(id % 8 * 8, column);
     const auto copy_rows = [&](std::uint8_t *to, const std::uint8_t *head,
                                const cache_rows &cache) {
+      with_reader<AnyCache>(cache.type, [&](auto read) {
+        const auto place_of = [&](std::uint32_t i) {
+          return to + i % panels * panel_bytes + i / panels * 32 * ext::panel_column_bytes;
+        };
+        eight_halves unpacked[2 * panels];
 #pragma unroll
-      for (std::uint32_t i = 0; i < 2 * panels; ++i) {
-        std::uint8_t *const place =
-            to + i % panels * panel_bytes + i / panels * 32 * ext::panel_column_bytes;
-        const std::uint32_t at = i % panels * ext::panel_depth + id % 8 * 8;
-        const std::uint8_t *const row = head + (key + i / panels * 8) * cache.position_stride;
-        if (!AnyCache && in_head(at))
-          ext::start_copy(place, row + std::size_t{2} * at);
-        else
-          *reinterpret_cast<eight_halves *>(place) =
-              in_head(at) ? read_eight<AnyCache>(cache.type, row, at) : eight_halves{};
-      }
+        for (std::uint32_t i = 0; i < 2 * panels; ++i) {
+          const std::uint32_t at = rows.within_head(i % panels * ext::panel_depth + id % 8 * 8);
+          const std::uint8_t *const row = head + (key + i / panels * 8) * cache.position_stride;
+          if constexpr (AnyCache)
+            unpacked[i] = read(row, at);
+          else
+            ext::start_copy(place_of(i), row + std::size_t{2} * at);
+        }
+        if constexpr (AnyCache) {
+#pragma unroll
+          for (std::uint32_t i = 0; i < 2 * panels; ++i)
+            *reinterpret_cast<eight_halves *>(place_of(i)) = unpacked[i];
+        }
+      });
     };
     copy_rows(own, rows.keys(), work.keys);
     copy_rows(own + panels * panel_bytes, rows.values(), work.values);
