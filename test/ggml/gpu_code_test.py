@@ -14,7 +14,7 @@ TANDEM, PTXAS, LIBRARY = sys.argv[1:4]
 
 
 class GpuCode(unittest.TestCase):
-    def test_every_kernel_assembles_for_its_target(self):
+    def test_every_kernel_assembles_for_its_target(self) -> None:
         source = Path(self.enterContext(tempfile.TemporaryDirectory()), "kernel.ptx")
         code = subprocess.check_output([TANDEM, "inspect", LIBRARY, "--code"], text=True)
         modules = re.split(r"^(?=\.version )", code, flags=re.MULTILINE)[1:]
