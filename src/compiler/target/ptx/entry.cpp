@@ -23,10 +23,14 @@ void pass_by_value(Argument &parameter, uint64_t bytes, uint64_t alignment) {
 
 void set_launch_bounds(Function &entry, const kernel &described) {
   const auto [x, y, z] = described.required_local_size;
-  if (x != 0)
+  // The assembler refuses larger bounds, and the runtime refuses such groups with a clearer
+  // message.
+  constexpr uint64_t largest_group = 1024;
+  if (x != 0 && SaturatingMultiply(uint64_t{x} * y, uint64_t{z}) <= largest_group)
     entry.addFnAttr("nvvm.reqntid", (Twine(x) + "," + Twine(y) + "," + Twine(z)).str());
   else if (described.max_group_size != 0)
-    entry.addFnAttr("nvvm.maxntid", std::to_string(described.max_group_size));
+    entry.addFnAttr("nvvm.maxntid",
+                    std::to_string(std::min<uint64_t>(described.max_group_size, largest_group)));
   if (described.groups_per_unit != 0)
     entry.addFnAttr("nvvm.minctasm", std::to_string(described.groups_per_unit));
 }
