@@ -1,5 +1,5 @@
-// A chain of matrix-vector products. Each kernel fetches its weights while the one before it is
-// still running, and only then waits for its input.
+// A chain of matrix-vector products. Each kernel fetches its weights in bulk while the one before
+// it is still running, and only then waits for its input.
 #include <sycl/ext/tandem/async_copy.hpp>
 #include <sycl/ext/tandem/early_launch.hpp>
 #include <sycl/sycl.hpp>
@@ -21,21 +21,26 @@ void apply(sycl::queue &queue, const uint32_t *weights, const uint32_t *input, u
   constexpr size_t group = width / 4;
   queue.submit([&](sycl::handler &handler) {
     const sycl::local_accessor<sycl::uint4> row(group, handler);
-    handler.parallel_for(sycl::nd_range<1>(width * group, group), [=](sycl::nd_item<1> item) {
-      const size_t id = item.get_local_id(0);
-      ext::release_successor();
-      ext::start_copy(&row[id], weights + 4 * item.get_global_id(0)); // no kernel writes these
-      ext::commit_copies();
+    const sycl::local_accessor<ext::bulk_copy> copy(1, handler);
+    handler.parallel_for(
+        sycl::nd_range<1>(width * group, group),
+        [=](sycl::nd_item<1> item) [[sycl::reqd_sub_group_size(32)]] {
+          const size_t id = item.get_local_id(0);
+          ext::release_successor();
+          copy[0].initialize();
+          sycl::group_barrier(item.get_group());
+          // One copy brings the whole row. No kernel writes the weights.
+          copy[0].start(&row[0], weights + item.get_group(0) * width, width * sizeof(uint32_t));
 
-      ext::wait_for_predecessor(); // from here on, the input is complete and writing is allowed
-      ext::wait_for_copies<0>();   // no barrier, as each work-item reads only what it copied
-      uint32_t sum = 0;
-      for (int i = 0; i < 4; ++i)
-        sum += row[id][i] * input[4 * id + i];
-      sum = sycl::reduce_over_group(item.get_group(), sum, sycl::plus<>());
-      if (id == 0)
-        output[item.get_group(0)] = sum;
-    });
+          ext::wait_for_predecessor(); // from here on, the input is complete and writing is allowed
+          copy[0].wait(0);
+          uint32_t sum = 0;
+          for (int i = 0; i < 4; ++i)
+            sum += row[id][i] * input[4 * id + i];
+          sum = sycl::reduce_over_group(item.get_group(), sum, sycl::plus<>());
+          if (id == 0)
+            output[item.get_group(0)] = sum;
+        });
   });
 }
 
