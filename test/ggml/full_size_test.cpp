@@ -70,6 +70,19 @@ TEST_F(full_size, weights_past_2_gib_are_read_to_their_end) {
   });
 }
 
+TEST_F(full_size, image_columns_past_2_billion_are_written_to_their_end) {
+  constexpr int64_t side = 1024, channels = 256; // 2.4e9 results
+  expect_as_reference(tolerance::exact, [](scenario &s) {
+    ggml_tensor *columns = ggml_im2col(s, s.input(GGML_TYPE_F16, {3, 3, channels, 1}),
+                                       s.input(GGML_TYPE_F32, {side, side, channels, 1}), 1, 1, 1,
+                                       1, 1, 1, true, GGML_TYPE_F16);
+    ggml_tensor *rows = ggml_reshape_2d(s, columns, 9 * channels, side * side);
+    s.run({ggml_get_rows(s, rows, s.input(GGML_TYPE_I32, {512}, {0, side * side - 1})),
+           ggml_get_rows(s, rows,
+                         s.input(GGML_TYPE_I32, {64}, {side * side - 16, side * side - 1}))});
+  });
+}
+
 TEST_F(full_size, activations_past_2_gib_are_written_to_their_end) {
   constexpr int64_t width = 4096, rows = 140000;
   expect_as_reference(tolerance::coarse_rounding, [](scenario &s) {
