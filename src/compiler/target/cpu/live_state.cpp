@@ -138,7 +138,8 @@ bool is_cheap_to_recompute(const Value &value, int &budget) {
   if (is_always_available(value))
     return true;
   const auto &instruction = cast<Instruction>(value);
-  return --budget >= 0 && gives_same_result_anywhere(instruction) &&
+  --budget;
+  return budget >= 0 && gives_same_result_anywhere(instruction) &&
          all_of(instruction.operand_values(),
                 [&](const Value *operand) { return is_cheap_to_recompute(*operand, budget); });
 }
