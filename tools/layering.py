@@ -16,7 +16,7 @@ ALLOWED: dict[str, tuple[str, ...]] = {
     "src/driver/": ("src/base/", ABI),
     "src/runtime/": ("src/driver/driver.hpp", "src/base/", ABI),
     "src/compiler/": (ABI,),
-    "src/cli/compiler_driver/": ("src/compiler/targets.hpp", ABI),
+    "src/cli/compiler_driver/": ("src/base/", "src/compiler/targets.hpp", ABI),
     "src/cli/": ("src/base/", "src/driver/image.hpp", PUBLIC),
     "ggml/host/": ("ggml/plan/", "ggml/kernels/", "ggml/format/", PUBLIC),
     "ggml/plan/": ("ggml/kernels/", "ggml/format/", PUBLIC),

@@ -1,4 +1,4 @@
-// The environment variables that Tandem reads. Case and spaces in their values do not matter.
+// Every environment variable that Tandem reads. Case and spaces matter only in paths.
 #pragma once
 
 #include <array>
@@ -22,8 +22,19 @@ inline constexpr setting oneapi_selector{
 inline constexpr setting max_architecture{
     "TANDEM_MAX_ARCHITECTURE", "ignore code for anything newer: sm_80, x86-64-v3 or sm_75,x86-64"};
 inline constexpr setting profile{"TANDEM_PROFILE", "1 prints each kernel's device time at exit"};
+inline constexpr setting trace{"TANDEM_TRACE",
+                               "a file to which kernels and copies are added, for Perfetto"};
 
-inline constexpr std::array all{devices, oneapi_selector, max_architecture, profile};
+// The compiler and the ggml backend cannot include this file, and spell these names again.
+inline constexpr setting dump{"TANDEM_DUMP", "a folder for the GPU code that tandem++ makes"};
+inline constexpr setting ggml_kernels{"TANDEM_GGML_KERNELS",
+                                      "the ggml backend's kernels: auto, general or tuned"};
+inline constexpr setting ggml_plan{"TANDEM_GGML_PLAN",
+                                   "1 prints the ggml backend's plans and the ops that it refuses"};
+
+inline constexpr std::array all{
+    devices, oneapi_selector, max_architecture, profile, trace, dump, ggml_kernels, ggml_plan,
+};
 
 } // namespace settings
 

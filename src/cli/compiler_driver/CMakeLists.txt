@@ -1,10 +1,10 @@
 find_program(TANDEM_CLANG clang++ PATHS ${TANDEM_LLVM_PREFIX}/bin NO_DEFAULT_PATH REQUIRED)
 
-add_executable(tandem_compiler_driver clang_command.cpp foreign_options.cpp link_step.cpp main.cpp
-               response_file.cpp ${PROJECT_SOURCE_DIR}/src/compiler/targets.cpp)
+add_executable(tandem_compiler_driver clang_command.cpp foreign_options.cpp launcher.cpp
+               link_step.cpp main.cpp response_file.cpp
+               ${PROJECT_SOURCE_DIR}/src/compiler/targets.cpp)
 set_target_properties(tandem_compiler_driver PROPERTIES OUTPUT_NAME tandem++)
-target_include_directories(tandem_compiler_driver PRIVATE ${PROJECT_SOURCE_DIR}/src)
-target_link_libraries(tandem_compiler_driver PRIVATE tandem_headers)
+target_link_libraries(tandem_compiler_driver PRIVATE tandem_base tandem_headers)
 target_compile_definitions(tandem_compiler_driver PRIVATE TANDEM_CLANG="${TANDEM_CLANG}"
                                                           TANDEM_VERSION="${PROJECT_VERSION}")
 

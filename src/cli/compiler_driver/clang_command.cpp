@@ -100,9 +100,10 @@ clang_command translate_command(const words &arguments, const std::filesystem::p
   const std::string libraries = prefix / "lib";
   const std::string plugin = libraries + "/libtandem-compiler.so";
   std::optional<std::filesystem::path> program = linked_program(result);
+  // The second run path serves a program that is shipped beside the unpacked run-time part.
   if (program)
-    result.insert(result.end(),
-                  {"-L" + libraries, "-ltandem", "-Xlinker", "-rpath", "-Xlinker", libraries});
+    result.insert(result.end(), {"-L" + libraries, "-ltandem", "-Xlinker", "-rpath", "-Xlinker",
+                                 libraries, "-Wl,-rpath,$ORIGIN/tandem/lib"});
   words loading{"--start-no-unused-arguments",
                 "-fplugin=" + plugin,
                 "-fpass-plugin=" + plugin,

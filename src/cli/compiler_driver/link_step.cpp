@@ -1,83 +1,34 @@
 #include "cli/compiler_driver/link_step.hpp"
 
+#include "base/files.hpp"
+#include "base/object_file.hpp"
+
 #include <tandem/abi/image.h>
 
 #include <cerrno>
-#include <cstdlib>
-#include <cstring>
 #include <fstream>
 #include <set>
-
-#include <elf.h>
 
 namespace tandem::cli {
 namespace {
 
-std::string read_bytes(std::istream &input, uint64_t offset, uint64_t count) {
-  std::string bytes(count, '\0');
-  input.seekg(static_cast<std::streamoff>(offset)).read(bytes.data(), std::ssize(bytes));
-  return bytes;
-}
-
-template <class Record> Record read_record(std::istream &input, uint64_t offset) {
-  Record record;
-  std::memcpy(&record, read_bytes(input, offset, sizeof record).data(), sizeof record);
-  return record;
-}
-
-// Empty if there is none, or if the file is no program.
-std::string read_section(const std::filesystem::path &file, std::string_view name) {
-  if (!std::filesystem::is_regular_file(file))
-    return "";
-  std::ifstream input(file, std::ios::binary);
-  const auto header = read_record<Elf64_Ehdr>(input, 0);
-  if (std::memcmp(header.e_ident, ELFMAG, SELFMAG) != 0 || header.e_ident[EI_CLASS] != ELFCLASS64)
-    return "";
-  const auto section = [&](uint64_t index) {
-    return read_record<Elf64_Shdr>(input, header.e_shoff + index * header.e_shentsize);
-  };
-  const uint64_t names = section(header.e_shstrndx).sh_offset;
-  const std::string wanted = std::string(name) + '\0';
-  for (uint64_t index = 0; index < header.e_shnum; ++index)
-    if (const Elf64_Shdr candidate = section(index);
-        read_bytes(input, names + candidate.sh_name, wanted.size()) == wanted)
-      return read_bytes(input, candidate.sh_offset, candidate.sh_size);
-  return "";
-}
-
 // Empty unless some kernel awaits it.
 std::set<std::string> awaited_bitcode(const std::filesystem::path &program) {
-  const std::string section = read_section(program, "tandem_external");
+  if (!std::filesystem::is_regular_file(program))
+    return {};
+  const mapped_file file(program);
   std::set<std::string> files;
   bool is_awaited = false;
-  tandem_external_code header{};
-  for (size_t at = 0; at + sizeof header <= section.size(); at += header.bitcode_bytes) {
-    std::memcpy(&header, &section[at], sizeof header);
-    at += sizeof header;
-    files.insert(section.substr(at, header.bitcode_bytes));
-    is_awaited |= header.kernel_count != 0;
+  for (const std::string_view section : find_sections(file.bytes(), "tandem_external")) {
+    for (size_t at = 0; const auto header = read_record<tandem_external_code>(section, at);) {
+      at += sizeof(tandem_external_code);
+      files.emplace(section.substr(at, header->bitcode_bytes));
+      is_awaited |= header->kernel_count != 0;
+      at += header->bitcode_bytes;
+    }
   }
   return is_awaited ? files : std::set<std::string>();
 }
-
-class temporary_folder {
-public:
-  temporary_folder() : m_path(std::filesystem::temp_directory_path() / "tandem-XXXXXX") {
-    if (!mkdtemp(m_path.data()))
-      throw std::system_error(errno, std::generic_category(), "cannot make " + m_path);
-  }
-  temporary_folder(const temporary_folder &) = delete;
-  temporary_folder &operator=(const temporary_folder &) = delete;
-  ~temporary_folder() {
-    std::error_code ignored;
-    std::filesystem::remove_all(m_path, ignored);
-  }
-
-  std::string file(const std::string &name) const { return m_path + "/" + name; }
-
-private:
-  std::string m_path;
-};
 
 } // namespace
 
@@ -97,7 +48,7 @@ int link_program(const clang_command &command,
   const temporary_folder folder;
   const std::string object = folder.file("kernels.o");
   std::vector<std::string> compile = command.plugin_arguments;
-  compile.insert(compile.end(), {"-O2", "-fPIC", "-c", "-x", "c++", "/dev/null", "-o", object});
+  compile.insert(compile.end(), {"-O2", "-fPIC", "-c", "-x", "c++", empty_file, "-o", object});
   for (const std::string &bitcode : files) {
     const std::string file = folder.file(std::to_string(compile.size()) + ".bc");
     if (!(std::ofstream(file, std::ios::binary) << bitcode << std::flush))

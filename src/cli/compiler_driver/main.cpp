@@ -1,16 +1,14 @@
 // tandem++: clang++ with Tandem's plugin, headers and runtime.
 
+#include "base/child_process.hpp"
+#include "base/system.hpp"
+#include "cli/compiler_driver/launcher.hpp"
 #include "cli/compiler_driver/link_step.hpp"
 #include "compiler/targets.hpp"
 
 #include <algorithm>
-#include <cerrno>
 #include <iostream>
 #include <system_error>
-
-#include <spawn.h>
-#include <sys/wait.h>
-#include <unistd.h>
 
 namespace {
 
@@ -27,50 +25,34 @@ void print_help() {
                "For the other options, run " TANDEM_CLANG " --help\n";
 }
 
-[[noreturn]] void fail_to_run(int code) {
-  throw std::system_error(code, std::generic_category(),
-                          "cannot run " TANDEM_CLANG ", which the package clang-22 holds");
-}
+using words = std::vector<std::string>;
 
-std::vector<char *> clang_argv(const std::vector<std::string> &arguments) {
-  std::vector<char *> pointers{const_cast<char *>(TANDEM_CLANG)};
-  for (const std::string &word : arguments)
-    pointers.push_back(const_cast<char *>(word.c_str()));
-  pointers.push_back(nullptr);
-  return pointers;
-}
-
-[[noreturn]] void become_clang(const std::vector<std::string> &arguments) {
-  execv(TANDEM_CLANG, clang_argv(arguments).data());
-  fail_to_run(errno);
-}
-
-int run_clang(const std::vector<std::string> &arguments) {
-  pid_t child = 0;
-  if (const int code = posix_spawn(&child, TANDEM_CLANG, nullptr, nullptr,
-                                   clang_argv(arguments).data(), environ))
-    fail_to_run(code);
-  int status = 0;
-  if (waitpid(child, &status, 0) != child)
-    fail_to_run(errno);
-  return WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status);
+words clang_command_line(words wrapper, const words &arguments) {
+  if (!std::filesystem::exists(TANDEM_CLANG))
+    throw std::runtime_error("cannot run " TANDEM_CLANG ", which the package clang-22 holds");
+  wrapper.emplace_back(TANDEM_CLANG);
+  wrapper.insert(wrapper.end(), arguments.begin(), arguments.end());
+  return wrapper;
 }
 
 } // namespace
 
 int main(int count, char **values) try {
-  const std::vector<std::string> arguments(values + 1, values + count);
+  words arguments(values + 1, values + count);
+  const words wrapper = tandem::cli::take_launcher_words(arguments);
   if (std::ranges::count(arguments, "--help") || std::ranges::count(arguments, "-h")) {
     print_help();
     return 0;
   }
   if (std::ranges::count(arguments, "--version"))
     std::cout << "tandem++ " TANDEM_VERSION "\n" << std::flush;
-  const auto prefix = std::filesystem::canonical("/proc/self/exe").parent_path().parent_path();
+  const auto prefix = tandem::executable_path().parent_path().parent_path();
   const tandem::cli::clang_command command = tandem::cli::translate_command(arguments, prefix);
   if (!command.program)
-    become_clang(command.arguments);
-  return tandem::cli::link_program(command, run_clang);
+    tandem::replace_process(clang_command_line(wrapper, command.arguments));
+  return tandem::cli::link_program(command, [&](const words &step) {
+    return tandem::run_program(clang_command_line(wrapper, step));
+  });
 } catch (const std::exception &error) {
   std::cerr << "tandem++: error: " << error.what() << '\n';
   return 1;
