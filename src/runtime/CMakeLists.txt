@@ -23,6 +23,7 @@ add_library(tandem_runtime OBJECT
   scheduler.cpp
   sweeper.cpp
   timeline.cpp
+  trace.cpp
   workers.cpp)
 target_link_libraries(tandem_runtime PUBLIC tandem_driver)
 

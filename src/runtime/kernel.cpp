@@ -53,8 +53,6 @@ std::string missing_feature(const tandem_kernel &kernel, const tandem_device_inf
   const auto lacks = [&](uint32_t trait, uint32_t capability) {
     return (kernel.traits & trait) != 0 && (info.capabilities & capability) == 0;
   };
-  if (kernel.version != TANDEM_IMAGE_VERSION)
-    return text("a runtime for kernels of version ", kernel.version);
   if (lacks(TANDEM_KERNEL_USES_FP16, TANDEM_HAS_FP16))
     return "half precision";
   if (lacks(TANDEM_KERNEL_USES_FP64, TANDEM_HAS_FP64))
@@ -71,6 +69,10 @@ std::string missing_feature(const tandem_kernel &kernel, const tandem_device_inf
 }
 
 const driver::program &load(tandem_kernel &kernel, tandem_device &device) {
+  if (kernel.version != TANDEM_IMAGE_VERSION)
+    throw error(TANDEM_ERROR_KERNEL_NOT_SUPPORTED, "kernel ", kernel.name, " has version ",
+                kernel.version, ", and this Tandem reads version ", TANDEM_IMAGE_VERSION,
+                "; install a newer one");
   if ((kernel.traits & TANDEM_KERNEL_AWAITS_LINK) != 0)
     throw error(TANDEM_ERROR_BUILD, "kernel ", kernel.name,
                 " calls a SYCL_EXTERNAL function of another file; link its program with tandem++");
@@ -95,14 +97,6 @@ const driver::program &program_for(tandem_kernel &kernel, tandem_device &device)
     if (known->device == &device)
       return *known->code;
   return load(kernel, device);
-}
-
-// In SYCL's order of dimensions.
-template <class Sizes> std::string shape_text(const tandem_kernel &kernel, const Sizes &sizes) {
-  std::string shape = text(sizes[0]);
-  for (size_t axis = 1; axis < std::min(kernel.dimensions, 3U); ++axis)
-    shape = text(sizes[axis], " x ", shape);
-  return shape;
 }
 
 template <class... Parts>
@@ -196,7 +190,9 @@ std::optional<driver::launch> prepare_launch(tandem_device &device, const tandem
 }
 
 const char *target_of(const tandem_kernel &kernel, const tandem_device &device) {
-  return missing_feature(kernel, device.info).empty() ? device.driver->target_for(kernel) : nullptr;
+  if (kernel.version != TANDEM_IMAGE_VERSION || !missing_feature(kernel, device.info).empty())
+    return nullptr;
+  return device.driver->target_for(kernel);
 }
 
 uint64_t max_group_size(tandem_kernel &kernel, tandem_device &device) {

@@ -7,6 +7,14 @@
 
 namespace tandem {
 
+/// Such as "4 x 64", in SYCL's order of dimensions.
+template <class Sizes> std::string shape_text(const tandem_kernel &kernel, const Sizes &sizes) {
+  std::string shape = text(sizes[0]);
+  for (size_t axis = 1; axis < std::min(kernel.dimensions, 3U); ++axis)
+    shape = text(sizes[axis], " x ", shape);
+  return shape;
+}
+
 /// Empty if the range is.
 std::optional<driver::launch> prepare_launch(tandem_device &device, const tandem_launch &request);
 

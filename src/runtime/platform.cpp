@@ -13,8 +13,7 @@ namespace {
 platform *open_platform() {
   auto *opened = new platform;
   try {
-    if (read_switch(settings::profile))
-      start_profile();
+    start_profile_if_asked();
     const std::vector<std::string> items = read_list(settings::devices);
     const setting &chooser = items.empty() ? settings::oneapi_selector : settings::devices;
     const std::optional<std::string> named = environment_variable(chooser.name);

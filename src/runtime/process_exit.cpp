@@ -20,8 +20,7 @@ void finish_work() {
   // A host task may be waiting for something that will now never happen.
   wait_for_workers(std::chrono::seconds(3));
   timeline::drain_all();
-  if (is_profiling())
-    print_profile();
+  finish_profile();
 }
 
 } // namespace

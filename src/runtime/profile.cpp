@@ -1,71 +1,108 @@
 #include "runtime/profile.hpp"
 
-#include <algorithm>
-#include <cinttypes>
-#include <cstdio>
-#include <map>
+#include "base/kernel_times.hpp"
+#include "base/settings.hpp"
+#include "base/system.hpp"
+#include "runtime/kernel.hpp"
+#include "runtime/trace.hpp"
 
 namespace tandem {
 namespace {
 
-struct kernel_time {
-  uint64_t calls = 0;
-  uint64_t nanoseconds = 0;
-};
-
-struct profile_table {
+struct profile_state {
+  bool prints_table = false;
+  const shared_log *trace = nullptr;
   std::mutex mutex;
-  std::map<std::string, kernel_time> by_kernel;
+  kernel_times times;
 };
 
-profile_table &the_table() {
-  static auto *const table = new profile_table;
-  return *table;
+profile_state &the_profile() {
+  static auto *const state = new profile_state;
+  return *state;
 }
 
-struct sample {
-  sample(std::string kernel, shared_marker start, shared_marker end)
-      : kernel(std::move(kernel)), start(std::move(start)), end(std::move(end)) {}
-  sample(const sample &) = delete;
-  sample &operator=(const sample &) = delete;
+constexpr const char *kernel_category = "kernel";
 
-  ~sample() {
+struct describe {
+  trace_slice operator()(const driver::launch &work) const {
+    return {kernel_category, work.kernel->name,
+            text(R"("global size":")", shape_text(*work.kernel, work.frame.global_size),
+                 R"(","work-group":")", shape_text(*work.kernel, work.local_size),
+                 R"(","local bytes":)", work.local_bytes)};
+  }
+  trace_slice operator()(const tandem_copy &copy) const {
+    return transfer("copy", copy.extent[0] * copy.extent[1] * copy.extent[2]);
+  }
+  trace_slice operator()(const tandem_fill &fill) const {
+    return transfer("fill", fill.pattern_bytes * fill.count);
+  }
+  trace_slice operator()(const tandem_prefetch &prefetch) const {
+    return transfer("prefetch", prefetch.bytes);
+  }
+
+  static trace_slice transfer(const char *name, uint64_t bytes) {
+    return {"memory", name, text(R"("bytes":)", bytes)};
+  }
+};
+
+struct sample : driver::object {
+  ~sample() override {
+    if (!end)
+      return;
     try {
-      const uint64_t nanoseconds = end->nanoseconds_since(*start);
-      const std::lock_guard lock(the_table().mutex);
-      kernel_time &total = the_table().by_kernel[kernel];
-      ++total.calls;
-      total.nanoseconds += nanoseconds;
+      record(end->nanoseconds_since(*start));
     } catch (const std::exception &) {
       return; // the device has failed, which its queue reports
     }
   }
 
-  std::string kernel;
+  void record(uint64_t nanoseconds) const {
+    if (track)
+      track->add(slice, sequence, start->timestamp(), nanoseconds);
+    if (profile_state &profile = the_profile(); slice.category == kernel_category) {
+      const std::lock_guard lock(profile.mutex);
+      profile.times.add(slice.name, nanoseconds);
+    }
+  }
+
+  trace_slice slice;
+  std::shared_ptr<trace_track> track;
+  uint64_t sequence = 0;
   shared_marker start, end;
 };
 
 } // namespace
 
-keepsake profile_sample(std::string kernel, shared_marker start, shared_marker end) {
-  return std::make_shared<sample>(std::move(kernel), std::move(start), std::move(end));
+void start_profile_if_asked() {
+  profile_state &profile = the_profile();
+  profile.prints_table = read_switch(settings::profile);
+  if (const std::string file = environment_variable(settings::trace.name).value_or("");
+      !file.empty())
+    profile.trace = &open_trace(file);
+  profile_started = profile.prints_table || profile.trace;
 }
 
-void print_profile() {
-  const std::lock_guard lock(the_table().mutex);
-  std::vector<std::pair<std::string, kernel_time>> rows(the_table().by_kernel.begin(),
-                                                        the_table().by_kernel.end());
-  std::ranges::sort(rows, std::greater(), [](const auto &row) { return row.second.nanoseconds; });
-  double all = 0;
-  for (const auto &[kernel, time] : rows)
-    all += static_cast<double>(time.nanoseconds);
-  std::fprintf(stderr, "%10s %12s %12s %6s  %s\n", "calls", "total ms", "mean us", "%", "kernel");
-  for (const auto &[kernel, time] : rows) {
-    const auto total = static_cast<double>(time.nanoseconds);
-    std::fprintf(stderr, "%10" PRIu64 " %12.3f %12.2f %6.1f  %s\n", time.calls, total / 1e6,
-                 total / 1e3 / static_cast<double>(time.calls), 100 * total / std::max(all, 1.0),
-                 kernel.c_str());
-  }
+void finish_profile() {
+  profile_state &profile = the_profile();
+  const std::lock_guard lock(profile.mutex);
+  if (profile.prints_table)
+    std::fputs(profile.times.table().c_str(), stderr);
+}
+
+stream_profile::stream_profile(const tandem_device_info &device) {
+  if (const shared_log *file = the_profile().trace)
+    m_track = std::make_shared<trace_track>(*file, text(device.driver, ":", device.index));
+}
+
+keepsake stream_profile::run(driver::stream &stream, const driver::operation &work) {
+  auto timed = std::make_shared<sample>();
+  timed->slice = std::visit(describe(), work);
+  timed->track = m_track;
+  timed->sequence = ++m_count;
+  timed->start = stream.record(true);
+  stream.enqueue(work);
+  timed->end = stream.record(true);
+  return timed;
 }
 
 } // namespace tandem

@@ -64,27 +64,27 @@ timeline::turn::turn(timeline &line)
 }
 
 void timeline::turn::run(const driver::operation &work) {
+  const auto enqueue = [&](const driver::operation &ready) {
+    if (is_profiling()) [[unlikely]]
+      run_timed(ready);
+    else
+      m_line.m_stream->enqueue(ready);
+  };
   const auto *kernel = std::get_if<driver::launch>(&work);
-  if (!kernel || (kernel->scratch_bytes == 0 && !is_profiling())) {
-    m_line.m_stream->enqueue(work);
+  if (!kernel || kernel->scratch_bytes == 0) {
+    enqueue(work);
     return;
   }
   driver::launch placed = *kernel;
-  if (placed.scratch_bytes != 0) {
-    reserve_scratch(placed.scratch_bytes);
-    placed.frame.scratch = m_line.m_scratch.get();
-  }
-  if (is_profiling())
-    run_profiled(placed);
-  else
-    m_line.m_stream->enqueue(placed);
+  reserve_scratch(placed.scratch_bytes);
+  placed.frame.scratch = m_line.m_scratch.get();
+  enqueue(placed);
 }
 
-void timeline::turn::run_profiled(const driver::launch &work) {
-  std::string name = work.kernel->name;
-  shared_marker start = stamp();
-  m_line.m_stream->enqueue(work);
-  keep(profile_sample(std::move(name), std::move(start), stamp()));
+void timeline::turn::run_timed(const driver::operation &work) {
+  if (!m_line.m_profile)
+    m_line.m_profile = std::make_shared<stream_profile>(m_line.m_device.info);
+  keep(m_line.m_profile->run(*m_line.m_stream, work));
 }
 
 void timeline::turn::reserve_scratch(uint64_t bytes) {

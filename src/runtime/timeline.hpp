@@ -19,6 +19,8 @@ inline constexpr uint64_t scratch_header_bytes = 256;
 
 tandem_fill clear_scratch_header(void *scratch);
 
+class stream_profile;
+
 class timeline : public std::enable_shared_from_this<timeline> {
 public:
   static std::shared_ptr<timeline> make(tandem_device &device);
@@ -45,7 +47,7 @@ public:
     uint64_t observe();
 
   private:
-    void run_profiled(const driver::launch &work);
+    void run_timed(const driver::operation &work);
     void reserve_scratch(uint64_t bytes);
 
     timeline &m_line;
@@ -120,6 +122,7 @@ private:
   bool m_abandoned = false;
   std::shared_ptr<void> m_scratch;
   uint64_t m_scratch_bytes = 0;
+  std::shared_ptr<stream_profile> m_profile; // made at its first use
   std::exception_ptr m_failure;
   std::atomic<uint64_t> m_first_failed = UINT64_MAX;
 };
