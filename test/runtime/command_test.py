@@ -5,7 +5,9 @@ command_test.py TANDEM STAND_IN_FOLDER VECTOR_ADD
 
 import json
 import os
+import pty
 import shutil
+import signal
 import subprocess
 import sys
 import tempfile
@@ -35,6 +37,49 @@ class Case(unittest.TestCase):
     def assert_fails(self, result: Outcome, words: str, status: int = 1) -> None:
         self.assertIn(words, result.stdout + result.stderr)
         self.assertEqual(result.returncode, status)
+
+
+class CommandLine(Case):
+    def test_help_and_version_succeed(self) -> None:
+        self.assertRegex(run(TANDEM, "--version").stdout, r"^tandem \d+\.\d+\.\d+\n$")
+        for command in ("devices", "doctor", "inspect", "run", "profile", "completion"):
+            self.assertIn(f"\n  {command} ", run(TANDEM).stdout)
+            result = run(TANDEM, command, "--help")
+            self.assertIn(f"Usage: tandem {command}", result.stdout)
+            self.assertEqual(result.returncode, 0)
+
+    def test_a_wrong_one_has_status_2_and_shows_the_way(self) -> None:
+        self.assert_fails(run(TANDEM, "device"), "The commands are devices, doctor,", 2)
+        self.assert_fails(run(TANDEM, "inspect"), "See tandem inspect --help", 2)
+        self.assert_fails(run(TANDEM, "completion", "csh"), "bash,fish,zsh", 2)
+        self.assert_fails(run(TANDEM, "profile", "--jsno", "--", "true"), "--jsno", 2)
+        self.assert_fails(run(TANDEM, "profile", "-o"), "--output", 2)
+
+    def test_only_a_terminal_gets_colour(self) -> None:
+        def on_terminal(**settings: str) -> bytes:
+            screen, terminal = pty.openpty()
+            with open(screen, "rb", buffering=0) as shown, open(terminal, "wb") as output:
+                environment = {"TANDEM_DEVICES": "cpu"} | settings
+                subprocess.run([TANDEM, "devices"], env=environment, stdout=output, check=True)
+                return shown.read(7)
+
+        self.assertEqual(on_terminal(), b"\x1b[1mDev")
+        self.assertEqual(on_terminal(NO_COLOR="1"), b"Device ")
+        self.assertEqual(on_terminal(TERM="dumb"), b"Device ")
+        self.assertNotIn("\x1b", run(TANDEM, "devices").stdout + run(TANDEM, "absent").stderr)
+
+    def test_bash_completes_commands_options_and_choices(self) -> None:
+        script = run(TANDEM, "completion", "bash").stdout
+        script += 'COMP_WORDS=("$0" "$@") COMP_CWORD=$#; _tandem; echo "${COMPREPLY[*]}"'
+        for typed, offers in {
+            "d": "devices doctor",
+            "inspect file --k": "--kernel",
+            "completion z": "zsh",
+            "inspect ": "",
+            "profile -- program --j": "",
+        }.items():
+            result = run("bash", "-c", script, "tandem", *typed.split(" "))
+            self.assertEqual(result.stdout, offers + "\n", typed)
 
 
 class Devices(Case):
@@ -108,6 +153,54 @@ class Settings(Case):
         self.assertEqual(run(EXAMPLE, TANDEM_DEVICES="cpu", TANDEM_PROFILE="off").stderr, "")
 
 
+class Profile(Case):
+    def setUp(self) -> None:
+        super().setUp()
+        self.timeline = self.folder / "time line.json"
+
+    def profile(self, *words: str | Path, devices: str = "cpu") -> Outcome:
+        return run(TANDEM, "profile", "-o", self.timeline, *words, TANDEM_DEVICES=devices)
+
+    def slices(self) -> list[dict[str, Any]]:
+        return [event for event in json.loads(self.timeline.read_text()) if event["ph"] == "X"]
+
+    def test_the_table_leaves_the_commands_output_alone(self) -> None:
+        result = self.profile("--", EXAMPLE)
+        self.assertRegex(result.stdout, r"^1000000 of 1000000 [^\n]*\n$")
+        self.assertRegex(result.stderr, r"calls .* kernel\n +1 .* 100\.0 .*vector_add\.cpp")
+        (kernel,) = self.slices()
+        self.assertEqual(kernel["args"]["global size"], "1000000")
+
+    def test_processes_share_a_timeline_whose_slices_follow_each_other(self) -> None:
+        both = ["sh", "-c", '"$0" & "$0"; wait', EXAMPLE.with_name("graph_replay")]
+        report = json.loads(self.profile("--json", *both).stdout)
+        (kernel,) = report["kernels"]
+        self.assertEqual((kernel["calls"], report["status"]), (2000, 0))
+        self.assertEqual(sorted(each["name"] for each in report["transfers"]), ["copy", "fill"])
+        ends: dict[int, int] = {}
+        total = 0
+        for each in sorted(self.slices(), key=lambda each: (each["ts"], each["dur"])):
+            start, length = round(each["ts"] * 1000), round(each["dur"] * 1000)
+            self.assertGreaterEqual(start, ends.get(each["pid"], 0) - 1)
+            ends[each["pid"]] = start + length
+            total += length if each["name"] == kernel["name"] else 0
+        self.assertEqual((len(ends), total), (2, kernel["nanoseconds"]))
+
+    def test_the_status_is_the_commands_and_a_signal_loses_nothing(self) -> None:
+        self.assert_fails(self.profile("sh", "-c", "exit 7"), "no kernel ran", 7)
+        self.assertEqual(self.slices(), [])
+        self.assert_fails(self.profile("absent-program"), "cannot run absent-program", 127)
+        result = self.profile("sh", "-c", '"$0"; kill $PPID; exec sleep 60', EXAMPLE)
+        self.assert_fails(result, "vector_add.cpp", 128 + signal.SIGTERM)
+
+    def test_a_timeline_that_cannot_be_written_stops_it_first(self) -> None:
+        self.timeline = self.folder / "absent/timeline.json"
+        result = self.profile("echo", "started")
+        self.assert_fails(result, "cannot write")
+        self.assertEqual(result.stdout, "")
+        self.assert_fails(run(TANDEM, "devices", TANDEM_TRACE=str(self.timeline)), "TANDEM_TRACE: ")
+
+
 class Doctor(Case):
     def test_a_machine_without_cards_is_healthy(self) -> None:
         result = run(TANDEM, "doctor", **NO_CARDS)
@@ -145,19 +238,30 @@ class Inspect(Case):
         self.assertRegex(run(TANDEM, "inspect", EXAMPLE).stdout, r"sm_75 .*vector_add\.cpp")
         code = run(TANDEM, "inspect", EXAMPLE, "--code", "--target", "SM_75", "--kernel", "add")
         self.assertIn(".target sm_75", code.stdout)
+        spirv = run(TANDEM, "inspect", TANDEM, "--code", "--target", "spirv")
+        self.assertIn("OpEntryPoint Kernel", spirv.stdout)
+
+    def test_json_has_the_sizes_and_perhaps_the_code(self) -> None:
+        listed = run(TANDEM, "inspect", EXAMPLE, "--json", "--code", "--target", "sm_75")
+        (image,) = json.loads(listed.stdout)
+        self.assertEqual(len(image["code"]), image["code_bytes"])
+        self.assertIn(f".entry {image['entry']}", image["code"])
 
     def test_other_files_and_filters_are_explained(self) -> None:
         self.assert_fails(run(TANDEM, "inspect", self.folder / "absent"), "No such file")
         self.assert_fails(run(TANDEM, "inspect", __file__), "is not a program")
         self.assert_fails(run(TANDEM, "inspect", STAND_IN / "libcuda.so.1"), "holds no GPU code")
         self.assert_fails(run(TANDEM, "inspect", EXAMPLE, "--kernel", "absent"), "matches")
+        self.assert_fails(run(TANDEM, "inspect", EXAMPLE, "--target", "sm75"), "targets are sm_75")
 
     def test_a_damaged_file_gives_an_error(self) -> None:
         whole = EXAMPLE.read_bytes()
         code = whole.index(b"\x28\xb5\x2f\xfd", whole.index(b"TNDM"))
         damaged = self.folder / "damaged"
         damaged.write_bytes(whole[: code + 10])
-        self.assert_fails(run(TANDEM, "inspect", damaged), "holds no GPU code")
+        self.assert_fails(run(TANDEM, "inspect", damaged), "damaged or cut short")
+        damaged.write_bytes(whole.replace(b"TNDM\x80\0\0\0\1", b"TNDM\x80\0\0\0\2"))
+        self.assert_fails(run(TANDEM, "inspect", damaged), "has version 2")
         damaged.write_bytes(whole[: code + 4] + bytes(20) + whole[code + 24 :])
         self.assert_fails(run(TANDEM, "inspect", damaged, "--code"), "is damaged")
 
@@ -199,7 +303,7 @@ class Run(Case):
     def test_failures_have_a_shells_status(self) -> None:
         self.assertEqual(run(self.tandem, "run", "sh", "-c", "exit 7").returncode, 7)
         self.assert_fails(run(self.tandem, "run", "--", "absent-host"), "cannot run absent", 127)
-        self.assert_fails(run(self.tandem, "run", "--"), "no command was given")
+        self.assert_fails(run(self.tandem, "run", "--"), "no command was given", 2)
         self.backend.unlink()
         self.assert_fails(run(self.tandem, "run", "true"), "libggml-tandem.so is missing")
 

@@ -61,7 +61,7 @@ void print_device_table() {
                     size_text(info->memory_bytes), size_text(info->local_memory_bytes),
                     text(info->max_group_size), widths});
   }
-  print_table(rows);
+  print_table_with_heading(rows);
 }
 
 nlohmann::ordered_json device_json(const tandem_device_info &info) {

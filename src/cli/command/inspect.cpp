@@ -1,109 +1,120 @@
 #include "cli/command/inspect.hpp"
 
 #include "base/error.hpp"
+#include "base/files.hpp"
+#include "base/object_file.hpp"
 #include "base/settings.hpp"
+#include "cli/command/devices.hpp"
 #include "cli/command/table.hpp"
 #include "driver/image.hpp"
 
+#include <nlohmann/json.hpp>
+#include <spirv-tools/libspirv.hpp>
+
 #include <algorithm>
-#include <cerrno>
-#include <cstring>
 #include <fstream>
 #include <iostream>
-#include <optional>
-#include <sstream>
+#include <set>
 
 namespace tandem::cli {
 namespace {
 
-// An image with its name and code, at the alignment that an archive does not keep.
-class image_copy {
-public:
-  explicit image_copy(std::string_view bytes) : m_storage(bytes.size() / sizeof(tandem_image) + 1) {
-    std::memcpy(m_storage.data(), bytes.data(), bytes.size());
-  }
-  const tandem_image &get() const { return m_storage.front(); }
+using driver::image_view;
 
-private:
-  std::vector<tandem_image> m_storage;
-};
-
-std::string read_binary(const std::filesystem::path &file) {
-  std::ifstream input(file, std::ios::binary);
-  if (!input)
-    throw std::system_error(errno, std::generic_category(), "cannot open " + file.string());
-  std::string start(8, '\0');
-  input.read(start.data(), std::ssize(start));
-  if (!start.starts_with("\177ELF") && start != "!<arch>\n")
-    throw std::runtime_error(file.string() + " is not a program, a library or an object file");
-  std::ostringstream rest;
-  rest << input.rdbuf();
-  return std::move(rest).str();
+std::string target_of(const image_view &image) {
+  return std::string(driver::image_target(image.header));
 }
 
-// Empty unless a whole image starts here.
-std::optional<size_t> image_length(std::string_view bytes) {
-  tandem_image header{};
-  if (bytes.size() < sizeof header)
-    return std::nullopt;
-  std::memcpy(&header, bytes.data(), sizeof header);
-  const uint64_t code_start = uint64_t{header.size} + header.name_bytes;
-  if (header.version != TANDEM_IMAGE_VERSION || header.size < sizeof header ||
-      code_start > bytes.size() || header.stored_bytes > bytes.size() - code_start)
-    return std::nullopt;
-  constexpr std::string_view zstd_magic = "\x28\xb5\x2f\xfd";
-  if (!bytes.substr(code_start).starts_with(zstd_magic))
-    return std::nullopt;
-  return code_start + header.stored_bytes;
-}
-
-// Images describe themselves, so one search serves programs, stripped or not, and archives.
-std::vector<image_copy> find_images(std::string_view bytes) {
-  constexpr uint32_t magic = TANDEM_IMAGE_MAGIC;
-  const std::string_view marker(reinterpret_cast<const char *>(&magic), sizeof magic);
-  std::vector<image_copy> images;
-  for (size_t start = bytes.find(marker); start != std::string_view::npos;) {
-    const std::optional<size_t> length = image_length(bytes.substr(start));
-    if (length)
-      images.emplace_back(bytes.substr(start, *length));
-    start = bytes.find(marker, start + length.value_or(1));
+std::vector<image_view> all_images(const std::string &name, std::string_view file) {
+  if (!is_object_file(file))
+    throw std::runtime_error(name + " is not a program, a library or an object file");
+  std::vector<image_view> images;
+  try {
+    images = driver::find_images(file);
+  } catch (const std::runtime_error &problem) {
+    throw std::runtime_error(text(name, ": ", problem.what()));
   }
+  if (images.empty())
+    throw std::runtime_error(name +
+                             " holds no GPU code; kernels for the CPU are ordinary functions");
   return images;
 }
 
-void print_list(const std::vector<image_copy> &images) {
+void keep_matches(std::vector<image_view> &images, const inspection &request) {
+  std::set<std::string> present;
+  for (const image_view &image : images)
+    present.insert(target_of(image));
+  const std::vector<std::string> targets = split_list(request.target);
+  std::erase_if(images, [&](const image_view &image) {
+    return image.kernel_name.find(request.kernel) == std::string_view::npos ||
+           (!targets.empty() && std::ranges::count(targets, target_of(image)) == 0);
+  });
+  if (!images.empty())
+    return;
+  std::string names;
+  for (const std::string &target : present)
+    names += text(names.empty() ? "" : ",", target);
+  throw std::runtime_error(text("no image in ", request.file.string(), " matches. Its targets are ",
+                                names, "; list its kernels without --kernel and --target"));
+}
+
+void print_list(const std::vector<image_view> &images) {
   table rows{{"Target", "Code", "Stored", "Local", "Kernel"}};
   uint64_t code_bytes = 0, stored_bytes = 0;
-  for (const image_copy &copy : images) {
-    const tandem_image &image = copy.get();
-    rows.push_back({std::string(driver::image_target(image)), size_text(image.code_bytes),
-                    size_text(image.stored_bytes), size_text(image.static_local_bytes),
-                    std::string(driver::image_kernel_name(image))});
-    code_bytes += image.code_bytes;
-    stored_bytes += image.stored_bytes;
+  for (const image_view &image : images) {
+    const tandem_image &header = image.header;
+    rows.push_back({target_of(image), size_text(header.code_bytes), size_text(header.stored_bytes),
+                    size_text(header.static_local_bytes), std::string(image.kernel_name)});
+    code_bytes += header.code_bytes;
+    stored_bytes += header.stored_bytes;
   }
-  print_table(rows);
+  print_table_with_heading(rows);
   std::cout << '\n'
             << images.size() << (images.size() == 1 ? " image: " : " images: ")
             << size_text(code_bytes) << " of code, stored in " << size_text(stored_bytes) << '\n';
 }
 
-void print_code(const tandem_image &image) {
-  std::cout << "// " << driver::image_kernel_name(image) << '\n'
-            << (image.format == TANDEM_IMAGE_SPIRV
-                    ? "// SPIR-V is binary; --extract writes it to a file\n"
-                    : driver::image_code(image));
+std::string readable_code(const image_view &image) {
+  std::string code = driver::image_code(image);
+  if (image.header.format == TANDEM_IMAGE_PTX)
+    return code;
+  if (image.header.format == TANDEM_IMAGE_SPIRV) {
+    std::vector<uint32_t> words(code.size() / sizeof(uint32_t));
+    code.copy(reinterpret_cast<char *>(words.data()), words.size() * sizeof(uint32_t));
+    if (spvtools::SpirvTools(SPV_ENV_UNIVERSAL_1_6).Disassemble(words, &code))
+      return code;
+  }
+  return "// This code is binary; --extract writes it to a file.\n";
+}
+
+void print_json(const std::vector<image_view> &images, bool with_code) {
+  auto list = nlohmann::ordered_json::array();
+  for (const image_view &image : images) {
+    list.push_back({{"kernel", image.kernel_name},
+                    {"target", target_of(image)},
+                    {"entry", driver::image_entry(image.header)},
+                    {"code_bytes", image.header.code_bytes},
+                    {"stored_bytes", image.header.stored_bytes},
+                    {"local_bytes", image.header.static_local_bytes}});
+    if (with_code)
+      list.back()["code"] = readable_code(image);
+  }
+  std::cout << json_text(list) << '\n';
+}
+
+const char *file_extension(uint32_t format) {
+  if (format == TANDEM_IMAGE_PTX)
+    return ".ptx";
+  return format == TANDEM_IMAGE_SPIRV ? ".spv" : ".hsaco";
 }
 
 // Files are numbered, since kernels may share a name.
-void extract(const std::vector<image_copy> &images, const std::filesystem::path &folder) {
+void extract(const std::vector<image_view> &images, const std::filesystem::path &folder) {
   std::filesystem::create_directories(folder);
   size_t number = 0;
-  for (const image_copy &copy : images) {
-    const tandem_image &image = copy.get();
-    std::string name =
-        text(++number, "-", driver::image_entry(image), ".", driver::image_target(image),
-             image.format == TANDEM_IMAGE_SPIRV ? ".spv" : ".ptx");
+  for (const image_view &image : images) {
+    std::string name = text(++number, "-", driver::image_entry(image.header), ".", target_of(image),
+                            file_extension(image.header.format));
     std::ranges::replace(name, '/', '_');
     if (!(std::ofstream(folder / name, std::ios::binary) << driver::image_code(image)).flush())
       throw std::system_error(errno, std::generic_category(),
@@ -114,28 +125,18 @@ void extract(const std::vector<image_copy> &images, const std::filesystem::path 
 } // namespace
 
 void inspect(const inspection &request) {
-  std::vector<image_copy> images = find_images(read_binary(request.file));
-  if (images.empty())
-    throw std::runtime_error(request.file.string() +
-                             " holds no GPU code; kernels for the CPU are ordinary functions");
-  const size_t present = images.size();
-  const std::vector<std::string> targets = split_list(request.target);
-  std::erase_if(images, [&](const image_copy &image) {
-    return driver::image_kernel_name(image.get()).find(request.kernel) == std::string_view::npos ||
-           (!targets.empty() &&
-            std::ranges::count(targets, driver::image_target(image.get())) == 0);
-  });
-  if (images.empty())
-    throw std::runtime_error(text("none of the ", present, " images in ", request.file.string(),
-                                  " matches; list them without --kernel and --target"));
+  const mapped_file file(request.file);
+  std::vector<image_view> images = all_images(request.file, file.bytes());
+  keep_matches(images, request);
   if (!request.folder.empty())
     extract(images, request.folder);
-  if (!request.prints_code) {
+  if (request.as_json)
+    print_json(images, request.prints_code);
+  else if (!request.prints_code)
     print_list(images);
-    return;
-  }
-  for (const image_copy &image : images)
-    print_code(image.get());
+  else
+    for (const image_view &image : images)
+      std::cout << "// " << image.kernel_name << '\n' << readable_code(image);
 }
 
 } // namespace tandem::cli

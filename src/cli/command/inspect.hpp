@@ -12,6 +12,7 @@ struct inspection {
   std::string target;           // empty for all
   std::filesystem::path folder; // where to write the code, if anywhere
   bool prints_code = false;
+  bool as_json = false;
 };
 
 /// Lists the kernel images in a program, library or object file, or prints their code.

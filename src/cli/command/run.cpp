@@ -13,14 +13,6 @@ namespace {
 
 constexpr const char *llama_device_variable = "LLAMA_ARG_DEVICE";
 
-std::filesystem::path backend_library() {
-  auto library = executable_path().parent_path().parent_path() / "lib/libggml-tandem.so";
-  if (!std::filesystem::exists(library))
-    throw std::runtime_error("the ggml backend " + library.string() +
-                             " is missing; build it with make");
-  return library;
-}
-
 bool deals_with_devices(const std::vector<std::string> &command) {
   return std::ranges::any_of(command, [](const std::string &word) {
     return word == "-dev" || word == "--device" || word == "--list-devices";
@@ -28,38 +20,68 @@ bool deals_with_devices(const std::vector<std::string> &command) {
 }
 
 // The backend offers the GPUs, and other devices only when they are named.
+// A process of its own opens the drivers, so that this one holds no card while the command runs.
 std::string backend_devices(const char *separator) {
   const bool named = !read_list(settings::devices).empty();
+  const child_outcome offered = run_in_child(
+      [&](const message_sender &send) {
+        set_environment_variable(settings::profile.name, "");
+        set_environment_variable(settings::trace.name, "");
+        for (const tandem_device_info *info : visible_devices())
+          if (named || info->type == TANDEM_DEVICE_GPU)
+            send(device_id(*info));
+      },
+      std::chrono::minutes(5));
+  if (!offered.failure.empty())
+    throw std::runtime_error("cannot list the devices: " + offered.failure);
   std::string names;
-  size_t count = 0;
-  for (const tandem_device_info *info : visible_devices())
-    if (named || info->type == TANDEM_DEVICE_GPU)
-      names += text(names.empty() ? "" : separator, "Tandem", count++);
-  if (names.empty())
-    std::cerr << "tandem: there is no GPU, so the command runs without Tandem. `tandem doctor` "
-                 "says why; TANDEM_DEVICES=cpu selects Tandem's CPU device.\n";
+  for (size_t number = 0; number < offered.messages.size(); ++number)
+    names += text(number == 0 ? "" : separator, "Tandem", number);
   return names;
-}
-
-// Unless a device is named, most of llama.cpp's programs do not load the backend, and the others
-// prefer a linked-in backend for the same card. llama-bench reads no variable.
-void name_devices(std::vector<std::string> &command) {
-  if (std::filesystem::path(command.front()).filename() == "llama-bench") {
-    if (const std::string names = backend_devices("/"); !names.empty())
-      command.insert(command.end(), {"-dev", names});
-  } else if (environment_variable(llama_device_variable).value_or("").empty()) {
-    if (const std::string names = backend_devices(","); !names.empty())
-      set_environment_variable(llama_device_variable, names);
-  }
 }
 
 } // namespace
 
-void run_with_backend(std::vector<std::string> command) {
+std::filesystem::path backend_library() {
+  return executable_path().parent_path().parent_path() / "lib/libggml-tandem.so";
+}
+
+// Unless a device is named, most of llama.cpp's programs do not load the backend, and the others
+// prefer a linked-in backend for the same card. llama-bench reads no variable.
+bool use_backend(std::vector<std::string> &command) {
   set_environment_variable("GGML_BACKEND_PATH", backend_library());
-  if (!deals_with_devices(command))
-    name_devices(command);
-  replace_process(std::move(command));
+  const bool is_bench = std::filesystem::path(command.front()).filename() == "llama-bench";
+  if (deals_with_devices(command) ||
+      (!is_bench && !environment_variable(llama_device_variable).value_or("").empty()))
+    return true;
+  const std::string names = backend_devices(is_bench ? "/" : ",");
+  if (names.empty())
+    return false;
+  if (is_bench)
+    command.insert(command.end(), {"-dev", names});
+  else
+    set_environment_variable(llama_device_variable, names);
+  return true;
+}
+
+void run_with_backend(std::vector<std::string> command) {
+  if (!exists(backend_library()))
+    throw std::runtime_error("the ggml backend " + backend_library().string() +
+                             " is missing; install it, or build it with make");
+  if (!use_backend(command))
+    std::cerr << "tandem: there is no GPU, so the command runs without Tandem. `tandem doctor` "
+                 "says why; TANDEM_DEVICES=cpu selects Tandem's CPU device.\n";
+  try {
+    replace_process(std::move(command));
+  } catch (const std::system_error &problem) {
+    throw start_failure(problem);
+  }
+}
+
+int run_command(std::vector<std::string> command, standard_output output) try {
+  return run_program(std::move(command), output);
+} catch (const std::system_error &problem) {
+  throw start_failure(problem);
 }
 
 } // namespace tandem::cli

@@ -1,13 +1,32 @@
 // tandem run
 #pragma once
 
+#include "base/child_process.hpp"
+
+#include <filesystem>
 #include <string>
+#include <system_error>
 #include <vector>
 
 namespace tandem::cli {
 
-/// Becomes the command, set up so that a ggml host loads Tandem's backend and computes on it.
-/// Throws std::system_error if the command cannot be started.
+/// The user's command could not be started.
+struct start_failure : std::system_error {
+  explicit start_failure(const std::system_error &cause) : std::system_error(cause) {}
+  /// As a shell would give it.
+  int status() const { return code() == std::errc::no_such_file_or_directory ? 127 : 126; }
+};
+
+std::filesystem::path backend_library();
+
+/// Changes the environment and the command so that a ggml host loads Tandem's backend and computes
+/// on it. Returns false if the backend would offer no device.
+bool use_backend(std::vector<std::string> &command);
+
+/// Does that, and becomes the command.
 [[noreturn]] void run_with_backend(std::vector<std::string> command);
+
+/// Runs the command to its end, and returns its status.
+int run_command(std::vector<std::string> command, standard_output output);
 
 } // namespace tandem::cli
