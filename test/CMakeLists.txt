@@ -27,6 +27,7 @@ function(tandem_test_on_opencl target)
   set_property(GLOBAL APPEND PROPERTY tandem_opencl_programs $<TARGET_FILE:${target}>)
 endfunction()
 
+add_subdirectory(abi)
 add_subdirectory(acceptance)
 add_subdirectory(compiler)
 add_subdirectory(cpu_lowering)
