@@ -5,7 +5,7 @@ target_include_directories(tandem_headers INTERFACE ${PROJECT_SOURCE_DIR}/includ
 #   tandem_use_sycl(target [TARGETS cpu,sm_90a])
 function(tandem_use_sycl target)
   cmake_parse_arguments(PARSE_ARGV 1 arg "" TARGETS "")
-  set(plugin ${PROJECT_BINARY_DIR}/lib/libtandem-compiler.so)
+  set(plugin ${Tandem_BINARY_DIR}/lib/libtandem-compiler.so)
   target_compile_options(${target} PRIVATE -fplugin=${plugin} -fpass-plugin=${plugin})
   if(arg_TARGETS)
     target_compile_options(${target} PRIVATE -fplugin-arg-tandem-targets=${arg_TARGETS})
