@@ -8,7 +8,7 @@ PYTHON := .deps/venv/bin/python
 CONFIGURE := cmake --preset default --log-level=WARNING >/dev/null
 BUILD := cmake --build --preset default
 
-.PHONY: all demo test bench lint install pack clean
+.PHONY: all demo test bench lint install packages pack clean
 .NOTPARALLEL:
 
 all:
@@ -44,6 +44,10 @@ lint:
 
 install: all
 	cmake --install build --prefix "$(PREFIX)"
+
+packages: all
+	@cpack --config build/CPackConfig.cmake
+	@rm -rf build/packages/_CPack_Packages
 
 pack:
 	@$(SET_UP) packages python llama

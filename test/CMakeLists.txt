@@ -35,6 +35,7 @@ add_subdirectory(extensions)
 add_subdirectory(ggml)
 add_subdirectory(ggml_plan)
 add_subdirectory(kernel_library)
+add_subdirectory(package)
 add_subdirectory(runtime)
 add_subdirectory(sycl)
 add_subdirectory(spirv) # after all that run on OpenCL
