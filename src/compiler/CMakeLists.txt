@@ -6,6 +6,8 @@ find_library(TANDEM_LLVM_LIBRARY LLVM PATHS ${TANDEM_LLVM_PREFIX}/lib NO_DEFAULT
 find_library(TANDEM_CLANG_LIBRARY clang-cpp PATHS ${TANDEM_LLVM_PREFIX}/lib NO_DEFAULT_PATH REQUIRED)
 find_file(TANDEM_LIBCLC_PTX nvptx64--.bc PATHS /usr/lib/clc /usr/share/clc REQUIRED)
 
+find_file(TANDEM_LIBCLC_AMDGCN amdgcn-amd-amdhsa.bc PATHS /usr/lib/clc /usr/share/clc REQUIRED)
+
 add_library(tandem_compiler MODULE
   builtins.cpp
   compile_kernels.cpp
@@ -29,6 +31,11 @@ add_library(tandem_compiler MODULE
   outline/run_passes.cpp
   outline/wide_copies.cpp
   simd/uniformity.cpp
+  target/amdgcn/entry.cpp
+  target/amdgcn/library_calls.cpp
+  target/amdgcn/link.cpp
+  target/amdgcn/lower.cpp
+  target/amdgcn/work_items.cpp
   target/cpu/collectives.cpp
   target/cpu/cut.cpp
   target/cpu/debug_variables.cpp
@@ -39,19 +46,20 @@ add_library(tandem_compiler MODULE
   target/cpu/portable_builtins.cpp
   target/cpu/tuning.cpp
   target/gpu/atomics.cpp
+  target/gpu/back_end.cpp
   target/gpu/entry.cpp
+  target/gpu/launch_details.cpp
+  target/gpu/libclc.cpp
   target/gpu/library_calls.cpp
   target/gpu/local_memory.cpp
   target/gpu/maths.cpp
   target/gpu/work_items.cpp
   target/host/lower.cpp
   target/ptx/atomics.cpp
-  target/ptx/back_end.cpp
   target/ptx/entry.cpp
   target/ptx/inline_ptx.cpp
   target/ptx/library_calls.cpp
   target/ptx/lower.cpp
-  target/ptx/maths.cpp
   target/ptx/work_items.cpp
   target/spirv/atomics.cpp
   target/spirv/back_end.cpp
@@ -64,8 +72,10 @@ add_library(tandem_compiler MODULE
   target/spirv/scalars.cpp
   target/spirv/word_arithmetic.cpp
   target/spirv/work_items.cpp)
-set_source_files_properties(target/ptx/maths.cpp PROPERTIES
+set_source_files_properties(target/ptx/lower.cpp PROPERTIES
                             COMPILE_DEFINITIONS TANDEM_LIBCLC_PTX="${TANDEM_LIBCLC_PTX}")
+set_source_files_properties(target/amdgcn/lower.cpp PROPERTIES
+                            COMPILE_DEFINITIONS TANDEM_LIBCLC_AMDGCN="${TANDEM_LIBCLC_AMDGCN}")
 set_target_properties(tandem_compiler PROPERTIES OUTPUT_NAME tandem-compiler)
 target_include_directories(tandem_compiler PRIVATE ${PROJECT_SOURCE_DIR}/src)
 target_include_directories(tandem_compiler SYSTEM PRIVATE ${TANDEM_LLVM_PREFIX}/include)

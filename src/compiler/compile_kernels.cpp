@@ -8,6 +8,8 @@
 #include "compiler/outline/find_kernels.hpp"
 #include "compiler/outline/flatten.hpp"
 #include "compiler/outline/kernel_variables.hpp"
+#include "compiler/outline/report_error.hpp"
+#include "compiler/target/amdgcn/lower.hpp"
 #include "compiler/target/cpu/lower.hpp"
 #include "compiler/target/host/lower.hpp"
 #include "compiler/target/ptx/lower.hpp"
@@ -30,7 +32,8 @@ bool waits_for_predecessor(Function &function) {
 
 class kernel_compiler {
 public:
-  explicit kernel_compiler(Module &module) : m_module(module), m_ptx(module.getContext()) {}
+  explicit kernel_compiler(Module &module)
+      : m_module(module), m_ptx(module.getContext()), m_amdgcn(module.getContext()) {}
 
   compiled_kernel compile(kernel &described) {
     compiled_kernel compiled;
@@ -47,30 +50,40 @@ public:
       const TimeTraceScope trace("Kernel for " + std::string(where.name), described.name);
       kernel flattened = described;
       flattened.entry = &flattener_for(where).flatten(*described.entry);
-      // Stopping at the first target that fails reports each mistake once.
-      if (!check_kernel(flattened, where))
-        break;
-      compiled.traits |= type_traits(flattened);
-      if (where.family == TANDEM_TARGET_CPU) {
-        compiled.cpu = lower_for_cpu(flattened);
-        continue;
+      const hidden_errors hidden(m_module.getContext(), where.is_optional);
+      if (!add_code(flattened, where, compiled)) {
+        if (where.is_optional)
+          continue;
+        break; // so that each mistake is reported once
       }
-      std::optional<device_code> code = where.family == TANDEM_TARGET_PTX
-                                            ? m_ptx.lower(flattened, where)
-                                            : lower_for_spirv(flattened);
-      if (!code)
-        break;
-      m_dumper.dump(m_module.getContext(), described.name, *code);
-      compiled.devices.push_back(std::move(*code));
+      compiled.traits |= type_traits(flattened);
       if (where.architecture >= first_architecture_with_early_start)
         waits.push_back(waits_for_predecessor(*flattened.entry));
     }
+    for (const device_code &code : compiled.devices)
+      m_dumper.dump(m_module.getContext(), described.name, code);
     if (!waits.empty() && !is_contained(waits, false))
       compiled.traits |= TANDEM_KERNEL_STARTS_EARLY;
     return compiled;
   }
 
 private:
+  bool add_code(const kernel &flattened, const target &where, compiled_kernel &compiled) {
+    if (!check_kernel(flattened, where))
+      return false;
+    if (where.family == TANDEM_TARGET_CPU) {
+      compiled.cpu = lower_for_cpu(flattened);
+      return true;
+    }
+    std::optional<device_code> code =
+        where.family == TANDEM_TARGET_PTX      ? m_ptx.lower(flattened, where)
+        : where.family == TANDEM_TARGET_AMDGCN ? m_amdgcn.lower(flattened, where)
+                                               : lower_for_spirv(flattened);
+    if (code)
+      compiled.devices.push_back(std::move(*code));
+    return code.has_value();
+  }
+
   flattener &flattener_for(const target &where) {
     const target_constants constants{where.family, where.architecture, where.architecture_is_exact};
     return m_flatteners.try_emplace(where.name, m_module, constants).first->second;
@@ -79,6 +92,7 @@ private:
   Module &m_module;
   std::map<std::string_view, flattener> m_flatteners;
   ptx_compiler m_ptx;
+  amdgcn_compiler m_amdgcn;
   code_dumper m_dumper;
 };
 

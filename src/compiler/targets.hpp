@@ -16,9 +16,11 @@ struct target {
   uint32_t architecture = 0;
   bool architecture_is_exact = false;
   uint32_t ptx_version = 0; ///< ten times the ISA version
+  /// Named with a question mark: a kernel that it cannot hold gets no code for it, and no error.
+  bool is_optional = false;
 };
 
-inline constexpr std::string_view default_targets = "cpu,sm_75";
+inline constexpr std::string_view default_targets = "cpu,sm_75,spirv?";
 
 inline constexpr uint32_t first_architecture_with_early_start = 90;
 
@@ -27,10 +29,12 @@ struct target_list {
   std::string error;           ///< empty if the list was understood
 };
 
-/// Reads a build's list, such as "cpu, SM_90a". There "ptx" is the PTX that every GPU runs.
+/// Reads a build's list, such as "cpu, SM_90a". There "ptx" is the PTX that every NVIDIA GPU runs,
+/// and "amdgcn" the code for AMD's current families.
 target_list parse_build_targets(std::string_view list);
 
-/// Those of `build` that a kernel's own list names. There "ptx" is every sm_ target.
+/// Those of `build` that a kernel's own list names. There "ptx" is every sm_ target, and "amdgcn"
+/// every gfx target.
 target_list select_targets(const std::vector<target> &build, std::string_view list);
 
 std::string join_names(const std::vector<target> &targets);

@@ -19,6 +19,7 @@ config.environment["TANDEM_DEVICES"] = "cpu"
 
 compiler = ["tandem++", "-std=c++20", "-Wall", "-Werror", f"-I{here}/include"]
 config.substitutions += [
+    ("%amdgcn", shlex.join([sys.executable, f"{here}/print_amdgcn.py", *compiler])),
     ("%compile", shlex.join(compiler) + " -c -o %t.o"),
     ("%ir", shlex.join(compiler) + " --tandem-targets=cpu -S -emit-llvm -o -"),
     ("%libraries", shlex.quote(f"{build}/lib")),

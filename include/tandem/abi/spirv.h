@@ -4,23 +4,16 @@
 // makes sub-groups runs of consecutive linear ids on every device. The kernel recovers the shape.
 #pragma once
 
-#include <tandem/abi/image.h>
+#include <tandem/abi/launch_details.h>
 
 typedef enum tandem_spirv_parameter {
   TANDEM_SPIRV_OBJECT, // by value, padded to a multiple of 8 bytes, and at least 8
   TANDEM_SPIRV_FRAME,  // tandem_frame, by value
-  TANDEM_SPIRV_LAUNCH, // tandem_spirv_launch, by value
+  TANDEM_SPIRV_LAUNCH, // tandem_launch_details, by value
   // The launch's local bytes and TANDEM_LOCAL_ALIGNMENT more, within which the kernel aligns them.
   // A launch without any passes 8.
   TANDEM_SPIRV_LOCAL_MEMORY,
 } tandem_spirv_parameter;
-
-typedef struct tandem_spirv_launch {
-  uint32_t local_size[3];
-  // SPIR-V cannot stop a kernel. A work-item that aborts sets this word of host memory, and
-  // returns.
-  uint32_t *aborted;
-} tandem_spirv_launch;
 
 // Of a kernel that uses sub-groups and requires no size. Every Intel GPU has it.
 enum { TANDEM_SPIRV_SUB_GROUP_SIZE = 16 };

@@ -62,12 +62,14 @@ std::string architectures_in(const std::string &option) {
   std::string list;
   for (const std::string_view stem : {"sm_", "gfx"}) {
     for (size_t at = option.find(stem); at != std::string::npos; at = option.find(stem, at + 1)) {
-      const size_t end = option.find_first_not_of("0123456789abcdef", at + stem.size());
+      const size_t end = option.find_first_not_of(
+          stem == "gfx" ? "0123456789abcdef-ginr" : "0123456789a", at + stem.size());
       const std::string name = option.substr(at, end - at);
       if (compiler::parse_build_targets(name).error.empty())
         list += "," + name;
       else if (stem == "gfx")
-        std::cerr << "tandem++: warning: the target '" << name << "' is not supported yet\n";
+        std::cerr << "tandem++: warning: the target '" << name
+                  << "' is unknown; --tandem-targets=amdgcn serves AMD's current GPUs\n";
     }
   }
   return list;

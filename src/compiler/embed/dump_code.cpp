@@ -36,7 +36,9 @@ void code_dumper::dump(LLVMContext &context, const std::string &kernel_name,
   if (const unsigned use = ++m_uses[stem + "." + device.target]; use > 1)
     stem += "-" + std::to_string(use);
   const std::string path = std::string(directory) + "/" + stem + "." + device.target +
-                           (device.format == TANDEM_IMAGE_PTX ? ".ptx" : ".spv");
+                           (device.format == TANDEM_IMAGE_PTX     ? ".ptx"
+                            : device.format == TANDEM_IMAGE_SPIRV ? ".spv"
+                                                                  : ".hsaco");
 
   Error error = errorCodeToError(sys::fs::create_directories(directory));
   if (!error)

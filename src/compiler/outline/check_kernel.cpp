@@ -60,7 +60,8 @@ std::string check_call(const CallBase &call, const target &where) {
     return "call through a function pointer or make a virtual call; pass a function object or a "
            "template argument instead";
   if (callee->isTargetIntrinsic() && where.family != TANDEM_TARGET_CPU &&
-      !(where.family == TANDEM_TARGET_PTX && callee->getName().starts_with("llvm.nvvm.")))
+      !(where.family == TANDEM_TARGET_PTX && callee->getName().starts_with("llvm.nvvm.")) &&
+      !(where.family == TANDEM_TARGET_AMDGCN && callee->getName().starts_with("llvm.amdgcn.")))
     return "use the host's instruction " + quoted(*callee);
   if (!callee->isDeclaration())
     return callee->getFunctionType() == call.getFunctionType()

@@ -34,4 +34,19 @@ void report_error(const Instruction &instruction, const Twine &message) {
       DiagnosticInfoUnsupported(*instruction.getFunction(), text, DebugLoc(place)));
 }
 
+hidden_errors::hidden_errors(LLVMContext &context, bool hides) : m_context(context) {
+  struct deaf_handler final : DiagnosticHandler {
+    bool handleDiagnostics(const DiagnosticInfo &) override { return true; }
+  };
+  if (!hides)
+    return;
+  m_usual = context.getDiagnosticHandler();
+  context.setDiagnosticHandler(std::make_unique<deaf_handler>());
+}
+
+hidden_errors::~hidden_errors() {
+  if (m_usual)
+    m_context.setDiagnosticHandler(std::move(m_usual));
+}
+
 } // namespace tandem::compiler

@@ -30,7 +30,7 @@ public:
   /// Whether the address lies in an allocation of this context.
   bool owns(const void *address);
 
-  /// See tandem_spirv_launch::aborted.
+  /// See tandem_launch_details::aborted.
   uint32_t *abort_flag() const { return m_aborted; }
   /// Throws unless the outcome of a wait is good, and no kernel has ever aborted.
   void check_commands(cl_int outcome) const;

@@ -153,7 +153,7 @@ public:
 private:
   tandem_device_info describe(const device_facts &facts, uint32_t index) const {
     constexpr uint64_t other_parameters =
-        sizeof(tandem_frame) + sizeof(tandem_spirv_launch) + sizeof(void *);
+        sizeof(tandem_frame) + sizeof(tandem_launch_details) + sizeof(void *);
     const uint32_t group = facts.max_group_size();
     return {
         .size = sizeof(tandem_device_info),

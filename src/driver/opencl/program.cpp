@@ -113,7 +113,7 @@ void program::set_arguments(const launch &work) const {
   if (work.kernel->object_bytes != 0)
     std::memcpy(m_padded_object.data(), work.object, work.kernel->object_bytes);
   const auto [x, y, z] = work.local_size;
-  const tandem_spirv_launch shape{{x, y, z}, m_context.abort_flag()};
+  const tandem_launch_details shape{{x, y, z}, m_context.abort_flag()};
   set(TANDEM_SPIRV_OBJECT, std::span(m_padded_object).size_bytes(), m_padded_object.data());
   set(TANDEM_SPIRV_LAUNCH, sizeof shape, &shape);
   set(TANDEM_SPIRV_LOCAL_MEMORY,

@@ -1,4 +1,8 @@
 // RUN: not %compile --tandem-targets=spirv %s 2>&1 | FileCheck %s --implicit-check-not=error:
+// By default these kernels only get no SPIR-V.
+// RUN: %compile %s 2>&1 | count 0
+// RUN: tandem inspect %t.o | FileCheck %s --check-prefix=DEFAULT --implicit-check-not=' spirv '
+// DEFAULT: 6 images
 #include <kernel.hpp>
 
 #include <cstdio>

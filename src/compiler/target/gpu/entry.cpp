@@ -50,7 +50,8 @@ void add_body(Function &entry, const kernel &flattened) {
   else
     builder.CreateBr(work);
   builder.SetInsertPoint(work);
-  CallInst *call = builder.CreateCall(&body, entry.getArg(0));
+  CallInst *call =
+      builder.CreateCall(&body, builder.CreateAddrSpaceCast(entry.getArg(0), builder.getPtrTy()));
   builder.CreateBr(end);
   builder.SetInsertPoint(end);
   builder.CreateRetVoid();

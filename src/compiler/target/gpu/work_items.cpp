@@ -66,6 +66,22 @@ Value *work_item_lowering::widen(Value *value) {
   return m_builder.CreateZExt(value, m_builder.getInt64Ty());
 }
 
+Value *work_item_lowering::bounded_local_id(Intrinsic::ID source, uint32_t axis) {
+  CallInst *id = m_builder.CreateIntrinsic(source, {});
+  if (const uint32_t size = m_kernel.required_local_size[axis])
+    id->addRangeRetAttr(ConstantRange(APInt(32, 0), APInt(32, size)));
+  return id;
+}
+
+Value *work_item_lowering::linear_local_id() {
+  Value *id = m_builder.getInt32(0);
+  for (const uint32_t axis : reverse(seq(m_kernel.dimensions))) {
+    id = m_builder.CreateNUWMul(id, local_size(axis));
+    id = m_builder.CreateNUWAdd(id, local_id(axis));
+  }
+  return id;
+}
+
 Value *work_item_lowering::local_size(uint32_t axis) {
   if (const uint32_t size = m_kernel.required_local_size[axis])
     return m_builder.getInt32(size);

@@ -24,11 +24,13 @@ protected:
   virtual bool perform(builtin which) = 0;
 
   virtual llvm::Value *local_id(uint32_t axis) = 0;
-  virtual llvm::Value *linear_local_id() = 0;
+  virtual llvm::Value *linear_local_id();
   virtual llvm::Value *launched_local_size(uint32_t axis) = 0;
   /// In 64 bits, and within this part of a launch that the driver has cut.
   virtual llvm::Value *launched_group_id(uint32_t axis) = 0;
 
+  /// Reads the register that holds a local id.
+  llvm::Value *bounded_local_id(llvm::Intrinsic::ID source, uint32_t axis);
   llvm::Value *local_size(uint32_t axis);
   llvm::Value *widen(llvm::Value *value);
 

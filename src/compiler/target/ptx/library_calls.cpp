@@ -59,8 +59,4 @@ Value *replacement(CallInst &call, library_function which) {
 
 void lower_library_calls(Function &entry) { gpu::lower_library_calls(entry, replacement); }
 
-bool is_driver_function(StringRef symbol) {
-  return symbol == "vprintf" || symbol == "__assertfail";
-}
-
 } // namespace tandem::compiler::ptx

@@ -11,7 +11,7 @@ namespace tandem::compiler::ptx {
 /// Lowers the calls of outline/library_functions.hpp, except those to <math.h>.
 void lower_library_calls(llvm::Function &entry);
 
-/// Whether the CUDA driver itself defines the function.
-bool is_driver_function(llvm::StringRef symbol);
+/// What the lowered calls leave for the driver to supply.
+inline constexpr llvm::StringRef driver_functions[] = {"vprintf", "__assertfail"};
 
 } // namespace tandem::compiler::ptx

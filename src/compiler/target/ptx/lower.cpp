@@ -1,13 +1,12 @@
 #include "compiler/target/ptx/lower.hpp"
 
 #include "compiler/embed/dump_code.hpp"
-#include "compiler/outline/report_error.hpp"
 #include "compiler/outline/run_passes.hpp"
 #include "compiler/outline/wide_copies.hpp"
+#include "compiler/target/gpu/back_end.hpp"
 #include "compiler/target/gpu/entry.hpp"
 #include "compiler/target/gpu/local_memory.hpp"
 #include "compiler/target/ptx/atomics.hpp"
-#include "compiler/target/ptx/back_end.hpp"
 #include "compiler/target/ptx/entry.hpp"
 #include "compiler/target/ptx/inline_ptx.hpp"
 #include "compiler/target/ptx/library_calls.hpp"
@@ -17,33 +16,17 @@
 #include <llvm/Target/TargetMachine.h>
 
 namespace tandem::compiler {
-namespace {
 
 using namespace llvm;
 
-// Whatever is still undefined would otherwise fail inside the driver, on the user's machine.
-bool check_resolved(const Module &module, const kernel &flattened) {
-  for (const Function &function : module) {
-    if (!function.isDeclaration() || function.isIntrinsic() || function.use_empty() ||
-        ptx::is_driver_function(function.getName()))
-      continue;
-    report_error(flattened.entry->front().front(), "the kernel '" + flattened.name + "' needs '" +
-                                                       function.getName() +
-                                                       "', which NVIDIA GPUs do not have");
-    return false;
-  }
-  return true;
-}
-
-} // namespace
-
-ptx_compiler::ptx_compiler(LLVMContext &context) : m_maths(context) {}
+ptx_compiler::ptx_compiler(LLVMContext &context) : m_maths(context, TANDEM_LIBCLC_PTX) {}
 ptx_compiler::~ptx_compiler() = default;
 
 TargetMachine &ptx_compiler::machine_for(const target &where) {
   std::unique_ptr<TargetMachine> &machine = m_machines[where.name];
   if (!machine)
-    machine = ptx::create_machine(where);
+    machine = gpu::create_machine("nvptx64-nvidia-cuda", where.name,
+                                  "+ptx" + std::to_string(where.ptx_version));
   return *machine;
 }
 
@@ -69,10 +52,11 @@ std::optional<device_code> ptx_compiler::lower(const kernel &flattened, const ta
   ptx::lower_atomics(entry);
   gpu::mark_global_pointers(entry);
 
-  ptx::optimise(module, machine);
-  if (!check_resolved(module, flattened))
+  gpu::optimise(module, machine);
+  if (!gpu::check_resolved(module, flattened, "NVIDIA", ptx::driver_functions))
     return std::nullopt;
-  return device_code{TANDEM_IMAGE_PTX, std::string(where.name), symbol, ptx::emit(module, machine),
+  return device_code{TANDEM_IMAGE_PTX, std::string(where.name), symbol,
+                     gpu::emit(module, machine, CodeGenFileType::AssemblyFile),
                      *static_local_bytes};
 }
 

@@ -2,7 +2,7 @@
 
 #include "compiler/embed/descriptor.hpp"
 #include "compiler/kernel.hpp"
-#include "compiler/target/ptx/maths.hpp"
+#include "compiler/target/gpu/libclc.hpp"
 
 #include <map>
 #include <memory>
@@ -26,7 +26,7 @@ public:
 private:
   llvm::TargetMachine &machine_for(const target &where);
 
-  ptx::maths_library m_maths;
+  gpu::maths_library m_maths;
   std::map<std::string_view, std::unique_ptr<llvm::TargetMachine>> m_machines;
 };
 

@@ -72,12 +72,7 @@ private:
     }
   }
 
-  Value *local_id(uint32_t axis) override {
-    CallInst *id = m_builder.CreateIntrinsic(thread_id[axis], {});
-    if (const uint32_t size = m_kernel.required_local_size[axis])
-      id->addRangeRetAttr(ConstantRange(APInt(32, 0), APInt(32, size)));
-    return id;
-  }
+  Value *local_id(uint32_t axis) override { return bounded_local_id(thread_id[axis], axis); }
 
   Value *launched_local_size(uint32_t axis) override {
     return m_builder.CreateIntrinsic(block_size[axis], {});
@@ -85,15 +80,6 @@ private:
 
   Value *launched_group_id(uint32_t axis) override {
     return widen(m_builder.CreateIntrinsic(block_id[axis], {}));
-  }
-
-  Value *linear_local_id() override {
-    Value *id = m_builder.getInt32(0);
-    for (const uint32_t axis : reverse(seq(m_kernel.dimensions))) {
-      id = m_builder.CreateNUWMul(id, local_size(axis));
-      id = m_builder.CreateNUWAdd(id, local_id(axis));
-    }
-    return id;
   }
 
   Value *shuffle(Intrinsic::ID mode) {

@@ -1,5 +1,6 @@
 #include "compiler/target/spirv/library_calls.hpp"
 
+#include "compiler/target/gpu/launch_details.hpp"
 #include "compiler/target/gpu/library_calls.hpp"
 #include "compiler/target/gpu/maths.hpp"
 #include "compiler/target/spirv/calls.hpp"
@@ -7,10 +8,7 @@
 #include <llvm/Analysis/ValueTracking.h>
 #include <llvm/IR/IntrinsicInst.h>
 #include <llvm/IR/Module.h>
-#include <llvm/Transforms/Utils/Local.h>
-#include <tandem/abi/spirv.h>
 
-#include <cstddef>
 #include <cstdio>
 
 namespace tandem::compiler::spirv {
@@ -140,26 +138,6 @@ Value *replacement(CallInst &call, library_function which, bool &is_printable) {
   }
 }
 
-bool is_trap(const Instruction &instruction) {
-  const auto *call = dyn_cast<IntrinsicInst>(&instruction);
-  return call && is_contained({Intrinsic::trap, Intrinsic::debugtrap, Intrinsic::ubsantrap},
-                              call->getIntrinsicID());
-}
-
-void leave_at_trap(BasicBlock &block) {
-  const auto trap = find_if(block, is_trap);
-  if (trap == block.end())
-    return;
-  changeToUnreachable(&*trap);
-  block.getTerminator()->eraseFromParent();
-  IRBuilder<> builder(&block);
-  Value *field = builder.CreateConstInBoundsGEP1_64(builder.getInt8Ty(),
-                                                    block.getParent()->getArg(TANDEM_SPIRV_LAUNCH),
-                                                    offsetof(tandem_spirv_launch, aborted));
-  builder.CreateStore(builder.getInt32(1), builder.CreateLoad(builder.getPtrTy(), field));
-  builder.CreateRetVoid();
-}
-
 } // namespace
 
 Error lower_library_calls(Function &entry) {
@@ -167,7 +145,7 @@ Error lower_library_calls(Function &entry) {
   gpu::lower_library_calls(entry, [&](CallInst &call, library_function which) {
     return replacement(call, which, is_printable);
   });
-  for_each(entry, leave_at_trap);
+  gpu::leave_at_traps(entry);
   return is_printable ? Error::success()
                       : createStringError("call printf with a '*', or with a format or a string "
                                           "that is no literal; use a sycl::stream");

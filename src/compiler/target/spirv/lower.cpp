@@ -64,7 +64,7 @@ Function &build_entry(Module &module, const kernel &flattened, const std::string
   entry.setDoesNotThrow();
   pass_by_value(*entry.getArg(TANDEM_SPIRV_OBJECT), flattened.object_bytes);
   pass_by_value(*entry.getArg(TANDEM_SPIRV_FRAME), sizeof(tandem_frame));
-  pass_by_value(*entry.getArg(TANDEM_SPIRV_LAUNCH), sizeof(tandem_spirv_launch));
+  pass_by_value(*entry.getArg(TANDEM_SPIRV_LAUNCH), sizeof(tandem_launch_details));
   gpu::add_body(entry, flattened);
   align_object(entry, flattened);
   return entry;

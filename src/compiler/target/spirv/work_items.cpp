@@ -1,12 +1,11 @@
 #include "compiler/target/spirv/work_items.hpp"
 
+#include "compiler/target/gpu/launch_details.hpp"
 #include "compiler/target/gpu/work_items.hpp"
 #include "compiler/target/spirv/calls.hpp"
 
 #include <llvm/ADT/SmallVectorExtras.h>
 #include <tandem/abi/spirv.h>
-
-#include <cstddef>
 
 namespace tandem::compiler::spirv {
 namespace {
@@ -62,11 +61,7 @@ private:
   }
 
   Value *launched_local_size(uint32_t axis) override {
-    return m_builder.CreateLoad(
-        m_builder.getInt32Ty(),
-        m_builder.CreateConstInBoundsGEP1_64(
-            m_builder.getInt8Ty(), m_call.getFunction()->getArg(TANDEM_SPIRV_LAUNCH),
-            offsetof(tandem_spirv_launch, local_size) + axis * sizeof(uint32_t)));
+    return gpu::load_local_size(m_builder, axis);
   }
 
   Value *launched_group_id(uint32_t axis) override {

@@ -1,5 +1,6 @@
-#include "compiler/target/ptx/back_end.hpp"
+#include "compiler/target/gpu/back_end.hpp"
 
+#include "compiler/outline/report_error.hpp"
 #include "compiler/outline/run_passes.hpp"
 
 #include <llvm/Analysis/TargetLibraryInfo.h>
@@ -9,7 +10,7 @@
 #include <llvm/Support/CommandLine.h>
 #include <llvm/Target/TargetMachine.h>
 
-namespace tandem::compiler::ptx {
+namespace tandem::compiler::gpu {
 namespace {
 
 using namespace llvm;
@@ -37,8 +38,9 @@ private:
 
 } // namespace
 
-std::unique_ptr<TargetMachine> create_machine(const target &where) {
-  const Triple triple("nvptx64-nvidia-cuda");
+std::unique_ptr<TargetMachine> create_machine(StringRef triple_name, StringRef processor,
+                                              StringRef features) {
+  const Triple triple(triple_name);
   std::string error;
   const Target *back_end = TargetRegistry::lookupTarget(triple, error);
   if (!back_end)
@@ -48,9 +50,9 @@ std::unique_ptr<TargetMachine> create_machine(const target &where) {
   TargetOptions options;
   // Fusing freely would ruin the exact products in libclc's range reductions.
   options.AllowFPOpFusion = FPOpFusion::Standard;
-  return std::unique_ptr<TargetMachine>(back_end->createTargetMachine(
-      triple, where.name, "+ptx" + std::to_string(where.ptx_version), options, Reloc::PIC_,
-      std::nullopt, CodeGenOptLevel::Aggressive));
+  return std::unique_ptr<TargetMachine>(
+      back_end->createTargetMachine(triple, processor, features, options, Reloc::PIC_, std::nullopt,
+                                    CodeGenOptLevel::Aggressive));
 }
 
 void optimise(Module &module, TargetMachine &machine) {
@@ -61,7 +63,21 @@ void optimise(Module &module, TargetMachine &machine) {
   run_passes(module, "always-inline,default<O3>", &machine);
 }
 
-std::string emit(Module &module, TargetMachine &machine) {
+bool check_resolved(const Module &module, const kernel &flattened, StringRef vendor,
+                    ArrayRef<StringRef> supplied) {
+  for (const Function &function : module) {
+    if (!function.isDeclaration() || function.isIntrinsic() || function.use_empty() ||
+        is_contained(supplied, function.getName()))
+      continue;
+    report_error(flattened.entry->front().front(), "the kernel '" + flattened.name + "' needs '" +
+                                                       function.getName() + "', which " + vendor +
+                                                       " GPUs do not have");
+    return false;
+  }
+  return true;
+}
+
+std::string emit(Module &module, TargetMachine &machine, CodeGenFileType form) {
   // There is no library to convert between __int128 and floating point.
   const scoped_option conversions("expand-fp-convert-bits", "64");
   SmallString<0> text;
@@ -70,10 +86,10 @@ std::string emit(Module &module, TargetMachine &machine) {
   library.disableAllFunctions();
   legacy::PassManager passes;
   passes.add(new TargetLibraryInfoWrapperPass(library));
-  if (machine.addPassesToEmitFile(passes, stream, nullptr, CodeGenFileType::AssemblyFile))
-    reportFatalInternalError("LLVM cannot write PTX");
+  if (machine.addPassesToEmitFile(passes, stream, nullptr, form))
+    reportFatalInternalError("LLVM cannot write code for " + machine.getTargetCPU());
   passes.run(module);
   return std::string(text);
 }
 
-} // namespace tandem::compiler::ptx
+} // namespace tandem::compiler::gpu

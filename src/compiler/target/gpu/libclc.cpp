@@ -1,4 +1,4 @@
-#include "compiler/target/ptx/maths.hpp"
+#include "compiler/target/gpu/libclc.hpp"
 
 #include "compiler/outline/import_function.hpp"
 #include "compiler/target/gpu/maths.hpp"
@@ -11,7 +11,7 @@
 
 #include <cmath>
 
-namespace tandem::compiler::ptx {
+namespace tandem::compiler::gpu {
 namespace {
 
 using namespace llvm;
@@ -28,7 +28,7 @@ std::string mangle(StringRef name, ArrayRef<Value *> arguments) {
   return symbol;
 }
 
-class libclc_replacer final : public gpu::maths_replacer {
+class libclc_replacer final : public maths_replacer {
 public:
   libclc_replacer(Instruction &instruction, Module &library, function_importer &importer)
       : maths_replacer(instruction), m_library(library), m_importer(importer) {}
@@ -59,7 +59,8 @@ private:
     const std::string symbol = mangle(name, arguments);
     Function *function = m_library.getFunction(symbol);
     if (!function)
-      reportFatalUsageError(Twine(TANDEM_LIBCLC_PTX " lacks ") + symbol + "; install libclc-22");
+      reportFatalUsageError(Twine(m_library.getName()) + " lacks " + symbol +
+                            "; install libclc-22");
     return m_builder.CreateCall(&m_importer.import(*function), arguments);
   }
 
@@ -118,17 +119,18 @@ void freeze_conversions(Function &function) {
 
 } // namespace
 
-maths_library::maths_library(LLVMContext &context) : m_context(context) {}
+maths_library::maths_library(LLVMContext &context, const char *file)
+    : m_context(context), m_file(file) {}
 maths_library::~maths_library() = default;
 
 Module *maths_library::open() {
   if (m_library)
     return m_library.get();
   SMDiagnostic error;
-  m_library = getLazyIRFileModule(TANDEM_LIBCLC_PTX, error, m_context);
+  m_library = getLazyIRFileModule(m_file, error, m_context);
   if (!m_library)
-    m_context.emitError("cannot read " TANDEM_LIBCLC_PTX ", which the package libclc-22 holds: " +
-                        error.getMessage());
+    m_context.emitError(Twine("cannot read ") + m_file +
+                        ", which the package libclc-22 holds: " + error.getMessage());
   return m_library.get();
 }
 
@@ -136,7 +138,7 @@ bool maths_library::lower(Function &entry) {
   for (Instruction &instruction : instructions(entry))
     if (isa<BinaryOperator>(instruction) && isa<FPMathOperator>(instruction))
       instruction.setHasAllowContract(true);
-  const SmallVector<Instruction *> calls = gpu::maths_calls(entry);
+  const SmallVector<Instruction *> calls = maths_calls(entry);
   if (!calls.empty() && !open())
     return false;
 
@@ -149,4 +151,4 @@ bool maths_library::lower(Function &entry) {
   return true;
 }
 
-} // namespace tandem::compiler::ptx
+} // namespace tandem::compiler::gpu

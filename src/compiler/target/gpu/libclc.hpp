@@ -10,12 +10,13 @@ class LLVMContext;
 class Module;
 } // namespace llvm
 
-namespace tandem::compiler::ptx {
+namespace tandem::compiler::gpu {
 
-/// libclc's maths for NVPTX. It is opened at the first need, and each function is read once.
+/// libclc's maths for one family of GPUs. It is opened at the first need, and each function is read
+/// once.
 class maths_library {
 public:
-  explicit maths_library(llvm::LLVMContext &context);
+  maths_library(llvm::LLVMContext &context, const char *file);
   ~maths_library();
 
   /// Lets the kernel's own products and sums fuse, then replaces each call to <math.h>, and each
@@ -26,7 +27,8 @@ private:
   llvm::Module *open();
 
   llvm::LLVMContext &m_context;
+  const char *m_file;
   std::unique_ptr<llvm::Module> m_library;
 };
 
-} // namespace tandem::compiler::ptx
+} // namespace tandem::compiler::gpu
