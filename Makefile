@@ -24,7 +24,7 @@ demo:
 	@$(PYTHON) tools/demo.py
 
 test:
-	@$(SET_UP) packages python llama opencl ptxas
+	@$(SET_UP) packages python llama opencl level_zero hip ptxas
 	@$(CONFIGURE)
 	@$(BUILD)
 	@ctest --preset default --parallel $$(nproc)

@@ -1,12 +1,14 @@
 #!/usr/bin/env bash
 # Installs the named steps' dependencies, each only if it is missing or out of date.
-#   tools/set_up.sh packages python llama opencl ptxas model
+#   tools/set_up.sh packages python llama opencl level_zero hip ptxas model
 set -euo pipefail
 cd "$(dirname "$0")/.."
 
 readonly python=.deps/venv/bin/python
 readonly llama_spec='llama.cpp ==9222 cpu*'
 readonly opencl_spec='intel-opencl-rt ==2026.2.0'
+readonly level_zero_spec='level-zero ==1.33.1'
+readonly hip_package=libamdhip64-dev
 readonly ptxas_wheel='nvidia-cuda-nvcc==13.0.88'
 
 announce() { printf '==> %s\n' "$*"; }
@@ -66,6 +68,26 @@ step_opencl() {
   write_stamp .deps/opencl "$opencl_spec"
 }
 
+step_level_zero() {
+  has_stamp .deps/level_zero "$level_zero_spec" && return
+  step_python
+  announce "Installing Level Zero's loader and validation layer into .deps/level_zero"
+  $python tools/install_conda_package.py "$level_zero_spec" .deps/level_zero
+  write_stamp .deps/level_zero "$level_zero_spec"
+}
+
+# Installing the package would bring all of an old ROCm along.
+step_hip() {
+  has_stamp .deps/hip "$hip_package" && return
+  announce "Unpacking HIP's headers, with which a test compares declarations, into .deps/hip"
+  mkdir -p .deps/hip
+  if (cd .deps/hip && apt-get download --quiet "$hip_package" && dpkg-deb --extract ./*.deb .); then
+    write_stamp .deps/hip "$hip_package"
+  else
+    echo "apt has no $hip_package here, so that test is left out."
+  fi
+}
+
 step_ptxas() {
   command -v ptxas >/dev/null && return
   has_stamp .deps/ptxas "$ptxas_wheel" && return
@@ -85,6 +107,6 @@ step_model() {
 
 for step in "$@"; do
   declare -F "step_$step" >/dev/null ||
-    fail "there is no step '$step'; choose from packages, python, llama, opencl, ptxas and model"
+    fail "there is no step '$step'; choose from packages, python, llama, opencl, level_zero, hip, ptxas and model"
   "step_$step"
 done

@@ -16,6 +16,10 @@ constexpr uint64_t round_up(uint64_t value, uint64_t multiple) {
   return divide_up(value, multiple) * multiple;
 }
 
+constexpr uint64_t subtract_or_zero(uint64_t value, uint64_t less) {
+  return value > less ? value - less : 0;
+}
+
 /// Empty if the product passes 64 bits.
 constexpr std::optional<uint64_t> checked_product(std::initializer_list<uint64_t> factors) {
   uint64_t product = 1;

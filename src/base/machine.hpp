@@ -54,4 +54,14 @@ std::vector<graphics_card>
 find_graphics_cards(const std::filesystem::path &bus = "/sys/bus/pci/devices",
                     const std::filesystem::path &nodes = "/dev/dri");
 
+/// A GPU that this process can see.
+struct render_node {
+  std::string bus_id;
+  std::string kernel_driver; // "dxg" stands for all GPUs under WSL
+};
+
+/// Far quicker than `find_graphics_cards`.
+std::vector<render_node> find_render_nodes(const std::filesystem::path &devices = "/dev",
+                                           const std::filesystem::path &classes = "/sys/class");
+
 } // namespace tandem

@@ -5,6 +5,7 @@
 #pragma once
 
 #include "base/error.hpp"
+#include "base/machine.hpp"
 
 #include <tandem/abi/runtime.h>
 
@@ -12,6 +13,7 @@
 #include <memory>
 #include <span>
 #include <string>
+#include <tuple>
 #include <variant>
 #include <vector>
 
@@ -94,6 +96,8 @@ public:
   virtual const tandem_device_info &info() const = 0;
   /// Whether its driver's other devices can use the host memory that it allocates, and it theirs.
   virtual bool shares_host_memory() const { return true; }
+  /// How many sums of floats a compute unit does at once.
+  virtual uint32_t lanes_per_unit() const { return 128; }
   virtual uint64_t free_memory() = 0;
   /// Aligned to `allocation_alignment`; null if there is no room.
   virtual void *allocate(tandem_memory_kind kind, uint64_t bytes) = 0;
@@ -108,19 +112,26 @@ public:
 
 inline constexpr uint64_t allocation_alignment = 256;
 
+/// GPUs before CPUs, cards before integrated GPUs, and then by the rate of arithmetic.
+std::tuple<bool, bool, uint64_t> strength(const device &candidate);
+
 struct findings {
   std::vector<std::unique_ptr<device>> devices;
   std::vector<std::string> passed_over; // a line for each unusable device, with the reason
+
+  void sort_by_strength();
 };
 
 struct entry {
   const char *name;
   /// Throws the reason if the whole driver is unusable.
   findings (*find_devices)();
-  bool only_if_named = false;
+  /// If there is one, the driver is opened unasked only for a card that this accepts, and that no
+  /// earlier driver offers. Starting a driver takes time, and a broken one can crash the program.
+  bool (*may_serve)(const render_node &) = nullptr;
 };
 
-/// Best first.
+/// A card that two of them offer is taken from the earlier one.
 std::span<const entry> all_drivers();
 
 } // namespace tandem::driver

@@ -37,6 +37,30 @@ request parse(const std::string &item, std::span<const driver::entry> drivers) {
   return {&*source, index};
 }
 
+// Old drivers do not say where a card is. Parts of a card may share its place within one driver.
+bool is_same_card(const tandem_device_info &one, const tandem_device_info &other) {
+  using view = std::string_view;
+  if (one.type != TANDEM_DEVICE_GPU || other.type != TANDEM_DEVICE_GPU ||
+      view(one.driver) == other.driver)
+    return false;
+  return *one.bus_id != '\0' && *other.bus_id != '\0' ? view(one.bus_id) == other.bus_id
+                                                      : view(one.name) == other.name;
+}
+
+// Why a device is no good for a program that has not asked for it, or nothing.
+std::string unfit_by_default(const driver::device &device,
+                             std::span<tandem_kernel *const> kernels) {
+  const tandem_device_info &info = device.info();
+  if (info.type != TANDEM_DEVICE_GPU)
+    return text("the driver cpu serves this processor; name this one in ", settings::devices.name);
+  if (!kernels.empty() && std::ranges::none_of(kernels, [&](const tandem_kernel *kernel) {
+        return device.target_for(*kernel) != nullptr;
+      }))
+    return text("this program has no code for it; add ", info.architecture,
+                " to its --tandem-targets");
+  return "";
+}
+
 class selector {
 public:
   void add(const request &wanted) {
@@ -46,11 +70,29 @@ public:
     for (std::unique_ptr<driver::device> &device : found->devices) {
       if (device && wanted.index.value_or(device->info().index) == device->info().index) {
         m_taken.emplace(wanted.source, device->info().index);
-        m_chosen.devices.push_back(std::move(device));
+        take(std::move(device), "");
       }
     }
     if (wanted.index && !m_taken.contains({wanted.source, *wanted.index}))
       note(wanted.source->name, ":", *wanted.index, ": there is no such usable device");
+  }
+
+  /// Removes from `cards` those that the driver knows.
+  void add_by_default(const driver::entry &source, std::vector<render_node> &cards,
+                      std::span<tandem_kernel *const> kernels) {
+    if (source.may_serve && std::ranges::none_of(cards, source.may_serve)) {
+      m_opened.try_emplace(&source);
+      note(source.name, ": not opened, as /dev/dri has no card left for it; ",
+           settings::devices.name, " can name it");
+    } else if (std::optional<driver::findings> &found = open(source)) {
+      for (std::unique_ptr<driver::device> &device : found->devices) {
+        std::erase_if(cards, [&](const render_node &card) {
+          return !card.bus_id.empty() && card.bus_id == device->info().bus_id;
+        });
+        const std::string objection = source.may_serve ? unfit_by_default(*device, kernels) : "";
+        take(std::move(device), objection);
+      }
+    }
   }
 
   selection finish(std::span<const driver::entry> drivers) {
@@ -69,6 +111,18 @@ public:
 private:
   template <class... Parts> void note(const Parts &...parts) {
     m_chosen.passed_over += text(parts..., "\n");
+  }
+
+  void take(std::unique_ptr<driver::device> device, std::string objection) {
+    const tandem_device_info &info = device->info();
+    for (const std::unique_ptr<driver::device> &earlier : m_chosen.devices)
+      if (is_same_card(info, earlier->info()))
+        objection =
+            text("it is the same card as ", earlier->info().driver, ":", earlier->info().index);
+    if (objection.empty())
+      m_chosen.devices.push_back(std::move(device));
+    else
+      note(info.driver, ":", info.index, ": ", info.name, ": ", objection);
   }
 
   std::optional<driver::findings> &open(const driver::entry &source) {
@@ -94,19 +148,31 @@ private:
 
 } // namespace
 
-selection select_devices(const std::vector<std::string> &items,
-                         std::span<const driver::entry> drivers) {
+selection select_named_devices(const std::vector<std::string> &items,
+                               std::span<const driver::entry> drivers) {
   std::vector<request> requests(items.size());
   std::ranges::transform(items, requests.begin(),
                          [&](const std::string &item) { return parse(item, drivers); });
-  if (items.empty())
-    for (const driver::entry &source : drivers)
-      if (!source.only_if_named)
-        requests.push_back({&source, std::nullopt});
   selector choosing;
   for (const request &wanted : requests)
     choosing.add(wanted);
   return choosing.finish(drivers);
+}
+
+selection select_default_devices(std::span<const driver::entry> drivers,
+                                 std::vector<render_node> cards,
+                                 std::span<tandem_kernel *const> kernels) {
+  selector choosing;
+  for (const driver::entry &source : drivers)
+    choosing.add_by_default(source, cards, kernels);
+  selection chosen = choosing.finish(drivers);
+  // A driver's own order stays, as the user may have set it. Its first device decides its place.
+  std::map<std::string_view, std::tuple<bool, bool, uint64_t>> strengths;
+  for (const std::unique_ptr<driver::device> &device : chosen.devices)
+    strengths.try_emplace(device->info().driver, driver::strength(*device));
+  std::ranges::stable_sort(chosen.devices, std::greater(),
+                           [&](const auto &device) { return strengths.at(device->info().driver); });
+  return chosen;
 }
 
 } // namespace tandem

@@ -50,7 +50,7 @@ std::vector<term> parse(std::string_view value) {
   return terms;
 }
 
-// oneAPI reaches the CPU through OpenCL, and Intel's GPUs also through Level Zero.
+// oneAPI reaches the CPU through OpenCL.
 bool matches(const std::string &backend, const std::string &device,
              const tandem_device_info &info) {
   const std::string_view driver = info.driver;
@@ -58,8 +58,9 @@ bool matches(const std::string &backend, const std::string &device,
   const bool is_described = device == "*" || device == (is_gpu ? "gpu" : "cpu");
   if (backend == "opencl" && driver == "cpu")
     return is_described;
-  return (backend == "*" || backend == driver || (backend == "native_cpu" && driver == "cpu") ||
-          (backend == "level_zero" && driver == "opencl" && is_gpu)) &&
+  if (driver == "opencl" && !is_gpu && is_described)
+    return false;
+  return (backend == "*" || backend == driver || (backend == "native_cpu" && driver == "cpu")) &&
          (is_described || device == std::to_string(info.index));
 }
 
@@ -81,12 +82,14 @@ bool accepts(const std::vector<term> &terms, const tandem_device_info &info) {
 } // namespace
 
 std::vector<std::string> drivers_for_oneapi_selector(std::string_view value) {
+  std::vector<std::string> drivers;
   for (const term &each : parse(value))
-    if (!each.discards &&
-        (each.backend == "level_zero" ||
-         (each.backend == "opencl" && std::ranges::count(each.devices, "gpu") != 0)))
-      return {"cuda", "opencl", "cpu"};
-  return {};
+    if (!each.discards && is_one_of(each.backend, {"hip", "level_zero", "opencl"}) &&
+        each.devices != std::vector<std::string>{"cpu"})
+      drivers.push_back(each.backend);
+  if (!drivers.empty())
+    drivers.insert(drivers.end(), {"cuda", "cpu"});
+  return drivers;
 }
 
 void apply_oneapi_selector(std::string_view value, selection &chosen) {

@@ -5,7 +5,7 @@
 
 namespace tandem {
 
-/// The items for select_devices. Only a selector that asks for Intel's GPUs opens OpenCL.
+/// The items for select_named_devices, or none if the selector can choose among the default ones.
 std::vector<std::string> drivers_for_oneapi_selector(std::string_view value);
 
 /// Passes over the devices that terms such as "cuda:0,1;*:cpu;!opencl:gpu" do not accept. Throws

@@ -3,6 +3,7 @@
 #include "base/settings.hpp"
 #include "base/system.hpp"
 #include "runtime/device_selection.hpp"
+#include "runtime/kernel.hpp"
 #include "runtime/oneapi_selector.hpp"
 #include "runtime/process_exit.hpp"
 #include "runtime/profile.hpp"
@@ -17,9 +18,12 @@ platform *open_platform() {
     const std::vector<std::string> items = read_list(settings::devices);
     const setting &chooser = items.empty() ? settings::oneapi_selector : settings::devices;
     const std::optional<std::string> named = environment_variable(chooser.name);
-    selection chosen =
-        select_devices(items.empty() ? drivers_for_oneapi_selector(named.value_or("")) : items,
-                       driver::all_drivers());
+    const std::vector<std::string> wanted =
+        items.empty() ? drivers_for_oneapi_selector(named.value_or("")) : items;
+    selection chosen = wanted.empty()
+                           ? select_default_devices(driver::all_drivers(), find_render_nodes(),
+                                                    registered_kernels())
+                           : select_named_devices(wanted, driver::all_drivers());
     if (items.empty() && named)
       apply_oneapi_selector(*named, chosen);
     opened->passed_over = chosen.passed_over;

@@ -28,6 +28,7 @@ driver::findings devices_of(const char *driver, tandem_device_type type, uint32_
   for (uint32_t index = 0; index < count; ++index) {
     auto device = std::make_unique<idle_device>();
     device->described.driver = driver;
+    device->described.name = device->described.bus_id = "";
     device->described.type = type;
     device->described.index = index;
     found.devices.push_back(std::move(device));
@@ -48,12 +49,12 @@ names ids_of(const selection &chosen) {
 }
 
 names by_tandem(const std::string &value) {
-  return ids_of(select_devices(split_list(value), drivers));
+  return ids_of(select_named_devices(split_list(value), drivers));
 }
 
 names by_oneapi(const std::string &value) {
   drivers_for_oneapi_selector(value);
-  selection chosen = select_devices({}, drivers);
+  selection chosen = select_named_devices({"cuda", "cpu"}, drivers);
   apply_oneapi_selector(value, chosen);
   return ids_of(chosen);
 }

@@ -1,4 +1,4 @@
-# It has the name of NVIDIA's driver, so it lies where only these tests look.
+# They have the names of the vendors' drivers, so they lie where only these tests look.
 set(stand_in_folder ${CMAKE_CURRENT_BINARY_DIR}/stand_in)
 add_library(stand_in_cuda SHARED stand_in/cards.cpp stand_in/kernels.cpp stand_in/memory.cpp
                                  stand_in/streams.cpp)
@@ -7,26 +7,66 @@ set_target_properties(stand_in_cuda PROPERTIES
   OUTPUT_NAME cuda SUFFIX .so.1 CXX_VISIBILITY_PRESET default
   LIBRARY_OUTPUT_DIRECTORY ${stand_in_folder})
 
-add_library(runtime_test_kernel OBJECT spirv_image.cpp)
-tandem_use_sycl(runtime_test_kernel TARGETS spirv)
+add_library(stand_in_hip MODULE stand_in/hip.cpp)
+target_link_libraries(stand_in_hip PRIVATE tandem_base tandem_headers)
+set_target_properties(stand_in_hip PROPERTIES
+  OUTPUT_NAME amdhip64 SUFFIX .so.6 CXX_VISIBILITY_PRESET default
+  LIBRARY_OUTPUT_DIRECTORY ${stand_in_folder})
+
+add_library(stand_in_level_zero MODULE stand_in/level_zero/commands.cpp
+                                       stand_in/level_zero/devices.cpp)
+target_include_directories(stand_in_level_zero SYSTEM PRIVATE ${TANDEM_LEVEL_ZERO_HEADERS})
+target_link_libraries(stand_in_level_zero PRIVATE tandem_headers)
+set_target_properties(stand_in_level_zero PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${stand_in_folder})
+
+add_library(runtime_test_kernel OBJECT compiled_images.cpp)
+tandem_use_sycl(runtime_test_kernel TARGETS spirv,gfx90a,gfx1100,gfx11-generic)
 
 find_package(zstd CONFIG REQUIRED)
 tandem_add_test(runtime_test
   SOURCES cuda_test.cpp every_driver_test.cpp harness.cpp machine_test.cpp
+          other_vendors_test.cpp
           ${PROJECT_SOURCE_DIR}/src/cli/command/cards.cpp $<TARGET_OBJECTS:runtime_test_kernel>
   LIBRARIES tandem_runtime stand_in_cuda zstd::libzstd_static)
+add_dependencies(runtime_test stand_in_hip stand_in_level_zero without_usm_layer)
 set(plain_settings TANDEM_MAX_ARCHITECTURE= TANDEM_PROFILE=)
+set(other_vendors *hip*:*level_zero*:other_vendors.*:default_devices.*)
 set_tests_properties(runtime_test PROPERTIES ENVIRONMENT
-  "LD_LIBRARY_PATH=${stand_in_folder};TANDEM_DEVICES=;${plain_settings};GTEST_FILTER=-*opencl*")
+  "LD_LIBRARY_PATH=${stand_in_folder};TANDEM_DEVICES=cuda,cpu;${plain_settings};GTEST_FILTER=-*opencl*:${other_vendors}")
+
+# Two of the validation layer's checks stay off. That of lifetimes takes immediate lists for closed
+# ones, and that of events crashes when several threads call it.
+add_test(NAME runtime_test_on_other_vendors COMMAND runtime_test --gtest_filter=${other_vendors})
+set_property(TEST runtime_test_on_other_vendors PROPERTY ENVIRONMENT ${plain_settings}
+  LD_LIBRARY_PATH=${stand_in_folder}:${TANDEM_LEVEL_ZERO_PREFIX}/lib
+  TANDEM_DEVICES=cuda,hip,level_zero,cpu ZE_ENABLE_ALT_DRIVERS=$<TARGET_FILE:stand_in_level_zero>
+  ZE_ENABLE_VALIDATION_LAYER=1 ZE_ENABLE_PARAMETER_VALIDATION=1)
+set_property(TEST runtime_test_on_other_vendors PROPERTY FAIL_REGULAR_EXPRESSION "broken rule" Warning)
+
 tandem_test_on_opencl(runtime_test --gtest_filter=*opencl*)
 set_property(TEST runtime_test_on_opencl PROPERTY ENVIRONMENT ${opencl_vendors} ${plain_settings}
   LD_LIBRARY_PATH=${stand_in_folder}:${TANDEM_OPENCL_PREFIX}/lib TANDEM_DEVICES=cuda,opencl,cpu)
+
+add_test(NAME runtime_test_on_svm COMMAND runtime_test --gtest_filter=*opencl*)
+get_property(opencl_settings TEST runtime_test_on_opencl PROPERTY ENVIRONMENT)
+set_property(TEST runtime_test_on_svm PROPERTY ENVIRONMENT ${opencl_settings}
+  OPENCL_LAYERS=$<TARGET_FILE:without_usm_layer>)
 
 add_test(NAME tandem_command
   COMMAND ${TANDEM_PYTHON} ${CMAKE_CURRENT_SOURCE_DIR}/command_test.py $<TARGET_FILE:tandem_cli>
           ${stand_in_folder} $<TARGET_FILE:example_vector_add>)
 
-# Compiling this is the test.
+# Compiling these is the test.
+find_path(TANDEM_HIP_HEADERS hip/hip_runtime_api.h PATHS ${deps}/hip/usr/include /opt/rocm/include
+          DOC "AMD's headers, with which the HIP driver's own declarations are compared")
+if(TANDEM_HIP_HEADERS)
+  add_library(hip_declarations OBJECT hip_declarations.cpp)
+  target_compile_definitions(hip_declarations PRIVATE __HIP_PLATFORM_AMD__
+                                                      __HIP_DISABLE_CPP_FUNCTIONS__)
+  target_include_directories(hip_declarations SYSTEM PRIVATE ${TANDEM_HIP_HEADERS})
+  target_link_libraries(hip_declarations PRIVATE tandem_base)
+endif()
+
 find_path(TANDEM_CUDA_HEADERS cudaTypedefs.h PATHS /usr/local/cuda/include
           DOC "NVIDIA's headers, with which the CUDA driver's own declarations are compared")
 if(TANDEM_CUDA_HEADERS)

@@ -114,7 +114,7 @@ class Settings(Case):
         for value, words in {
             "gpu": "write BACKEND:DEVICES",
             "cuda:0.1": "there are no sub-devices",
-            "hip:*": "no device is usable with ONEAPI_DEVICE_SELECTOR=hip:*",
+            "cuda:7": "no device is usable with ONEAPI_DEVICE_SELECTOR=cuda:7",
         }.items():
             self.assert_fails(run(TANDEM, "devices", ONEAPI_DEVICE_SELECTOR=value), words)
 
@@ -130,7 +130,7 @@ class Settings(Case):
 
     def test_a_bad_value_is_named_by_every_program(self) -> None:
         for name, value, words in [
-            ("TANDEM_DEVICES", "metal", "the drivers are cuda, opencl, cpu"),
+            ("TANDEM_DEVICES", "metal", "the drivers are cuda, hip, level_zero, opencl, cpu"),
             ("TANDEM_DEVICES", "cuda:x", "as in cuda:0"),
             ("TANDEM_DEVICES", "cuda:2", "needs sm_75"),
             ("TANDEM_PROFILE", "perhaps", '"perhaps"; set it to 1 or 0'),

@@ -2,7 +2,7 @@
 #include "harness.hpp"
 
 #include <algorithm>
-#include <cstring>
+
 #include <deque>
 #include <latch>
 #include <random>
@@ -37,7 +37,8 @@ protected:
     return bytes;
   }
 
-  kernel m_kernel{{"sm_75", "spirv"}};
+  const std::vector<std::string> m_targets{"sm_75", "spirv", "gfx90a", "gfx11-generic"};
+  kernel m_kernel{m_targets};
   std::deque<std::vector<char>> m_pageable;
   queue m_queue{GetParam()};
   std::mt19937_64 m_random{1};
@@ -204,7 +205,7 @@ TEST_P(every_driver, a_graph_runs_only_when_replayed_and_may_be_dropped_in_fligh
 
 TEST_P(every_driver, graphs_refuse_what_they_cannot_hold) {
   const event outside = m_queue.submit(TANDEM_COMMAND_NONE, nullptr);
-  auto closed = std::make_unique<kernel>(std::vector<std::string>{"sm_75", "spirv"});
+  auto closed = std::make_unique<kernel>(m_targets);
   const graph step = m_queue.record([&] {
     expect_failure([&] { m_queue.host_task([] {}); }, TANDEM_ERROR_INVALID, "only kernels");
     expect_failure([&] { m_queue.submit(TANDEM_COMMAND_NONE, nullptr, {{outside}}); },
@@ -287,9 +288,12 @@ TEST_P(every_driver, a_forked_child_gets_errors_and_no_hang) {
   check(tandem_event_wait(blocked.get()));
 }
 
-INSTANTIATE_TEST_SUITE_P(, every_driver, testing::Values("cpu:0", "cuda:0", "opencl:0"),
+INSTANTIATE_TEST_SUITE_P(, every_driver,
+                         testing::Values("cpu:0", "cuda:0", "hip:1", "hip:2", "level_zero:0",
+                                         "level_zero:2", "opencl:0"),
                          [](const auto &test) {
-                           return std::string(test.param, std::strcspn(test.param, ":"));
+                           std::string name = test.param;
+                           return name.replace(name.find(':'), 1, "_");
                          });
 
 } // namespace

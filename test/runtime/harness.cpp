@@ -1,6 +1,7 @@
 #include "harness.hpp"
 
 #include "base/error.hpp"
+#include "driver/image_choice.hpp"
 
 #include <zstd.h>
 
@@ -75,8 +76,8 @@ void *address_on(const buffer &data, tandem_device *device) {
 
 kernel::kernel(const std::vector<std::string> &targets, uint32_t traits, const std::string &code) {
   for (const std::string &target : targets)
-    m_images.push_back(target == "spirv"
-                           ? spirv_image()
+    m_images.push_back(!target.starts_with("sm_")
+                           ? driver::find_image(compiled_kernel(), target)
                            : m_storage.emplace_back(make_image(target, code + target)).data());
   descriptor.size = sizeof descriptor;
   descriptor.version = TANDEM_IMAGE_VERSION;

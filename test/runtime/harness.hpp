@@ -30,8 +30,8 @@ tandem_device *find_device(const std::string &id);
 buffer make_buffer(std::span<uint64_t> host_memory);
 void *address_on(const buffer &data, tandem_device *device);
 
-/// kernel_object::run, compiled.
-const tandem_image *spirv_image();
+/// kernel_object::run, compiled for SPIR-V and for some of AMD's GPUs.
+const tandem_kernel &compiled_kernel();
 
 /// Runs its kernel_object once for each group. The code of each PTX image is `code` and then the
 /// target's name.

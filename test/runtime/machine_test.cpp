@@ -85,6 +85,21 @@ TEST_F(machine_files, advice_follows_a_card_through_its_installation) {
   card.vendor_id = nvidia_vendor_id;
   card.kernel_driver = "nouveau";
   EXPECT_THAT(cli::advice_for_unusable(card), HasSubstr("NVIDIA's own kernel driver"));
+  card = {"0000:03:00.0", amd_vendor_id, "amdgpu", "/dev/dri/renderD128", {}};
+  EXPECT_THAT(cli::advice_for_unusable(card), HasSubstr("/dev/kfd"));
+}
+
+TEST_F(machine_files, render_nodes_lead_to_their_cards) {
+  write("dev/dri/card0", "");
+  write("dev/dri/renderD128", "");
+  write("bus/0000:03:00.0/vendor", "0x8086");
+  write("class/drm/renderD128/dev", "226:128");
+  std::filesystem::create_symlink("../../drivers/xe", m_root / "bus/0000:03:00.0/driver");
+  std::filesystem::create_symlink("../../../bus/0000:03:00.0",
+                                  m_root / "class/drm/renderD128/device");
+  EXPECT_THAT(find_render_nodes(m_root / "dev", m_root / "class"),
+              testing::ElementsAre(testing::FieldsAre("0000:03:00.0", "xe")));
+  EXPECT_THAT(find_render_nodes(m_root / "absent", m_root / "class"), testing::IsEmpty());
 }
 
 } // namespace

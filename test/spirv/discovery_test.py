@@ -1,6 +1,6 @@
-"""Which OpenCL devices are offered, through the real loader, and what is said of the others.
+"""Which devices are offered, through the real loaders, and what is said of the others.
 
-discovery_test.py TANDEM OPENCL_PREFIX STAND_IN PROGRAM_WITHOUT_SPIRV PROGRAM_FOR_EVERY_DEVICE
+discovery_test.py TANDEM OPENCL_PREFIX STAND_IN PROGRAM LEVEL_ZERO LEVEL_ZERO_PREFIX HIP
 """
 
 import json
@@ -11,7 +11,7 @@ import unittest
 from pathlib import Path
 from typing import Any
 
-TANDEM, PREFIX, STAND_IN, WITHOUT_SPIRV, EVERY_DEVICE = map(Path, sys.argv[1:6])
+TANDEM, PREFIX, STAND_IN, EVERY_DEVICE, LEVEL_ZERO, LOADER, HIP = map(Path, sys.argv[1:8])
 REAL = next((PREFIX / "etc/OpenCL/vendors").glob("*.icd")).read_text().strip()
 
 
@@ -24,7 +24,12 @@ class Discovery(unittest.TestCase):
             (self.vendors / f"{name}.icd").write_text(f"{library}\n")
 
     def launch(self, *words: str | Path, **settings: str) -> subprocess.CompletedProcess[str]:
-        basics = {"LD_LIBRARY_PATH": f"{PREFIX}/lib", "OCL_ICD_VENDORS": str(self.vendors)}
+        basics = {
+            "LD_LIBRARY_PATH": f"{PREFIX}/lib:{LOADER}/lib",
+            "OCL_ICD_VENDORS": str(self.vendors),
+            "ZE_ENABLE_ALT_DRIVERS": str(self.vendors / "absent.so"),
+            "ROCM_PATH": str(self.vendors),
+        }
         environment = basics | settings
         return subprocess.run(words, env=environment, capture_output=True, text=True, check=False)
 
@@ -32,7 +37,7 @@ class Discovery(unittest.TestCase):
         whole = json.loads(self.launch(TANDEM, "doctor", "--json", TANDEM_DEVICES=devices).stdout)
         return whole | next(each for each in whole["drivers"] if each["name"] == "opencl")
 
-    def test_opencl_is_not_opened_unless_it_is_named(self) -> None:
+    def test_opencl_is_not_opened_without_a_card_unless_it_is_named(self) -> None:
         self.install(stand_in=STAND_IN)
         result = self.launch(TANDEM, "devices", LD_DEBUG="files")
         self.assertIn("cpu:0", result.stdout)
@@ -49,15 +54,51 @@ class Discovery(unittest.TestCase):
         self.assertEqual([each["name"] for each in listed[:2]], ["Discrete", "Integrated"])
         self.assertEqual(listed[0]["bus_id"], "0000:a3:00.0")
 
-    def test_a_oneapi_selector_for_intel_gpus_opens_opencl(self) -> None:
+    def listed(self, **settings: str) -> list[str]:
+        result = self.launch(TANDEM, "devices", "--json", **settings)
+        return [each["id"] for each in json.loads(result.stdout)]
+
+    def install_hip(self) -> None:
+        (self.vendors / "lib").mkdir()
+        (self.vendors / "lib" / HIP.name).symlink_to(HIP)
+
+    def test_a_card_of_two_drivers_is_offered_by_the_first(self) -> None:
+        self.install(stand_in=STAND_IN)
+        both = {"ZE_ENABLE_ALT_DRIVERS": str(LEVEL_ZERO)}
+        self.assertEqual(
+            self.listed(TANDEM_DEVICES="level_zero,opencl", **both),
+            ["level_zero:0", "level_zero:2", "level_zero:3"],
+        )
+        self.assertEqual(
+            self.listed(TANDEM_DEVICES="opencl,level_zero", **both),
+            ["opencl:2", "opencl:1", "level_zero:3"],
+        )
+
+    def test_a_oneapi_selector_opens_the_driver_that_it_names(self) -> None:
         self.install(stand_in=STAND_IN, real=REAL)
+        self.install_hip()
         for value, wanted in {
-            "level_zero:*": ["gpu", "gpu"],
-            "opencl:gpu": ["gpu", "gpu"],
+            "level_zero:0": ["level_zero"],
+            "hip:gpu": ["hip"] * 3,
+            "opencl:*": ["opencl", "opencl", "cpu"],
             "opencl:cpu": ["cpu"],
         }.items():
-            listed = self.launch(TANDEM, "devices", "--json", ONEAPI_DEVICE_SELECTOR=value).stdout
-            self.assertEqual([each["type"] for each in json.loads(listed)], wanted)
+            ids = self.listed(ONEAPI_DEVICE_SELECTOR=value, ZE_ENABLE_ALT_DRIVERS=str(LEVEL_ZERO))
+            self.assertEqual([each.split(":")[0] for each in ids], wanted)
+
+    def test_a_missing_or_old_driver_names_the_remedy(self) -> None:
+        def complaint(devices: str, **settings: str) -> str:
+            return self.launch(TANDEM, "devices", TANDEM_DEVICES=devices, **settings).stderr
+
+        self.assertIn("libze-intel-gpu1", complaint("level_zero"))
+        self.assertIn("hip-runtime-amd", complaint("hip"))
+        self.install_hip()
+        self.assertIn("HIP 5.2 is too old", complaint("hip", STAND_IN_HIP_VERSION="5.2"))
+
+    def test_generic_code_needs_rocm_6_4(self) -> None:
+        self.install_hip()
+        old = {"TANDEM_DEVICES": "hip:0", "STAND_IN_HIP_VERSION": "6.3"}
+        self.assertRegex(self.launch(TANDEM, "doctor", **old).stdout, r"targets=\S+,gfx1103")
 
     def test_each_unusable_device_has_its_reason(self) -> None:
         self.install(stand_in=STAND_IN)
@@ -68,7 +109,7 @@ class Discovery(unittest.TestCase):
                 "opencl:0: Green: it takes no SPIR-V 1.2; Tandem runs NVIDIA's cards through",
                 "opencl:3: Discrete again: it is the same card as opencl:2",
                 "opencl:4: Emulator: it is neither a GPU nor a CPU",
-                "opencl:5: Old: it lacks cl_intel_unified_shared_memory;",
+                "opencl:5: Old: it lacks both cl_intel_unified_shared_memory and fine-grained SVM;",
                 "opencl:6: Half installed: its driver has no compiler",
             ],
             strict=True,
@@ -94,11 +135,6 @@ class Discovery(unittest.TestCase):
 
     def test_a_loader_without_drivers_names_one(self) -> None:
         self.assertIn("intel-opencl-icd", self.report("opencl")["problem"])
-
-    def test_a_program_without_spirv_names_the_flag(self) -> None:
-        self.install(real=REAL)
-        result = self.launch(WITHOUT_SPIRV, TANDEM_DEVICES="opencl")
-        self.assertIn("--tandem-targets=cpu,sm_75,spirv", result.stdout + result.stderr)
 
     def test_one_program_runs_on_the_devices_of_two_drivers(self) -> None:
         self.install(real=REAL)

@@ -191,7 +191,8 @@ TANDEM_DEVICE_DESCRIPTOR(local_mem_type, info::local_mem_type,
                          self.is_gpu() ? Result::local : Result::global);
 TANDEM_DEVICE_DESCRIPTOR(local_mem_size, std::uint64_t, facts.local_memory_bytes);
 TANDEM_DEVICE_DESCRIPTOR(error_correction_support, bool, false);
-TANDEM_DEVICE_DESCRIPTOR(host_unified_memory, bool, self.is_cpu());
+TANDEM_DEVICE_DESCRIPTOR(host_unified_memory, bool,
+                         self.is_cpu() || (facts.capabilities & TANDEM_HAS_INTEGRATED_MEMORY) != 0);
 TANDEM_DEVICE_DESCRIPTOR(atomic_memory_order_capabilities, std::vector<memory_order>,
                          detail::every_memory_order<Result>());
 TANDEM_DEVICE_DESCRIPTOR(atomic_fence_order_capabilities, std::vector<memory_order>,

@@ -65,6 +65,7 @@ typedef enum tandem_capability {
   TANDEM_HAS_SYSTEM_ALLOCATIONS = 32,
   TANDEM_HAS_MATRIX_UNITS = 64,
   TANDEM_HAS_EARLY_LAUNCH = 128,
+  TANDEM_HAS_INTEGRATED_MEMORY = 256, // a GPU whose memory is the host's
 } tandem_capability;
 
 typedef struct tandem_device_info {

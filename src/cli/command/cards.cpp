@@ -24,17 +24,23 @@ std::string advice_for_unusable(const graphics_card &card) {
     return card.kernel_driver == "nvidia"
                ? "see what the driver cuda says; a container must be given the card"
                : "it needs NVIDIA's own kernel driver";
-  if (card.vendor_id != intel_vendor_id)
+  const bool is_amd = card.vendor_id == amd_vendor_id;
+  if (card.vendor_id != intel_vendor_id && !is_amd)
     return "Tandem has no driver for it";
   if (card.kernel_driver.empty() || card.render_node.empty())
-    return "no kernel driver runs it; it needs i915 or xe, and perhaps a newer kernel";
+    return text("no kernel driver runs it; it needs ", is_amd ? "amdgpu" : "i915 or xe",
+                ", and perhaps a newer kernel");
   const std::string node = card.render_node.string();
   if (card.access == std::errc::no_such_file_or_directory)
     return text(node, " is missing; give a container --device ", node);
   if (card.access)
     return text("you may not use ", node, "; join the group that owns it, and log in again");
-  return "it needs Intel's compute runtime, the package intel-opencl-icd; a new card needs a new "
-         "one";
+  if (is_amd)
+    return card.kernel_driver == "amdgpu"
+               ? "it needs ROCm's HIP and access to /dev/kfd; see what the driver hip says"
+               : "it needs the kernel driver amdgpu";
+  return "it needs Intel's compute runtime, the packages libze1 and libze-intel-gpu1, or "
+         "intel-opencl-icd; a new card needs new ones";
 }
 
 } // namespace tandem::cli

@@ -28,6 +28,7 @@ std::vector<const char *> features(const tandem_device_info &info) {
       {TANDEM_HAS_SYSTEM_ALLOCATIONS, "system_allocations"},
       {TANDEM_HAS_MATRIX_UNITS, "matrix_units"},
       {TANDEM_HAS_EARLY_LAUNCH, "early_launch"},
+      {TANDEM_HAS_INTEGRATED_MEMORY, "integrated_memory"},
   };
   std::vector<const char *> present;
   for (const auto &[capability, name] : names)

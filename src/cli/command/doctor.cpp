@@ -28,15 +28,25 @@ struct known_driver {
 
 constexpr std::array drivers{
     known_driver{"cuda", "has run on sm_90 only"},
-    known_driver{
-        "opencl",
-        "not yet run on a GPU; programs see it only if they ask, as with TANDEM_DEVICES=opencl"},
+    known_driver{"hip", "not yet run on hardware; programs need --tandem-targets=cpu,amdgcn"},
+    known_driver{"level_zero", "not yet run on hardware"},
+    known_driver{"opencl",
+                 "has run on CPUs only, and offers those only if TANDEM_DEVICES names them"},
     known_driver{"cpu", "has run on x86-64"},
 };
 
 // These too decide which devices a program finds.
-constexpr std::array foreign_settings{"CUDA_VISIBLE_DEVICES", "OCL_ICD_VENDORS",
-                                      "OCL_ICD_FILENAMES", "LD_LIBRARY_PATH"};
+constexpr std::array foreign_settings{"CUDA_VISIBLE_DEVICES",
+                                      "HIP_VISIBLE_DEVICES",
+                                      "ROCR_VISIBLE_DEVICES",
+                                      "HSA_OVERRIDE_GFX_VERSION",
+                                      "ROCM_PATH",
+                                      "ZE_AFFINITY_MASK",
+                                      "ZE_FLAT_DEVICE_HIERARCHY",
+                                      "ZE_ENABLE_ALT_DRIVERS",
+                                      "OCL_ICD_VENDORS",
+                                      "OCL_ICD_FILENAMES",
+                                      "LD_LIBRARY_PATH"};
 
 std::vector<std::string> lines_of(const std::string &paragraph) {
   std::vector<std::string> lines;

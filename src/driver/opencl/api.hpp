@@ -37,14 +37,17 @@ namespace tandem::driver::opencl {
   X(event_query, clGetEventInfo)                                                                   \
   X(event_time, clGetEventProfilingInfo)                                                           \
   X(event_wait, clWaitForEvents)                                                                   \
-  X(event_release, clReleaseEvent)
+  X(event_release, clReleaseEvent)                                                                 \
+  X(svm_allocate, clSVMAlloc)                                                                      \
+  X(svm_free, clSVMFree)                                                                           \
+  X(svm_copy, clEnqueueSVMMemcpy)                                                                  \
+  X(svm_fill, clEnqueueSVMMemFill)
 
 #define TANDEM_OPENCL_USM_FUNCTIONS(X)                                                             \
   X(allocate_host, clHostMemAllocINTEL)                                                            \
   X(allocate_device, clDeviceMemAllocINTEL)                                                        \
   X(allocate_shared, clSharedMemAllocINTEL)                                                        \
   X(free_memory, clMemBlockingFreeINTEL)                                                           \
-  X(pointer_query, clGetMemAllocInfoINTEL)                                                         \
   X(copy, clEnqueueMemcpyINTEL)                                                                    \
   X(fill, clEnqueueMemFillINTEL)
 

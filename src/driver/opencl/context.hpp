@@ -1,17 +1,17 @@
 #pragma once
 
-#include "driver/driver.hpp"
-#include "driver/opencl/api.hpp"
+#include "driver/opencl/memory.hpp"
 
 #include <atomic>
-#include <mutex>
+#include <optional>
 
 namespace tandem::driver::opencl {
 
 /// A device's own OpenCL context, and the memory in it. Thread-safe.
 class context {
 public:
-  context(const api &calls, cl_device_id device) : m_calls(calls), m_device(device) {}
+  context(const api &calls, cl_device_id device, memory_model model)
+      : m_calls(calls), m_device(device), m_model(model) {}
 
   const api &calls() const { return m_calls; }
   cl_device_id device() const { return m_device; }
@@ -22,13 +22,9 @@ public:
     return ask<Value>(m_calls.device_query, m_device, what);
   }
 
-  /// Takes `allocation_alignment` bytes more, since OpenCL aligns to no more than 128.
-  void *allocate(tandem_memory_kind kind, uint64_t bytes);
-  void release(tandem_memory_kind kind, void *address) noexcept;
-  /// Device and shared memory that this process holds.
-  uint64_t allocated_bytes() const { return m_allocated_bytes; }
-  /// Whether the address lies in an allocation of this context.
-  bool owns(const void *address);
+  /// Likewise opens the device.
+  memory &allocations() { return handle(), *m_memory; }
+  uint64_t allocated_bytes() const { return m_handle ? m_memory->allocated_bytes() : 0; }
 
   /// See tandem_launch_details::aborted.
   uint32_t *abort_flag() const { return m_aborted; }
@@ -44,10 +40,11 @@ private:
 
   const api m_calls;
   cl_device_id m_device;
+  memory_model m_model;
   std::mutex m_opening;
   std::atomic<cl_context> m_handle = nullptr;
   uint32_t *m_aborted = nullptr;
-  std::atomic<uint64_t> m_allocated_bytes = 0;
+  std::optional<memory> m_memory;
   std::once_flag m_synchronised;
   uint64_t m_clock_offset = 0;
 };

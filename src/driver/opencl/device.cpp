@@ -1,14 +1,13 @@
 #include "driver/opencl/device.hpp"
 
+#include "base/arithmetic.hpp"
 #include "base/machine.hpp"
-#include "driver/image.hpp"
+#include "driver/device_facts.hpp"
+#include "driver/image_choice.hpp"
 #include "driver/opencl/program.hpp"
 #include "driver/opencl/stream.hpp"
 
-#include <tandem/abi/spirv.h>
-
 #include <algorithm>
-#include <cstdio>
 
 namespace tandem::driver::opencl {
 namespace {
@@ -33,12 +32,17 @@ public:
     return (get<cl_bitfield>(memory) & access) != 0;
   }
 
-  // Those that the CPU device has too, so that any kernel can be tried there.
+  memory_model model() const {
+    return has("cl_intel_unified_shared_memory") &&
+                   reaches(CL_DEVICE_HOST_MEM_CAPABILITIES_INTEL) &&
+                   reaches(CL_DEVICE_DEVICE_MEM_CAPABILITIES_INTEL)
+               ? memory_model::usm
+               : memory_model::svm;
+  }
+
   uint32_t sub_group_sizes() const {
-    uint32_t sizes = 0;
-    for (const size_t size : ask_list<size_t>(m_query, m_handle, CL_DEVICE_SUB_GROUP_SIZES_INTEL))
-      sizes |= size >= 8 && size <= 32 ? size : 0;
-    return sizes;
+    return spirv_sub_group_sizes(
+        ask_list<size_t>(m_query, m_handle, CL_DEVICE_SUB_GROUP_SIZES_INTEL));
   }
 
   // Every group is launched along the first axis.
@@ -52,27 +56,25 @@ public:
     if (!has("cl_khr_pci_bus_info"))
       return "";
     const auto place = get<cl_device_pci_bus_info_khr>(CL_DEVICE_PCI_BUS_INFO_KHR);
-    std::array<char, 40> id{};
-    std::snprintf(id.data(), id.size(), "%04x:%02x:%02x.%x", place.pci_domain, place.pci_bus,
-                  place.pci_device, place.pci_function);
-    return id.data();
+    return bus_id_text(place.pci_domain, place.pci_bus, place.pci_device, place.pci_function);
   }
 
   uint32_t capabilities() const {
     constexpr cl_device_info shared = CL_DEVICE_SINGLE_DEVICE_SHARED_MEM_CAPABILITIES_INTEL;
-    const std::pair<bool, tandem_capability> features[] = {
-        {has("cl_khr_fp16"), TANDEM_HAS_FP16},
-        {has("cl_khr_fp64"), TANDEM_HAS_FP64},
-        {has("cl_khr_int64_base_atomics") && has("cl_khr_int64_extended_atomics"),
-         TANDEM_HAS_ATOMIC64},
-        {reaches(shared), TANDEM_HAS_SHARED_ALLOCATIONS},
-        {reaches(shared, CL_UNIFIED_SHARED_MEMORY_CONCURRENT_ACCESS_INTEL),
-         TANDEM_HAS_CONCURRENT_SHARED_ACCESS},
-        {reaches(CL_DEVICE_SHARED_SYSTEM_MEM_CAPABILITIES_INTEL), TANDEM_HAS_SYSTEM_ALLOCATIONS}};
-    uint32_t bits = 0;
-    for (const auto &[present, capability] : features)
-      bits |= present ? capability : 0;
-    return bits;
+    const bool is_svm = model() == memory_model::svm;
+    return capability_bits(
+        {{has("cl_khr_fp16"), TANDEM_HAS_FP16},
+         {has("cl_khr_fp64"), TANDEM_HAS_FP64},
+         {has("cl_khr_int64_base_atomics") && has("cl_khr_int64_extended_atomics"),
+          TANDEM_HAS_ATOMIC64},
+         {is_svm || reaches(shared), TANDEM_HAS_SHARED_ALLOCATIONS},
+         {!is_svm && reaches(shared, CL_UNIFIED_SHARED_MEMORY_CONCURRENT_ACCESS_INTEL),
+          TANDEM_HAS_CONCURRENT_SHARED_ACCESS},
+         {is_svm ? reaches(CL_DEVICE_SVM_CAPABILITIES, CL_DEVICE_SVM_FINE_GRAIN_SYSTEM)
+                 : reaches(CL_DEVICE_SHARED_SYSTEM_MEM_CAPABILITIES_INTEL),
+          TANDEM_HAS_SYSTEM_ALLOCATIONS},
+         {is(CL_DEVICE_TYPE_GPU) && get<cl_bool>(CL_DEVICE_HOST_UNIFIED_MEMORY) != CL_FALSE,
+          TANDEM_HAS_INTEGRATED_MEMORY}});
   }
 
   /// What keeps the device from being used, or nothing.
@@ -91,13 +93,13 @@ public:
       return "its driver has no compiler; install the rest of the driver";
     if (get<cl_uint>(CL_DEVICE_ADDRESS_BITS) != 64)
       return "its addresses do not have 64 bits";
-    for (const char *extension : {"cl_intel_unified_shared_memory", "cl_intel_subgroups",
-                                  "cl_intel_required_subgroup_size"})
+    if (model() == memory_model::svm &&
+        !reaches(CL_DEVICE_SVM_CAPABILITIES, CL_DEVICE_SVM_FINE_GRAIN_BUFFER))
+      return "it lacks both cl_intel_unified_shared_memory and fine-grained SVM" + newer;
+    for (const char *extension : {"cl_intel_subgroups", "cl_intel_required_subgroup_size"})
       if (!has(extension))
         return text("it lacks ", extension, newer);
-    if (!reaches(CL_DEVICE_HOST_MEM_CAPABILITIES_INTEL) ||
-        !reaches(CL_DEVICE_DEVICE_MEM_CAPABILITIES_INTEL))
-      return "it lacks host or device allocations";
+
     if ((sub_group_sizes() & TANDEM_SPIRV_SUB_GROUP_SIZE) == 0)
       return text("it lacks sub-groups of ", TANDEM_SPIRV_SUB_GROUP_SIZE);
     return "";
@@ -108,52 +110,49 @@ private:
   cl_device_id m_handle;
 };
 
-uint64_t less(uint64_t amount, uint64_t reserved) { return std::max(amount, reserved) - reserved; }
-
 class device final : public driver::device {
 public:
   device(const api &calls, cl_device_id handle, const device_facts &facts, uint32_t index)
-      : m_context(calls, handle), m_name(facts.words(CL_DEVICE_NAME)),
+      : m_context(calls, handle, facts.model()), m_name(facts.words(CL_DEVICE_NAME)),
         m_vendor(facts.words(CL_DEVICE_VENDOR)), m_version(facts.words(CL_DRIVER_VERSION)),
         m_bus_id(facts.bus_id()), m_info(describe(facts, index)) {}
 
   const tandem_device_info &info() const override { return m_info; }
   bool shares_host_memory() const override { return false; }
+  // What OpenCL calls a unit is one of Intel's vector engines.
+  uint32_t lanes_per_unit() const override { return 8; }
 
   // OpenCL does not tell what other processes hold.
-  uint64_t free_memory() override { return less(m_info.memory_bytes, m_context.allocated_bytes()); }
+  uint64_t free_memory() override {
+    return subtract_or_zero(m_info.memory_bytes, m_context.allocated_bytes());
+  }
 
   // Drivers hand out more than there is, and fail only when a kernel needs it.
   void *allocate(tandem_memory_kind kind, uint64_t bytes) override {
-    return kind == TANDEM_MEMORY_HOST || bytes <= free_memory() ? m_context.allocate(kind, bytes)
-                                                                : nullptr;
+    return kind == TANDEM_MEMORY_HOST || bytes <= free_memory()
+               ? m_context.allocations().allocate(kind, bytes)
+               : nullptr;
   }
 
-  void release(tandem_memory_kind kind, void *address) noexcept override {
-    m_context.release(kind, address);
+  void release(tandem_memory_kind, void *address) noexcept override {
+    m_context.allocations().release(address);
   }
 
   const char *target_for(const tandem_kernel &kernel) const override {
-    return spirv_image(kernel) ? "spirv" : nullptr;
+    return find_image(kernel, "spirv") ? "spirv" : nullptr;
   }
 
   std::unique_ptr<driver::program> load(const tandem_kernel &kernel) override {
-    if (const tandem_image *image = spirv_image(kernel))
+    if (const tandem_image *image = find_image(kernel, "spirv"))
       return std::make_unique<program>(m_context, m_info, kernel, *image);
-    std::string present = kernel.cpu_code_count != 0 ? "cpu," : "";
-    for (const tandem_image *image : std::span(kernel.images, kernel.image_count))
-      present += text(image_target(*image), ",");
-    throw error(TANDEM_ERROR_KERNEL_NOT_SUPPORTED, "kernel ", kernel.name, " has no code for ",
-                m_name, " (opencl:", m_info.index, "); compile it with --tandem-targets=", present,
-                "spirv");
+    report_missing_image(kernel, m_info, "spirv");
   }
 
   std::unique_ptr<driver::stream> make_stream() override { return opencl::make_stream(m_context); }
 
 private:
   tandem_device_info describe(const device_facts &facts, uint32_t index) const {
-    constexpr uint64_t other_parameters =
-        sizeof(tandem_frame) + sizeof(tandem_launch_details) + sizeof(void *);
+
     const uint32_t group = facts.max_group_size();
     return {
         .size = sizeof(tandem_device_info),
@@ -172,15 +171,14 @@ private:
         .sub_group_sizes = facts.sub_group_sizes(),
         .max_group_size = group,
         .max_local_size = {group, group, group},
-        .max_object_bytes = static_cast<uint32_t>(
-            less(facts.get<size_t>(CL_DEVICE_MAX_PARAMETER_SIZE), other_parameters) / 8 * 8),
+        .max_object_bytes = spirv_object_limit(facts.get<size_t>(CL_DEVICE_MAX_PARAMETER_SIZE)),
         .cache_line_bytes = facts.get<cl_uint>(CL_DEVICE_GLOBAL_MEM_CACHELINE_SIZE),
         .cache_bytes = facts.get<cl_ulong>(CL_DEVICE_GLOBAL_MEM_CACHE_SIZE),
         .local_memory_bytes =
-            less(facts.get<cl_ulong>(CL_DEVICE_LOCAL_MEM_SIZE), TANDEM_LOCAL_ALIGNMENT),
+            subtract_or_zero(facts.get<cl_ulong>(CL_DEVICE_LOCAL_MEM_SIZE), TANDEM_LOCAL_ALIGNMENT),
         .memory_bytes = facts.get<cl_ulong>(CL_DEVICE_GLOBAL_MEM_SIZE),
-        .max_allocation_bytes =
-            less(facts.get<cl_ulong>(CL_DEVICE_MAX_MEM_ALLOC_SIZE), allocation_alignment),
+        .max_allocation_bytes = subtract_or_zero(facts.get<cl_ulong>(CL_DEVICE_MAX_MEM_ALLOC_SIZE),
+                                                 allocation_alignment),
     };
   }
 
@@ -199,7 +197,8 @@ std::unique_ptr<driver::device> make_device(api calls, cl_platform_id platform, 
   const device_facts facts(calls, handle);
   if (const std::string obstacle = facts.obstacle(); !obstacle.empty())
     throw error(TANDEM_ERROR_PLATFORM, obstacle);
-  calls.load_usm(platform);
+  if (facts.model() == memory_model::usm)
+    calls.load_usm(platform);
   return std::make_unique<device>(calls, handle, facts, index);
 }
 

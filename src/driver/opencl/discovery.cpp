@@ -79,12 +79,6 @@ private:
   uint32_t m_count = 0;
 };
 
-std::tuple<bool, uint64_t, int64_t> strength(const std::unique_ptr<device> &candidate) {
-  const tandem_device_info &info = candidate->info();
-  return {info.type == TANDEM_DEVICE_GPU, uint64_t{info.compute_units} * info.clock_mhz,
-          -int64_t{info.index}};
-}
-
 } // namespace
 
 findings find_devices() {
@@ -95,7 +89,7 @@ findings find_devices() {
   if (all.found.devices.empty() && all.found.passed_over.empty())
     throw error(TANDEM_ERROR_PLATFORM, "no installed driver offers a device; an Intel GPU needs "
                                        "the package intel-opencl-icd, and access to /dev/dri");
-  std::ranges::sort(all.found.devices, std::greater(), strength);
+  all.found.sort_by_strength();
   return std::move(all.found);
 }
 

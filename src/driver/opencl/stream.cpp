@@ -1,11 +1,10 @@
 #include "driver/opencl/stream.hpp"
 
 #include "base/system.hpp"
-#include "driver/host_transfer.hpp"
+#include "driver/basic_stream.hpp"
 #include "driver/opencl/program.hpp"
 
 #include <algorithm>
-#include <bit>
 
 namespace tandem::driver::opencl {
 namespace {
@@ -70,19 +69,16 @@ owned<cl_command_queue> make_queue(context &owner) {
   return queue;
 }
 
-class stream final : public driver::stream {
+constexpr uint64_t longest_pattern = 128;
+
+class stream final : public basic_stream {
 public:
   explicit stream(context &owner)
-      : m_context(owner), m_calls(owner.calls()), m_queue(make_queue(owner)) {}
+      : basic_stream(longest_pattern), m_context(owner), m_calls(owner.calls()),
+        m_queue(make_queue(owner)) {}
 
-  // A prefetch is only a hint, and is not passed on.
   void enqueue(const operation &work) override {
-    if (const auto *kernel = std::get_if<launch>(&work))
-      static_cast<const program *>(kernel->code)->enqueue(m_queue.get(), *kernel);
-    else if (const auto *copy = std::get_if<tandem_copy>(&work))
-      copy_rows(*copy);
-    else if (const auto *fill = std::get_if<tandem_fill>(&work))
-      fill_memory(*fill);
+    basic_stream::enqueue(work);
     flush();
   }
 
@@ -105,38 +101,19 @@ private:
   // OpenCL may keep commands back until then.
   void flush() { check(m_calls.queue_flush(m_queue.get()), "running a queue's commands"); }
 
-  void copy_bytes(void *destination, const void *source, uint64_t bytes, cl_bool waits = CL_FALSE) {
-    if (destination != source)
-      check(m_calls.copy(m_queue.get(), waits, destination, source, bytes, 0, nullptr, nullptr),
-            "copying memory");
+  void start(const launch &work) override {
+    static_cast<const program *>(work.code)->enqueue(m_queue.get(), work);
   }
 
-  void copy_rows(const tandem_copy &copy) {
-    const uint64_t *to = copy.destination_pitch, *from = copy.source_pitch;
-    for (uint64_t slice = 0; slice < copy.extent[2]; ++slice)
-      for (uint64_t row = 0; row < copy.extent[1]; ++row)
-        copy_bytes(static_cast<char *>(copy.destination) + row * to[0] + slice * to[1],
-                   static_cast<const char *>(copy.source) + row * from[0] + slice * from[1],
-                   copy.extent[0]);
+  void copy_bytes(void *destination, const void *source, uint64_t bytes) override {
+    m_context.allocations().copy(m_queue.get(), destination, source, bytes);
   }
 
-  void fill_memory(const tandem_fill &fill) {
-    constexpr uint64_t longest_native_pattern = 128;
-    char *start = static_cast<char *>(fill.destination);
-    const uint64_t length = fill.pattern_bytes, bytes = length * fill.count;
-    if (!m_context.owns(start)) {
-      drain();
-      fill_on_host(fill, 0, fill.count);
-    } else if (std::has_single_bit(length) && length <= longest_native_pattern &&
-               reinterpret_cast<uintptr_t>(start) % length == 0) {
-      check(m_calls.fill(m_queue.get(), start, fill.pattern, length, bytes, 0, nullptr, nullptr),
-            "filling memory");
-    } else {
-      copy_bytes(start, fill.pattern, length, CL_TRUE); // the pattern is only lent
-      for (uint64_t done = length; done < bytes; done *= 2)
-        copy_bytes(start + done, start, std::min(done, bytes - done));
-    }
+  void fill_words(const tandem_fill &fill) override {
+    m_context.allocations().fill(m_queue.get(), fill);
   }
+
+  bool knows(const void *address) override { return m_context.allocations().holds(address); }
 
   context &m_context;
   const api &m_calls;

@@ -1,4 +1,4 @@
-// The one kernel of the runtime's tests. The stand-in and the CPU call it; for OpenCL it is
+// The one kernel of the runtime's tests. The stand-ins and the CPU call it; for OpenCL it is
 // compiled.
 #pragma once
 
@@ -12,6 +12,7 @@ enum class step : uint64_t {
   mark_group,
   mix,
   use_scratch, // counts the zeros at its start, and fills the rest
+  abort,
 };
 
 struct kernel_object {
@@ -40,6 +41,9 @@ struct kernel_object {
       for (uint64_t i = 0; i < 256; ++i)
         *number += static_cast<char *>(scratch)[i] == 0 ? 1 : 0;
       __builtin_memset(static_cast<char *>(scratch) + 256, 1, value - 256);
+      break;
+    case step::abort:
+      __builtin_trap();
     }
   }
 };

@@ -18,18 +18,6 @@ struct native_module {
 } // namespace tandem::driver::cuda
 
 namespace tandem::stand_in {
-namespace {
-
-void run_groups(const kernel_object &object, const tandem_frame &frame,
-                std::array<unsigned, 3> grid) {
-  const uint64_t *first = frame.group_offset, *count = frame.group_count;
-  for (uint64_t z = first[2]; z < first[2] + grid[2]; ++z)
-    for (uint64_t y = first[1]; y < first[1] + grid[1]; ++y)
-      for (uint64_t x = first[0]; x < first[0] + grid[0]; ++x)
-        object.run(frame.scratch, x + count[0] * (y + count[1] * z));
-}
-
-} // namespace
 
 result cuModuleLoadDataEx(module_handle *loaded, const void *image, unsigned count,
                           jit_option *options, void **values) {

@@ -3,6 +3,7 @@
 
 #include "control.hpp"
 #include "driver/cuda/api.hpp"
+#include "pretend_card.hpp"
 
 #include <functional>
 #include <mutex>

@@ -1,7 +1,6 @@
 // The stand-in's streams, events and graphs.
 #include "state.hpp"
 
-#include <deque>
 #include <memory>
 #include <optional>
 
@@ -9,17 +8,7 @@ namespace tandem::driver::cuda {
 
 using step_list = std::vector<std::function<void()>>;
 
-// Events keep a stream's steps alive.
-struct backlog {
-  void run_until(uint64_t count) {
-    for (; ended < count; ++ended, steps.pop_front())
-      steps.front()();
-  }
-  uint64_t added() const { return ended + steps.size(); }
-
-  std::deque<std::function<void()>> steps;
-  uint64_t ended = 0;
-};
+using stand_in::backlog; // which events keep alive
 
 struct native_stream {
   context_handle context;

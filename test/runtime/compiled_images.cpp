@@ -14,8 +14,8 @@ struct body : stand_in::kernel_object {
 
 } // namespace
 
-const tandem_image *spirv_image() {
-  return sycl::detail::describe_kernel<body, body, TANDEM_FORM_ND_RANGE, 3, body>()->images[0];
+const tandem_kernel &compiled_kernel() {
+  return *sycl::detail::describe_kernel<body, body, TANDEM_FORM_ND_RANGE, 3, body>();
 }
 
 } // namespace tandem::test

@@ -1,0 +1,24 @@
+#include "driver/image_choice.hpp"
+
+#include "driver/image.hpp"
+
+namespace tandem::driver {
+
+const tandem_image *find_image(const tandem_kernel &kernel, std::string_view target) {
+  for (const tandem_image *image : std::span(kernel.images, kernel.image_count))
+    if (image_target(*image) == target)
+      return image;
+  return nullptr;
+}
+
+void report_missing_image(const tandem_kernel &kernel, const tandem_device_info &info,
+                          std::string_view target) {
+  std::string present = kernel.cpu_code_count != 0 ? "cpu," : "";
+  for (const tandem_image *image : std::span(kernel.images, kernel.image_count))
+    present += text(image_target(*image), ",");
+  throw error(TANDEM_ERROR_KERNEL_NOT_SUPPORTED, "kernel ", kernel.name, " has no code for ",
+              info.name, " (", info.driver, ":", info.index,
+              "); compile it with --tandem-targets=", present, target);
+}
+
+} // namespace tandem::driver

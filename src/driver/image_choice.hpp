@@ -1,0 +1,14 @@
+#pragma once
+
+#include "driver/driver.hpp"
+
+namespace tandem::driver {
+
+/// Null if the kernel has none for this target.
+const tandem_image *find_image(const tandem_kernel &kernel, std::string_view target);
+
+/// Throws an error that gives the flag which adds `target` to those that the kernel has.
+[[noreturn]] void report_missing_image(const tandem_kernel &kernel, const tandem_device_info &info,
+                                       std::string_view target);
+
+} // namespace tandem::driver

@@ -1,0 +1,70 @@
+#include "driver/level_zero/api.hpp"
+
+#include "base/error.hpp"
+#include "base/system.hpp"
+
+#include <tandem/abi/runtime.h>
+
+#include <charconv>
+
+namespace tandem::driver::level_zero {
+namespace {
+
+shared_library open_loader() {
+  try {
+    return shared_library("libze_loader.so.1");
+  } catch (const std::runtime_error &problem) {
+    throw error(TANDEM_ERROR_PLATFORM, "Level Zero is not installed (", problem.what(),
+                "); for an Intel GPU, install the packages libze1 and libze-intel-gpu1");
+  }
+}
+
+template <class Function>
+void resolve(const shared_library &library, const char *symbol, Function *&function) {
+  function = reinterpret_cast<Function *>(library.symbol(symbol));
+  if (!function)
+    throw error(TANDEM_ERROR_PLATFORM, "libze_loader.so.1 lacks ", symbol,
+                "; install a newer libze1");
+}
+
+} // namespace
+
+api api::load() {
+  const shared_library library = open_loader();
+  api calls{};
+#define TANDEM_RESOLVE(member, symbol) resolve(library, #symbol, calls.member);
+  TANDEM_LEVEL_ZERO_FUNCTIONS(TANDEM_RESOLVE)
+#undef TANDEM_RESOLVE
+  return calls;
+}
+
+std::string explain(ze_result_t outcome) {
+#define TANDEM_NAME(name)                                                                          \
+  std::pair { ZE_RESULT_ERROR_##name, "ZE_RESULT_ERROR_" #name }
+  static constexpr std::pair<ze_result_t, const char *> names[] = {
+      TANDEM_NAME(DEVICE_LOST),
+      TANDEM_NAME(OUT_OF_HOST_MEMORY),
+      TANDEM_NAME(OUT_OF_DEVICE_MEMORY),
+      TANDEM_NAME(MODULE_BUILD_FAILURE),
+      TANDEM_NAME(INSUFFICIENT_PERMISSIONS),
+      TANDEM_NAME(DEPENDENCY_UNAVAILABLE),
+      TANDEM_NAME(UNINITIALIZED),
+      TANDEM_NAME(UNSUPPORTED_FEATURE),
+      TANDEM_NAME(INVALID_ARGUMENT),
+      TANDEM_NAME(UNKNOWN)};
+#undef TANDEM_NAME
+  for (const auto &[code, name] : names)
+    if (code == outcome)
+      return name;
+  char digits[9] = {};
+  std::to_chars(digits, digits + 8, static_cast<uint32_t>(outcome), 16);
+  return text("error 0x", digits);
+}
+
+void fail(ze_result_t outcome, const std::string &doing) {
+  throw error(outcome == ZE_RESULT_ERROR_OUT_OF_DEVICE_MEMORY ? TANDEM_ERROR_MEMORY_ALLOCATION
+                                                              : TANDEM_ERROR_RUNTIME,
+              "Level Zero failed while ", doing, ": ", explain(outcome));
+}
+
+} // namespace tandem::driver::level_zero
