@@ -86,15 +86,16 @@ public:
   }
 
   template <class Task> void host_task(Task &&task) {
-    const detail::accessor_binding binding(m_commands, nullptr);
-    if constexpr (std::is_invocable_v<std::decay_t<Task> &>)
+    constexpr bool is_plain = std::is_invocable_v<std::decay_t<Task> &>;
+    const bool on_device = !is_plain && !m_commands.needs_host_copies();
+    const detail::accessor_binding binding(m_commands, on_device ? m_commands.device() : nullptr);
+    if constexpr (is_plain)
       m_commands.host_task(std::forward<Task>(task));
     else
       m_commands.host_task([task = std::forward<Task>(task),
-                            owner = detail::backend_of(m_commands.device())]() mutable {
-        auto interop = detail::internals::make<interop_handle>(owner);
-        task(interop);
-      });
+                            interop = detail::internals::make<interop_handle>(
+                                m_commands.queue(), on_device)]() mutable { task(interop); },
+                           on_device);
   }
 
   template <auto &Name> void set_specialization_constant(detail::constant_type<Name> value) {

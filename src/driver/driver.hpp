@@ -88,6 +88,8 @@ public:
   virtual void wait_for(const marker &point) = 0;
   /// Waits for everything added before the call.
   virtual void drain() = 0;
+  /// See tandem_queue_native.
+  virtual uintptr_t native_handle() { return 0; }
 };
 
 /// Thread-safe, and never destroyed once it is in use.
@@ -108,6 +110,8 @@ public:
   virtual std::unique_ptr<stream> make_stream() = 0;
   /// Null where the runtime should replay the operations one by one.
   virtual std::unique_ptr<graph> build_graph(std::span<const operation>) { return nullptr; }
+  virtual uintptr_t native_handle() { return 0; }
+  virtual uintptr_t native_context() { return 0; }
 };
 
 inline constexpr uint64_t allocation_alignment = 256;

@@ -96,6 +96,8 @@ void run_task(tandem_event &command) {
   if (thrown.data)
     queue.report(
         {std::make_exception_ptr(error(TANDEM_ERROR_RUNTIME, "a host task threw")), thrown});
+  if (queue.line->number_foreign_work())
+    queue.line->wait(queue.line->last());
 }
 
 void finish_task(tandem_event &command) {

@@ -35,6 +35,10 @@ tandem_status tandem_queue_wait(tandem_queue *queue) {
   return guarded([&] { queue->wait(); });
 }
 
+tandem_status tandem_queue_native(tandem_queue *queue, uintptr_t *handle) {
+  return guarded([&] { *handle = queue->line->share_stream(); });
+}
+
 int tandem_queue_is_empty(tandem_queue *queue) {
   bool is_empty = true;
   guarded([&] { is_empty = queue->is_empty(); });

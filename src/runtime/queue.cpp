@@ -102,9 +102,13 @@ bool tandem_queue::try_issue(const submission &request) {
 void tandem_queue::hold_back(const submission &request) {
   const tandem_command &command = request.command;
   auto held = std::make_unique<held_command>();
+  tandem_device *place = info.device;
   if (command.kind == TANDEM_COMMAND_HOST_TASK) {
     held->kind = role::host_task;
-    held->task = static_cast<const tandem_host_task *>(command.operation)->run;
+    const auto &task = *static_cast<const tandem_host_task *>(command.operation);
+    held->task = task.run;
+    if (task.size <= offsetof(tandem_host_task, uses_device_copies) || task.uses_device_copies == 0)
+      place = nullptr;
     held->task_data = command.payload.data;
   } else if (command.kind == TANDEM_COMMAND_BARRIER) {
     held->kind = role::barrier;
@@ -116,7 +120,6 @@ void tandem_queue::hold_back(const submission &request) {
   for (tandem_event *earlier : request.dependencies())
     held->predecessors.emplace_back(earlier);
 
-  tandem_device *place = held->kind == role::host_task ? nullptr : info.device;
   const shared_event event = request.event ? request.event : shared_event::make(this);
   event->held = std::move(held);
   schedule(event, {command.accesses, command.access_count}, place);

@@ -149,6 +149,18 @@ uint64_t timeline::last() {
   return m_issued;
 }
 
+uintptr_t timeline::share_stream() {
+  m_is_shared = true;
+  return m_stream->native_handle();
+}
+
+bool timeline::number_foreign_work() {
+  if (!m_is_shared)
+    return false;
+  const turn foreign(*this);
+  return true;
+}
+
 shared_marker timeline::marker_for(uint64_t sequence) {
   const std::lock_guard lock(m_mutex);
   if (!known_ended(sequence) && (m_markers.empty() || m_markers.back().sequence < sequence))
@@ -201,6 +213,7 @@ void timeline::wait(uint64_t sequence) {
 }
 
 void timeline::drain() {
+  number_foreign_work();
   const uint64_t sequence = m_issued;
   ask_driver(sequence, [&] { return m_stream->drain(), true; });
   settle();

@@ -72,6 +72,11 @@ public:
   /// The last command's number, once a turn in progress has ended.
   uint64_t last();
 
+  /// The driver's handle, through which the program may then add work of its own.
+  uintptr_t share_stream();
+  /// Gives that work a number, if the stream is shared.
+  bool number_foreign_work();
+
   /// Null if the command is known to have ended.
   shared_marker marker_for(uint64_t sequence);
 
@@ -118,6 +123,7 @@ private:
   std::deque<numbered<keepsake>> m_kept;
   std::atomic<size_t> m_kept_count = 0;
   std::atomic<uint32_t> m_releasing = 0;
+  std::atomic<bool> m_is_shared = false;
   bool m_swept = false;
   bool m_abandoned = false;
   std::shared_ptr<void> m_scratch;

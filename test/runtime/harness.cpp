@@ -144,10 +144,12 @@ event queue::copy(void *destination, const void *source, uint64_t bytes) {
 
 event queue::host_task(std::function<void()> task, const needs &before) {
   using stored = std::function<void()>;
-  const tandem_host_task operation{sizeof(tandem_host_task), [](void *data) {
+  const tandem_host_task operation{sizeof(tandem_host_task),
+                                   [](void *data) {
                                      (*static_cast<stored *>(data))();
                                      return tandem_payload{};
-                                   }};
+                                   },
+                                   0};
   return submit(
       TANDEM_COMMAND_HOST_TASK, &operation, before,
       {new stored(std::move(task)), [](void *data) { delete static_cast<stored *>(data); }});

@@ -1,6 +1,13 @@
 tandem_add_test(sycl_test SYCL
   SOURCES queue_test.cpp buffer_test.cpp program_state_test.cpp reduction_test.cpp stream_test.cpp)
 
+find_package(OpenCLHeaders CONFIG REQUIRED)
+add_executable(sycl_interop_test interop_test.cpp)
+tandem_use_sycl(sycl_interop_test TARGETS spirv)
+target_link_libraries(sycl_interop_test PRIVATE
+  GTest::gmock GTest::gtest_main OpenCL::Headers ${CMAKE_DL_LIBS})
+tandem_test_on_opencl(sycl_interop_test)
+
 # Also the one program that is compiled as C++17, with its libraries as C++23.
 add_executable(sycl_lifetime_test lifetime_test.cpp)
 tandem_use_sycl(sycl_lifetime_test)

@@ -66,6 +66,11 @@ template <class Accessor> struct accessor_commands {
     used.m_layout.memory.require(commands, Accessor::is_for_host);
   }
 
+  /// Null for a placeholder that no command has bound.
+  static const void *origin(const Accessor &used) {
+    return used.m_layout.memory.address() ? used.origin() : nullptr;
+  }
+
   static byte_box bind(command_group &commands, const Accessor &used) {
     const launch_extent box = used.m_layout.box();
     const launch_extent array = used.m_layout.array();

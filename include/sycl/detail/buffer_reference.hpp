@@ -61,7 +61,7 @@ public:
       return nullptr;
     void *start = nullptr;
     check(tandem_buffer_address(m_buffer, on_host ? nullptr : commands.device(), &start));
-    commands.add_access({m_buffer, m_mode});
+    commands.add_access({m_buffer, m_mode}, on_host);
     return static_cast<char *>(start) + m_corner_bytes;
   }
 

@@ -84,10 +84,13 @@ public:
     }
   }
 
-  void add_access(tandem_access access) {
+  void add_access(tandem_access access, bool on_host = false) {
+    m_needs_host_copies |= on_host;
     m_accesses.push_back(access);
     tandem_buffer_retain(access.buffer);
   }
+
+  bool needs_host_copies() const { return m_needs_host_copies; }
 
   bool accesses(const tandem_buffer *buffer) const {
     bool found = false;
@@ -156,11 +159,11 @@ public:
     m_operation.prefetch = {sizeof(tandem_prefetch), address, bytes};
   }
 
-  template <class Task> void host_task(Task &&task) {
+  template <class Task> void host_task(Task &&task, bool uses_device_copies = false) {
     using stored = std::decay_t<Task>;
     auto kept = std::make_unique<stored>(std::forward<Task>(task));
     claim(TANDEM_COMMAND_HOST_TASK);
-    m_operation.host_task = {sizeof(tandem_host_task), run_host_task<stored>};
+    m_operation.host_task = {sizeof(tandem_host_task), run_host_task<stored>, uses_device_copies};
     hold(as_payload(kept.release()));
   }
 
@@ -257,6 +260,7 @@ private:
   tandem_queue *m_queue;
   tandem_command_kind m_kind = TANDEM_COMMAND_NONE;
   bool m_claimed = false;
+  bool m_needs_host_copies = false;
   std::uint32_t m_local_count = 0;
   std::uint64_t m_local_bytes = 0;
   tandem_payload m_payload{};

@@ -203,6 +203,7 @@ typedef struct tandem_prefetch {
 typedef struct tandem_host_task {
   uint32_t size;
   tandem_payload (*run)(void *data);
+  uint32_t uses_device_copies; // of its buffers, instead of the host's
 } tandem_host_task;
 
 typedef enum tandem_command_kind {
@@ -212,8 +213,8 @@ typedef enum tandem_command_kind {
   TANDEM_COMMAND_COPY,
   TANDEM_COMMAND_FILL,
   TANDEM_COMMAND_PREFETCH,
-  TANDEM_COMMAND_HOST_TASK, // its accesses are to the host's copies
-  TANDEM_COMMAND_GRAPH,     // the operation is a tandem_graph
+  TANDEM_COMMAND_HOST_TASK,
+  TANDEM_COMMAND_GRAPH, // the operation is a tandem_graph
 } tandem_command_kind;
 
 typedef struct tandem_command {
@@ -293,6 +294,14 @@ tandem_status tandem_graph_end(tandem_queue *queue, tandem_graph **graph);
 void tandem_graph_retain(tandem_graph *graph);
 // Never waits; a replay in flight still ends.
 void tandem_graph_release(tandem_graph *graph);
+
+// The vendors' handles, or zero where a driver has none. OpenCL's come with a reference.
+
+tandem_status tandem_device_native(tandem_device *device, uintptr_t *handle);
+tandem_status tandem_device_native_context(tandem_device *device, uintptr_t *handle);
+// Also makes the device this thread's current one, for drivers that have such. From then on, waits
+// for the queue and its host tasks cover what the caller adds to the stream.
+tandem_status tandem_queue_native(tandem_queue *queue, uintptr_t *handle);
 
 // Kernels
 

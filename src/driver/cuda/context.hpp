@@ -30,6 +30,8 @@ public:
   const api &reenter() noexcept;
 
   const api &calls() const { return m_calls; }
+  /// Null before the first `enter`.
+  context_handle handle() const { return m_handle; }
   int card() const { return m_card; }
   const card_limits &limits() const { return m_limits; }
   uint32_t query(device_attribute attribute) const;

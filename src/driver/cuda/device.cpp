@@ -89,6 +89,9 @@ public:
     return stream::build_graph(m_context, operations);
   }
 
+  uintptr_t native_handle() override { return m_context.card(); }
+  uintptr_t native_context() override { return m_context.enter(), address_of(m_context.handle()); }
+
 private:
   const tandem_image *image_for(const tandem_kernel &kernel) const {
     return best_image(kernel, m_context.limits().architecture, m_limit);

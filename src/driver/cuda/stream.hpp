@@ -14,6 +14,7 @@ public:
   std::shared_ptr<driver::marker> record(bool timed) override;
   void wait_for(const driver::marker &point) override;
   void drain() override;
+  uintptr_t native_handle() override { return m_context.reenter(), address_of(m_stream); }
 
   /// Captures the operations on a stream of its own. Null if one of them needs the host's help.
   static std::unique_ptr<driver::graph> build_graph(context &card,

@@ -76,6 +76,7 @@ public:
   }
 
   std::unique_ptr<driver::stream> make_stream() override { return hip::make_stream(m_context); }
+  uintptr_t native_handle() override { return m_context.card(); }
 
 private:
   const tandem_image *image_for(const tandem_kernel &kernel) const {

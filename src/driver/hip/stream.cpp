@@ -102,6 +102,10 @@ public:
     check_commands(m_context, m_context.enter().stream_synchronize(m_stream.get()));
   }
 
+  uintptr_t native_handle() override {
+    return m_context.enter(), reinterpret_cast<uintptr_t>(m_stream.get());
+  }
+
 private:
   void start(const launch &work) override {
     static_cast<const program *>(work.code)->enqueue(m_stream.get(), work);

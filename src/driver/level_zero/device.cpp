@@ -189,6 +189,11 @@ public:
     return level_zero::make_stream(m_context);
   }
 
+  uintptr_t native_handle() override {
+    return reinterpret_cast<uintptr_t>(m_context.facts().handle);
+  }
+  uintptr_t native_context() override { return reinterpret_cast<uintptr_t>(m_context.handle()); }
+
 private:
   tandem_device_info describe(const device_facts &facts, uint32_t index) const {
     const ze_device_properties_t &general = facts.general;

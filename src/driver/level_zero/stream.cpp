@@ -78,6 +78,8 @@ public:
 
   void drain() override { signal(false)->wait(); }
 
+  uintptr_t native_handle() override { return reinterpret_cast<uintptr_t>(m_list.get()); }
+
 private:
   struct batch {
     std::shared_ptr<const event_slot> end;

@@ -18,6 +18,7 @@ namespace tandem::driver::opencl {
   X(list_devices, clGetDeviceIDs)                                                                  \
   X(device_query, clGetDeviceInfo)                                                                 \
   X(context_create, clCreateContext)                                                               \
+  X(context_retain, clRetainContext)                                                               \
   X(program_create, clCreateProgramWithIL)                                                         \
   X(program_build, clBuildProgram)                                                                 \
   X(program_query, clGetProgramBuildInfo)                                                          \
@@ -30,6 +31,7 @@ namespace tandem::driver::opencl {
   X(queue_create, clCreateCommandQueueWithProperties)                                              \
   X(queue_flush, clFlush)                                                                          \
   X(queue_finish, clFinish)                                                                        \
+  X(queue_retain, clRetainCommandQueue)                                                            \
   X(queue_release, clReleaseCommandQueue)                                                          \
   X(launch, clEnqueueNDRangeKernel)                                                                \
   X(mark, clEnqueueMarkerWithWaitList)                                                             \

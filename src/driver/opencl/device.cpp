@@ -150,6 +150,13 @@ public:
 
   std::unique_ptr<driver::stream> make_stream() override { return opencl::make_stream(m_context); }
 
+  uintptr_t native_handle() override { return reinterpret_cast<uintptr_t>(m_context.device()); }
+
+  uintptr_t native_context() override {
+    check(m_context.calls().context_retain(m_context.handle()), "sharing a context");
+    return reinterpret_cast<uintptr_t>(m_context.handle());
+  }
+
 private:
   tandem_device_info describe(const device_facts &facts, uint32_t index) const {
 

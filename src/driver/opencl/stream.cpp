@@ -97,6 +97,11 @@ public:
 
   void drain() override { m_context.check_commands(m_calls.queue_finish(m_queue.get())); }
 
+  uintptr_t native_handle() override {
+    check(m_calls.queue_retain(m_queue.get()), "sharing a queue");
+    return reinterpret_cast<uintptr_t>(m_queue.get());
+  }
+
 private:
   // OpenCL may keep commands back until then.
   void flush() { check(m_calls.queue_flush(m_queue.get()), "running a queue's commands"); }
