@@ -39,6 +39,7 @@ add_library(tandem_driver STATIC
   level_zero/device.cpp
   level_zero/discovery.cpp
   level_zero/program.cpp
+  level_zero/reservation.cpp
   level_zero/stream.cpp
   opencl/api.cpp
   opencl/context.cpp

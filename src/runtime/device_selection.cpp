@@ -167,11 +167,16 @@ selection select_default_devices(std::span<const driver::entry> drivers,
     choosing.add_by_default(source, cards, kernels);
   selection chosen = choosing.finish(drivers);
   // A driver's own order stays, as the user may have set it. Its first device decides its place.
-  std::map<std::string_view, std::tuple<bool, bool, uint64_t>> strengths;
-  for (const std::unique_ptr<driver::device> &device : chosen.devices)
-    strengths.try_emplace(device->info().driver, driver::strength(*device));
-  std::ranges::stable_sort(chosen.devices, std::greater(),
-                           [&](const auto &device) { return strengths.at(device->info().driver); });
+  using strength = std::tuple<bool, bool, uint64_t>;
+  std::map<std::string_view, strength> strengths;
+  std::multimap<strength, std::unique_ptr<driver::device>, std::greater<>> ranked;
+  for (std::unique_ptr<driver::device> &device : chosen.devices) {
+    const auto first =
+        strengths.try_emplace(device->info().driver, driver::strength(*device)).first;
+    ranked.emplace(first->second, std::move(device));
+  }
+  std::ranges::transform(ranked, chosen.devices.begin(),
+                         [](auto &each) { return std::move(each.second); });
   return chosen;
 }
 

@@ -13,6 +13,16 @@ void *tandem_allocate(tandem_context *context, tandem_device *device, tandem_mem
   return address;
 }
 
+void *tandem_reserve(tandem_context *context, tandem_device *device, uint64_t bytes) {
+  void *address = nullptr;
+  guarded([&] { address = reserve_usm(*context, device, bytes); });
+  return address;
+}
+
+tandem_status tandem_commit(void *address, uint64_t bytes) {
+  return guarded([&] { commit_usm(address, bytes); });
+}
+
 tandem_status tandem_free(void *address) {
   return guarded([&] { free_usm(address); });
 }

@@ -13,11 +13,21 @@ struct allocation {
   usm_origin origin;
   shared_reference<tandem_context> context;
   std::shared_ptr<void> block;
+  driver::reservation *reserved = nullptr; // the block, if it is one
 };
 
 struct allocation_table {
   std::mutex mutex;
   std::map<uintptr_t, allocation> by_address;
+
+  /// Of the allocation that holds the address, or the end.
+  auto find(uintptr_t address) {
+    const auto after = by_address.upper_bound(address);
+    if (after == by_address.begin())
+      return by_address.end();
+    const auto before = std::prev(after);
+    return address - before->first < before->second.bytes ? before : by_address.end();
+  }
 };
 
 allocation_table &allocations() {
@@ -31,20 +41,26 @@ const char *name_of(tandem_memory_kind kind) {
   return kind == TANDEM_MEMORY_DEVICE ? "device" : "shared";
 }
 
+[[noreturn]] void report_no_room(tandem_device &device, tandem_memory_kind kind, uint64_t bytes) {
+  throw error(TANDEM_ERROR_MEMORY_ALLOCATION, "there is no room for ", bytes, " bytes of ",
+              name_of(kind), " memory; ", device.info.name, " has ", device.driver->free_memory(),
+              " free");
+}
+
 } // namespace
 
 std::shared_ptr<void> allocate_block(tandem_device &device, tandem_memory_kind kind,
                                      uint64_t bytes) {
   const bool bounded = kind != TANDEM_MEMORY_HOST || device.is_host();
   if (bounded && bytes > device.info.max_allocation_bytes)
-    throw error(TANDEM_ERROR_MEMORY_ALLOCATION, bytes, " bytes of ", name_of(kind),
-                " memory are more than the ", device.info.max_allocation_bytes, " that ",
-                device.info.name, " has");
+    throw error(
+        TANDEM_ERROR_MEMORY_ALLOCATION, bytes, " bytes of ", name_of(kind),
+        " memory are more than the ", device.info.max_allocation_bytes, " that ", device.info.name,
+        device.info.max_allocation_bytes < device.info.memory_bytes ? " allows in one allocation"
+                                                                    : " has");
   void *address = device.driver->allocate(kind, std::max<uint64_t>(bytes, 1));
   if (!address)
-    throw error(TANDEM_ERROR_MEMORY_ALLOCATION, "there is no room for ", bytes, " bytes of ",
-                name_of(kind), " memory; ", device.info.name, " has ", device.driver->free_memory(),
-                " free");
+    report_no_room(device, kind, bytes);
   return {address, [&device, kind](void *start) { device.driver->release(kind, start); }};
 }
 
@@ -77,6 +93,42 @@ void *allocate_usm(tandem_context &context, tandem_device *device, tandem_memory
   return address;
 }
 
+void *reserve_usm(tandem_context &context, tandem_device *device, uint64_t bytes) {
+  context.require(device);
+  bytes = std::max<uint64_t>(bytes, 1);
+  const std::shared_ptr<driver::reservation> reserved = device->driver->reserve(bytes);
+  if (!reserved)
+    return allocate_usm(context, device, TANDEM_MEMORY_DEVICE, bytes, 0);
+  allocation_table &table = allocations();
+  const std::lock_guard lock(table.mutex);
+  table.by_address.emplace(reinterpret_cast<uintptr_t>(reserved->start()),
+                           allocation{bytes,
+                                      {TANDEM_MEMORY_DEVICE, device},
+                                      shared_reference(&context),
+                                      reserved,
+                                      reserved.get()});
+  return reserved->start();
+}
+
+void commit_usm(void *address, uint64_t bytes) {
+  if (bytes == 0)
+    return;
+  const auto wanted = reinterpret_cast<uintptr_t>(address);
+  allocation_table &table = allocations();
+  std::unique_lock lock(table.mutex);
+  const auto place = table.find(wanted);
+  if (place == table.by_address.end())
+    throw error(TANDEM_ERROR_INVALID, "the address to commit lies in no reservation");
+  const uint64_t offset = wanted - place->first;
+  const allocation found = place->second;
+  lock.unlock();
+  if (bytes > found.bytes - offset)
+    throw error(TANDEM_ERROR_INVALID, "cannot commit ", bytes, " bytes from byte ", offset,
+                " of a reservation of ", found.bytes);
+  if (found.reserved && !found.reserved->commit(offset, bytes))
+    report_no_room(*found.origin.device, TANDEM_MEMORY_DEVICE, bytes);
+}
+
 void free_usm(void *address) {
   if (!address)
     return;
@@ -90,15 +142,12 @@ void free_usm(void *address) {
 }
 
 usm_origin find_usm(const tandem_context &context, const void *address) {
-  const auto wanted = reinterpret_cast<uintptr_t>(address);
   allocation_table &table = allocations();
   const std::lock_guard lock(table.mutex);
-  const auto after = table.by_address.upper_bound(wanted);
-  if (after == table.by_address.begin())
-    return {};
-  const auto &[start, found] = *std::prev(after);
-  return wanted - start < found.bytes && found.context.get() == &context ? found.origin
-                                                                         : usm_origin{};
+  const auto found = table.find(reinterpret_cast<uintptr_t>(address));
+  return found != table.by_address.end() && found->second.context.get() == &context
+             ? found->second.origin
+             : usm_origin{};
 }
 
 } // namespace tandem

@@ -11,6 +11,8 @@ std::shared_ptr<void> allocate_block(tandem_device &device, tandem_memory_kind k
 
 void *allocate_usm(tandem_context &context, tandem_device *device, tandem_memory_kind kind,
                    uint64_t bytes, uint64_t alignment);
+void *reserve_usm(tandem_context &context, tandem_device *device, uint64_t bytes);
+void commit_usm(void *address, uint64_t bytes);
 void free_usm(void *address);
 
 struct usm_origin {

@@ -117,7 +117,7 @@ static_assert(AT(size, 0, 4) && AT(address, 8, 8) && AT(bytes, 16, 8));
 namespace of_host_task {
 using type = tandem_host_task;
 static_assert(sizeof(type) >= 16);
-static_assert(AT(size, 0, 4) && AT(run, 8, 8));
+static_assert(AT(size, 0, 4) && AT(run, 8, 8) && AT(uses_device_copies, 16, 4));
 } // namespace of_host_task
 
 namespace of_command {
@@ -141,11 +141,11 @@ static_assert(sizeof(type) >= 24);
 static_assert(AT(size, 0, 4) && AT(status, 4, 4) && AT(thrown, 8, 16));
 } // namespace of_async_error
 
-namespace of_spirv_launch {
-using type = tandem_spirv_launch;
+namespace of_launch_details {
+using type = tandem_launch_details;
 static_assert(sizeof(type) == 24);
 static_assert(AT(local_size, 0, 12) && AT(aborted, 16, 8));
-} // namespace of_spirv_launch
+} // namespace of_launch_details
 
 static_assert(TANDEM_IMAGE_VERSION == 1 && TANDEM_IMAGE_MAGIC == 0x4d444e54);
 static_assert(TANDEM_LOCAL_ALIGNMENT == 1024 && TANDEM_SPIRV_SUB_GROUP_SIZE == 16);
@@ -168,7 +168,7 @@ static_assert(TANDEM_DEVICE_CPU == 0 && TANDEM_DEVICE_GPU == 1);
 static_assert(TANDEM_HAS_FP16 == 1 && TANDEM_HAS_FP64 == 2 && TANDEM_HAS_ATOMIC64 == 4 &&
               TANDEM_HAS_SHARED_ALLOCATIONS == 8 && TANDEM_HAS_CONCURRENT_SHARED_ACCESS == 16 &&
               TANDEM_HAS_SYSTEM_ALLOCATIONS == 32 && TANDEM_HAS_MATRIX_UNITS == 64 &&
-              TANDEM_HAS_EARLY_LAUNCH == 128);
+              TANDEM_HAS_EARLY_LAUNCH == 128 && TANDEM_HAS_INTEGRATED_MEMORY == 256);
 static_assert(TANDEM_MEMORY_HOST == 0 && TANDEM_MEMORY_DEVICE == 1 && TANDEM_MEMORY_SHARED == 2 &&
               TANDEM_MEMORY_UNKNOWN == 3);
 static_assert(TANDEM_ACCESS_READ == 1 && TANDEM_ACCESS_WRITE == 2 && TANDEM_ACCESS_DISCARD == 4);

@@ -61,6 +61,14 @@ std::string explain(ze_result_t outcome) {
   return text("error 0x", digits);
 }
 
+bool found_room(ze_result_t outcome) {
+  if (outcome == ZE_RESULT_ERROR_OUT_OF_DEVICE_MEMORY ||
+      outcome == ZE_RESULT_ERROR_OUT_OF_HOST_MEMORY || outcome == ZE_RESULT_ERROR_UNSUPPORTED_SIZE)
+    return false;
+  check(outcome, "allocating memory");
+  return true;
+}
+
 void fail(ze_result_t outcome, const std::string &doing) {
   throw error(outcome == ZE_RESULT_ERROR_OUT_OF_DEVICE_MEMORY ? TANDEM_ERROR_MEMORY_ALLOCATION
                                                               : TANDEM_ERROR_RUNTIME,

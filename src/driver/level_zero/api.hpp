@@ -40,6 +40,13 @@ inline constexpr const char *counting_events_extension = "ZE_experimental_event_
   X(free_memory, zeMemFree)                                                                        \
   X(pointer_properties, zeMemGetAllocProperties)                                                   \
   X(pointer_range, zeMemGetAddressRange)                                                           \
+  X(page_size, zeVirtualMemQueryPageSize)                                                          \
+  X(reserve_addresses, zeVirtualMemReserve)                                                        \
+  X(free_addresses, zeVirtualMemFree)                                                              \
+  X(map, zeVirtualMemMap)                                                                          \
+  X(unmap, zeVirtualMemUnmap)                                                                      \
+  X(pages_create, zePhysicalMemCreate)                                                             \
+  X(pages_destroy, zePhysicalMemDestroy)                                                           \
   X(module_create, zeModuleCreate)                                                                 \
   X(module_destroy, zeModuleDestroy)                                                               \
   X(log_text, zeModuleBuildLogGetString)                                                           \
@@ -86,6 +93,9 @@ inline void check(ze_result_t outcome, const char *doing) {
   if (outcome != ZE_RESULT_SUCCESS) [[unlikely]]
     fail(outcome, doing);
 }
+
+/// Whether an allocation succeeded. Throws for any failure but a lack of room.
+bool found_room(ze_result_t outcome);
 
 /// A struct of zeros that says which it is, as the driver demands even of those that it fills.
 template <class Struct> Struct tagged(ze_structure_type_t type) {

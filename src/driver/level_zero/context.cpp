@@ -50,11 +50,7 @@ void *context::allocate_in(ze_context_handle_t opened, tandem_memory_kind kind,
                                     &start)
           : m_calls.allocate_shared(opened, &on_device, &on_host, bytes, allocation_alignment,
                                     m_card.handle, &start);
-  if (outcome == ZE_RESULT_ERROR_OUT_OF_DEVICE_MEMORY ||
-      outcome == ZE_RESULT_ERROR_OUT_OF_HOST_MEMORY || outcome == ZE_RESULT_ERROR_UNSUPPORTED_SIZE)
-    return nullptr;
-  check(outcome, "allocating memory");
-  return start;
+  return found_room(outcome) ? start : nullptr;
 }
 
 uint64_t context::size_of(const void *address) const noexcept {
@@ -76,7 +72,25 @@ void context::release(tandem_memory_kind kind, void *address) noexcept {
   m_calls.free_memory(m_handle, address);
 }
 
+void context::add_reserved(std::span<const char> addresses) {
+  const std::lock_guard lock(m_reserved_mutex);
+  m_reserved[std::to_address(addresses.end())] = addresses.data();
+}
+
+void context::remove_reserved(std::span<const char> addresses) {
+  const std::lock_guard lock(m_reserved_mutex);
+  m_reserved.erase(std::to_address(addresses.end()));
+}
+
+bool context::is_reserved(const void *address) {
+  const std::lock_guard lock(m_reserved_mutex);
+  const auto found = m_reserved.upper_bound(address);
+  return found != m_reserved.end() && std::less_equal()(found->second, address);
+}
+
 bool context::owns(const void *address) {
+  if (is_reserved(address))
+    return true;
   auto found =
       tagged<ze_memory_allocation_properties_t>(ZE_STRUCTURE_TYPE_MEMORY_ALLOCATION_PROPERTIES);
   check(m_calls.pointer_properties(handle(), address, &found, nullptr), "looking up a pointer");

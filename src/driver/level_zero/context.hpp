@@ -4,6 +4,7 @@
 #include "driver/level_zero/api.hpp"
 
 #include <atomic>
+#include <map>
 #include <mutex>
 
 namespace tandem::driver::level_zero {
@@ -14,6 +15,7 @@ struct card {
   ze_device_handle_t handle;
   bool has_in_order_lists;
   bool has_relaxed_limits;
+  bool can_round_exactly;  // quotients and roots of floats
   uint32_t compute_engine; // the ordinal of a group of queues
   uint64_t longest_pattern;
   extent most_groups;
@@ -43,7 +45,11 @@ public:
   void release(tandem_memory_kind kind, void *address) noexcept;
   /// Device and shared memory that this process holds.
   uint64_t allocated_bytes() const { return m_allocated_bytes; }
+  void count_allocated(int64_t bytes) { m_allocated_bytes += bytes; }
   bool owns(const void *address);
+  /// The driver need not know these as allocations.
+  void add_reserved(std::span<const char> addresses);
+  void remove_reserved(std::span<const char> addresses);
 
   /// The slot is reused once the last owner lets go, so whoever has the device use it must hold on
   /// until the device is done.
@@ -62,6 +68,7 @@ private:
   void open();
   void *allocate_in(ze_context_handle_t opened, tandem_memory_kind kind, uint64_t bytes) const;
   uint64_t size_of(const void *address) const noexcept;
+  bool is_reserved(const void *address);
   void add_events();
 
   const api m_calls;
@@ -71,6 +78,8 @@ private:
   uint32_t *m_aborted = nullptr;
   uint64_t m_first_ticks = 0, m_first_time = 0;
   std::atomic<uint64_t> m_allocated_bytes = 0;
+  std::mutex m_reserved_mutex;
+  std::map<const void *, const void *> m_reserved; // starts, by their ends
   std::mutex m_events_mutex;
   std::vector<event_slot> m_spare_events;
 };

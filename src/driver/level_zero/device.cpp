@@ -4,6 +4,7 @@
 #include "driver/device_facts.hpp"
 #include "driver/image_choice.hpp"
 #include "driver/level_zero/program.hpp"
+#include "driver/level_zero/reservation.hpp"
 #include "driver/level_zero/stream.hpp"
 
 #include <cstring>
@@ -136,6 +137,7 @@ struct device_facts {
         .has_in_order_lists =
             api_version() >= first_version_with_in_order_lists || has(counting_events_extension),
         .has_relaxed_limits = has(ZE_RELAXED_ALLOCATION_LIMITS_EXP_NAME),
+        .can_round_exactly = (modules.fp32flags & ZE_DEVICE_FP_FLAG_ROUNDED_DIVIDE_SQRT) != 0,
         .compute_engine = compute_engine(),
         // A longer one is quicker to copy than to keep.
         .longest_pattern =
@@ -173,6 +175,10 @@ public:
 
   void release(tandem_memory_kind kind, void *address) noexcept override {
     m_context.release(kind, address);
+  }
+
+  std::unique_ptr<driver::reservation> reserve(uint64_t bytes) override {
+    return level_zero::reserve(m_context, bytes, m_info.memory_bytes);
   }
 
   const char *target_for(const tandem_kernel &kernel) const override {

@@ -22,8 +22,11 @@ owned<ze_module_handle_t> compile(context &owner, const tandem_kernel &kernel,
   description.format = ZE_MODULE_FORMAT_IL_SPIRV;
   description.inputSize = code.size();
   description.pInputModule = reinterpret_cast<const uint8_t *>(code.data());
-  // Without it, offsets into an allocation may have 32 bits.
-  description.pBuildFlags = "-ze-opt-greater-than-4GB-buffer-required";
+  // Without the first, offsets into an allocation may have 32 bits.
+  const std::string flags =
+      text("-ze-opt-greater-than-4GB-buffer-required",
+           owner.facts().can_round_exactly ? " -ze-fp32-correctly-rounded-divide-sqrt" : "");
+  description.pBuildFlags = flags.c_str();
   ze_module_handle_t built = nullptr;
   ze_module_build_log_handle_t log = nullptr;
   const ze_result_t outcome =
