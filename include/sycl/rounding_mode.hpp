@@ -5,7 +5,7 @@
 
 namespace sycl {
 
-/// `automatic` is rtz towards an integer type and rte towards a floating-point type.
+/// `automatic` is rte, towards an integer type too.
 enum class rounding_mode { automatic, rte, rtz, rtp, rtn };
 
 namespace detail {
@@ -25,7 +25,7 @@ template <typename To, typename From> int rounding_direction(To rounded, From ex
 }
 
 template <rounding_mode Mode, typename T> T round_to_integer(T x) noexcept {
-  if constexpr (Mode == rounding_mode::rte)
+  if constexpr (Mode == rounding_mode::rte || Mode == rounding_mode::automatic)
     return sycl::rint(x);
   else if constexpr (Mode == rounding_mode::rtp)
     return sycl::ceil(x);

@@ -126,12 +126,14 @@ TEST(Vec, TruthIsAllBitsAndAnMarraysIsBool) {
   EXPECT_TRUE(sycl::any(v == v) && !sycl::all(v == v) && !sycl::any(int2(1)));
   const marray<int, 5> m(mint2(1, 2), 3, 4, 5);
   EXPECT_ELEMENTS(m % 2 == 1, 1, 0, 1, 0, 1);
+  EXPECT_ELEMENTS(~(m > 3), 1, 1, 1, 1, 1);
   EXPECT_ELEMENTS(sycl::select(m, -m, m > 3), 1, 2, 3, -4, -5);
 }
 
 TEST(Vec, ConvertsWithEachRoundingMode) {
   const float4 v(1.5F, 2.5F, -1.5F, -0.2F);
-  EXPECT_ELEMENTS(v.convert<int>(), 1, 2, -1, 0);
+  EXPECT_ELEMENTS(v.convert<int>(), 2, 2, -2, 0);
+  EXPECT_ELEMENTS((v.convert<int, rounding_mode::rtz>()), 1, 2, -1, 0);
   EXPECT_ELEMENTS((v.convert<int, rounding_mode::rte>()), 2, 2, -2, 0);
   EXPECT_ELEMENTS((v.convert<int, rounding_mode::rtp>()), 2, 3, -1, 0);
   EXPECT_ELEMENTS((v.convert<int, rounding_mode::rtn>()), 1, 2, -2, -1);

@@ -81,8 +81,9 @@ template <typename T> constexpr truth_of<any_vector<T>> operator!(const T &x) {
 }
 template <typename T, typename = decltype(~scalar_t<T>())>
 constexpr any_vector<T> operator~(const T &x) {
+  // An marray's bools are promoted first, as in C++, and so all become true.
   if constexpr (std::is_same_v<scalar_t<T>, bool>)
-    return map<plain<T>>([](bool a) { return !a; }, x);
+    return map<plain<T>>([](bool a) { return !is_vec<T> || !a; }, x);
   else
     return map<plain<T>>([](auto a) { return ~a; }, x);
 }
