@@ -1,6 +1,10 @@
 // All of SYCL 2020 that Tandem has; docs/sycl.md says what that is.
 #pragma once
 
+#ifndef __clang__
+#error "compile SYCL with tandem++; in CMake, give this file's target to add_sycl_to_target"
+#endif
+
 #ifndef SYCL_LANGUAGE_VERSION
 #define SYCL_LANGUAGE_VERSION 202012L
 #endif
