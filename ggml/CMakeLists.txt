@@ -49,6 +49,7 @@ add_library(ggml_planner OBJECT
   plan/select_windows.cpp
   plan/token_rows.cpp)
 target_include_directories(ggml_planner INTERFACE ${CMAKE_CURRENT_SOURCE_DIR})
+target_link_libraries(ggml_planner PUBLIC tandem_base)
 
 add_library(ggml-tandem MODULE
   host/backend.cpp
@@ -60,7 +61,7 @@ add_library(ggml-tandem MODULE
   host/import.cpp
   host/registry.cpp)
 target_link_libraries(ggml-tandem PRIVATE
-  ggml_general_kernels ggml_planner ggml_tuned_kernels tandem tandem_headers ${CMAKE_DL_LIBS})
+  ggml_general_kernels ggml_planner ggml_tuned_kernels tandem tandem_base tandem_headers)
 # The devices outlive any dlclose, and so must their code.
 target_link_options(ggml-tandem PRIVATE
   LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/host/exports.map

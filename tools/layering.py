@@ -1,4 +1,4 @@
-"""Checks which parts of the product include which, and where inline PTX may stand."""
+"""Checks which parts of the product include which, and where PTX and system calls may stand."""
 
 import os
 import re
@@ -15,10 +15,10 @@ ALLOWED: dict[str, tuple[str, ...]] = {
     "src/base/": (),
     "src/driver/": ("src/base/", ABI),
     "src/runtime/": ("src/driver/driver.hpp", "src/base/", ABI),
-    "src/compiler/": (ABI,),
+    "src/compiler/": ("src/base/child_process.hpp", ABI),
     "src/cli/compiler_driver/": ("src/base/", "src/compiler/targets.hpp", ABI),
     "src/cli/": ("src/base/", "src/driver/image.hpp", PUBLIC),
-    "ggml/host/": ("ggml/plan/", "ggml/kernels/", "ggml/format/", PUBLIC),
+    "ggml/host/": ("ggml/plan/", "ggml/kernels/", "ggml/format/", "src/base/", PUBLIC),
     "ggml/plan/": ("ggml/kernels/", "ggml/format/", PUBLIC),
     "ggml/kernels/": ("ggml/format/", PUBLIC),
     "ggml/format/": (PUBLIC,),
@@ -26,6 +26,11 @@ ALLOWED: dict[str, tuple[str, ...]] = {
 }
 INCLUDE_FOLDERS = ("include", "src", "src/compiler", "ggml", ".")
 INCLUDE = re.compile(r'\s*#\s*include\s*[<"]([^>"]+)[>"]')
+
+SYSTEM_HOME = "src/base/"
+SYSTEM_HEADER = re.compile(
+    r"(sys|linux)/.*|(dirent|dlfcn|elf|fcntl|link|poll|pthread|sched|signal|spawn|unistd|windows)\.h"
+)
 
 PTX_HOME = "include/sycl/ext/"
 # Inline assembly that is neither empty nor a single word, as a symbol's label or `pause` would be.
@@ -57,6 +62,8 @@ def violations(root: Path, file: str) -> Iterator[str]:
         target = resolve(root, file, include[1]) if include else None
         if target and not target.startswith(allowed):
             yield f"{file}:{number}: includes {target}, but may only use {', '.join(allowed)}"
+        if include and SYSTEM_HEADER.fullmatch(include[1]) and part != SYSTEM_HOME:
+            yield f"{file}:{number}: calls to the operating system belong in {SYSTEM_HOME}"
     if not file.startswith(PTX_HOME):
         for match in ASSEMBLY.finditer(text):
             number = text.count("\n", 0, match.start()) + 1

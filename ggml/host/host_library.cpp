@@ -1,9 +1,9 @@
 #include "host/host_library.hpp"
 
+#include "base/system.hpp"
 #include "format/codebooks.hpp"
 
 #include <cstdio>
-#include <dlfcn.h>
 #include <sstream>
 #include <stdexcept>
 #include <utility>
@@ -19,15 +19,13 @@ constexpr version newest_known{0, 21};
 host_library connected;
 
 // The caller's own library comes first: an interpreter opens it with its symbols hidden.
-void *scope_of(const void *caller) {
-  Dl_info place{};
-  void *library =
-      dladdr(caller, &place) ? dlopen(place.dli_fname, RTLD_NOW | RTLD_NOLOAD) : nullptr;
-  return library && dlsym(library, "ggml_version") ? library : RTLD_DEFAULT;
+shared_library scope_of(const void *caller) {
+  const shared_library library = shared_library::holding(caller);
+  return library.symbol("ggml_version") ? library : shared_library::whole_process();
 }
 
-template <class Pointer> Pointer require(void *scope, const char *name) {
-  void *address = dlsym(scope, name);
+template <class Pointer> Pointer require(const shared_library &scope, const char *name) {
+  void *address = scope.symbol(name);
   if (!address)
     throw std::runtime_error(
         std::string("this program does not export ") + name +
@@ -50,7 +48,7 @@ version check_version(const std::string &text) {
 } // namespace
 
 void connect_to_host(const void *caller) {
-  void *scope = scope_of(caller);
+  const shared_library scope = scope_of(caller);
   const char *version_text = require<const char *(*)()>(scope, "ggml_version")();
   connected.log = require<decltype(connected.log)>(scope, "ggml_log_internal");
   connected.op_name = require<decltype(connected.op_name)>(scope, "ggml_op_desc");
@@ -60,8 +58,8 @@ void connect_to_host(const void *caller) {
   connected.make_buffer = require<void *>(scope, "ggml_backend_buffer_init");
   connected.has_graph_uid = check_version(version_text) >= first_with_graph_uid;
   // Hosts take ggml between its releases, so the functions that came with a change tell best.
-  connected.has_2d_slots = dlsym(scope, "ggml_backend_tensor_set_2d") != nullptr;
-  connected.has_compute_flag = dlsym(scope, "ggml_build_forward_select") != nullptr;
+  connected.has_2d_slots = scope.symbol("ggml_backend_tensor_set_2d") != nullptr;
+  connected.has_compute_flag = scope.symbol("ggml_build_forward_select") != nullptr;
   learn_codebooks(
       [](element_type type) { return connected.type_traits(static_cast<int>(type))->to_float; });
 }

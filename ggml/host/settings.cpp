@@ -1,7 +1,8 @@
 #include "host/settings.hpp"
 
-#include <cctype>
-#include <cstdlib>
+#include "base/settings.hpp"
+#include "base/system.hpp"
+
 #include <initializer_list>
 #include <stdexcept>
 #include <string>
@@ -11,13 +12,9 @@ namespace tandem::ggml {
 namespace {
 
 std::string tidy_value(const char *name) {
-  constexpr const char *spaces = " \t\r\n";
-  const char *raw = std::getenv(name);
-  std::string value = raw ? raw : "";
-  value.erase(0, value.find_first_not_of(spaces));
-  value.erase(value.find_last_not_of(spaces) + 1);
-  for (char &letter : value)
-    letter = static_cast<char>(std::tolower(static_cast<unsigned char>(letter)));
+  std::string value;
+  for (const std::string &item : split_list(environment_variable(name).value_or("")))
+    value.append(value.empty() ? "" : ",").append(item);
   return value;
 }
 

@@ -56,7 +56,7 @@ std::optional<int> wait_for(pid_t child, std::chrono::seconds limit) {
   for (int status = 0; std::chrono::steady_clock::now() < deadline;) {
     if (waitpid(child, &status, WNOHANG) == child)
       return status;
-    std::this_thread::sleep_for(std::chrono::milliseconds(2));
+    std::this_thread::sleep_for(std::chrono::microseconds(500));
   }
   return std::nullopt;
 }
@@ -72,6 +72,16 @@ std::string failure_of(pid_t child, std::chrono::seconds limit) {
   if (WIFSIGNALED(*status))
     return text("it crashed (", strsignal(WTERMSIG(*status)), ")");
   return WEXITSTATUS(*status) == 0 ? "" : text("it exited with status ", WEXITSTATUS(*status));
+}
+
+// Each follows its size and a colon. The last may have been cut short.
+std::vector<std::string> whole_messages(const std::string &bytes) {
+  std::vector<std::string> messages;
+  std::istringstream sent(bytes);
+  for (std::streamsize size = 0; sent >> size && sent.ignore();)
+    if (std::string message(size, '\0'); sent.read(message.data(), size))
+      messages.push_back(std::move(message));
+  return messages;
 }
 
 int spawn(pid_t &child, std::vector<std::string> &words, standard_output output,
@@ -105,10 +115,14 @@ child_outcome run_in_child(const std::function<void(const message_sender &)> &bo
     throw std::system_error(errno, std::generic_category(), "cannot start a process");
   if (child == 0) {
     prctl(PR_SET_PDEATHSIG, SIGKILL);
+    // The parent's handlers would carry on with its work in this copy.
+    for (const int crash : {SIGABRT, SIGBUS, SIGFPE, SIGILL, SIGSEGV, SIGTRAP})
+      std::signal(crash, SIG_DFL);
     output.replace(STDOUT_FILENO);
     output.replace(STDERR_FILENO);
     try {
-      body([&](const std::string &message) { messages.append(message + '\0'); });
+      body(
+          [&](const std::string &message) { messages.append(text(message.size(), ":", message)); });
     } catch (const std::exception &problem) {
       thrown.append(problem.what());
     }
@@ -120,9 +134,7 @@ child_outcome run_in_child(const std::function<void(const message_sender &)> &bo
   if (std::string reason = thrown.contents(); !reason.empty())
     outcome.failure = std::move(reason);
   outcome.output = output.contents();
-  std::istringstream sent(messages.contents());
-  for (std::string message; std::getline(sent, message, '\0') && !sent.eof();)
-    outcome.messages.push_back(message);
+  outcome.messages = whole_messages(messages.contents());
   return outcome;
 }
 

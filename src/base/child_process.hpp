@@ -8,7 +8,7 @@
 
 namespace tandem {
 
-/// Hands a message to the parent at once. It holds no null character.
+/// Hands a message to the parent at once.
 using message_sender = std::function<void(const std::string &)>;
 
 struct child_outcome {

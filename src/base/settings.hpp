@@ -26,7 +26,7 @@ inline constexpr setting profile{"TANDEM_PROFILE", "1 prints each kernel's devic
 inline constexpr setting trace{"TANDEM_TRACE",
                                "a file to which kernels and copies are added, for Perfetto"};
 
-// The compiler and the ggml backend cannot include this file, and spell these names again.
+// The compiler and the ggml backend read these. test/abi checks that they read no others.
 inline constexpr setting dump{"TANDEM_DUMP", "a folder for the GPU code that tandem++ makes"};
 inline constexpr setting ggml_kernels{"TANDEM_GGML_KERNELS",
                                       "the ggml backend's kernels: auto, general or tuned"};

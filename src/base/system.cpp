@@ -81,6 +81,17 @@ shared_library::shared_library(const char *name) : m_handle(dlopen(name, RTLD_NO
     throw std::runtime_error(dlerror());
 }
 
+shared_library shared_library::whole_process() {
+  return shared_library(static_cast<void *>(RTLD_DEFAULT));
+}
+
+shared_library shared_library::holding(const void *address) {
+  Dl_info place{};
+  void *handle =
+      dladdr(address, &place) ? dlopen(place.dli_fname, RTLD_NOW | RTLD_NOLOAD) : nullptr;
+  return handle ? shared_library(handle) : whole_process();
+}
+
 void *shared_library::symbol(const char *name) const { return dlsym(m_handle, name); }
 
 std::filesystem::path executable_path() { return std::filesystem::read_symlink("/proc/self/exe"); }

@@ -44,10 +44,17 @@ using host_memory = std::unique_ptr<void, free_host_memory>;
 class shared_library {
 public:
   explicit shared_library(const char *name);
+  /// The program, with the libraries whose symbols are global.
+  static shared_library whole_process();
+  /// The open library in which an address lies, or else the whole process.
+  static shared_library holding(const void *address);
+
   /// Null if there is none.
   void *symbol(const char *name) const;
 
 private:
+  explicit shared_library(void *handle) : m_handle(handle) {}
+
   void *m_handle;
 };
 

@@ -81,6 +81,10 @@ target_include_directories(tandem_compiler PRIVATE ${PROJECT_SOURCE_DIR}/src)
 target_include_directories(tandem_compiler SYSTEM PRIVATE ${TANDEM_LLVM_PREFIX}/include)
 target_link_libraries(tandem_compiler PRIVATE tandem_headers ${TANDEM_CLANG_LIBRARY}
                                               ${TANDEM_LLVM_LIBRARY})
+find_package(zstd CONFIG REQUIRED)
+target_link_libraries(tandem_compiler PRIVATE zstd::libzstd_shared)
+# Linking all of tandem_base would have each change there compile every kernel again.
+target_sources(tandem_compiler PRIVATE ${PROJECT_SOURCE_DIR}/src/base/child_process.cpp)
 target_link_options(tandem_compiler PRIVATE LINKER:--no-undefined)
 
 # The plugin spends its time inside LLVM, so optimising it further would only slow the build.

@@ -254,6 +254,15 @@ class Inspect(Case):
         self.assert_fails(run(TANDEM, "inspect", EXAMPLE, "--kernel", "absent"), "matches")
         self.assert_fails(run(TANDEM, "inspect", EXAMPLE, "--target", "sm75"), "targets are sm_75")
 
+    def test_damage_never_passes_for_other_code(self) -> None:
+        whole, damaged = EXAMPLE.read_bytes(), self.folder / "damaged"
+        right = run(TANDEM, "inspect", EXAMPLE, "--code").stdout
+        code = whole.index(b"\x28\xb5\x2f\xfd", whole.index(b"TNDM"))
+        for at in range(code + 100, code + 300, 10):
+            damaged.write_bytes(whole[:at] + bytes([whole[at] ^ 4]) + whole[at + 1 :])
+            result = run(TANDEM, "inspect", damaged, "--code")
+            self.assertTrue("is damaged" in result.stderr or result.stdout == right, at - code)
+
     def test_a_damaged_file_gives_an_error(self) -> None:
         whole = EXAMPLE.read_bytes()
         code = whole.index(b"\x28\xb5\x2f\xfd", whole.index(b"TNDM"))

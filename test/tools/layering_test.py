@@ -35,6 +35,11 @@ class LayeringTest(unittest.TestCase):
         (message,) = self.violations("ggml/kernels/lane.hpp", text)
         self.assertIn("inline PTX", message)
 
+    def test_the_operating_system_stays_in_the_base(self) -> None:
+        text = "#include <sys/mman.h>\n#include <dlfcn.h>\n"
+        self.assertEqual(self.violations("src/base/system.cpp", text), [])
+        self.assertEqual(len(self.violations("ggml/host/library.cpp", text)), 2)
+
     def test_a_symbol_label_is_not_ptx(self) -> None:
         self.assertEqual(self.violations("include/sycl/a.hpp", 'int f() asm("llvm.f");'), [])
 

@@ -21,7 +21,7 @@ void print_help() {
             << ")\n"
                "  -fsycl, -fsycl-targets=LIST, --acpp-targets=LIST and the like\n"
                "                         understood as by icpx and acpp; SYCL is always on\n"
-               "With TANDEM_DUMP=DIRECTORY set, it also writes each kernel's PTX there.\n"
+               "With TANDEM_DUMP=DIRECTORY set, it also writes each kernel's GPU code there.\n"
                "For the other options, run " TANDEM_CLANG " --help\n";
 }
 

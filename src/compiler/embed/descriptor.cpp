@@ -3,8 +3,8 @@
 #include <llvm/ADT/StringExtras.h>
 #include <llvm/IR/IRBuilder.h>
 #include <llvm/IR/Module.h>
-#include <llvm/Support/Compression.h>
 #include <llvm/Transforms/Utils/ModuleUtils.h>
+#include <zstd.h>
 
 namespace tandem::compiler {
 namespace {
@@ -24,9 +24,23 @@ Constant *add_pointers(Module &module, ArrayRef<Constant *> pointers, StringRef 
                       name);
 }
 
+// LLVM's own wrapper adds no checksum, without which damage could pass for other code.
+std::string compress(const std::string &code) {
+  const std::unique_ptr<ZSTD_CCtx, decltype(&ZSTD_freeCCtx)> context(ZSTD_createCCtx(),
+                                                                     ZSTD_freeCCtx);
+  ZSTD_CCtx_setParameter(context.get(), ZSTD_c_compressionLevel, 5);
+  ZSTD_CCtx_setParameter(context.get(), ZSTD_c_checksumFlag, 1);
+  std::string frame(ZSTD_compressBound(code.size()), '\0');
+  const size_t size =
+      ZSTD_compress2(context.get(), frame.data(), frame.size(), code.data(), code.size());
+  if (ZSTD_isError(size))
+    report_bad_alloc_error(ZSTD_getErrorName(size));
+  frame.resize(size);
+  return frame;
+}
+
 Constant *add_image(Module &module, const std::string &name, const device_code &device) {
-  SmallVector<uint8_t, 0> stored;
-  compression::zstd::compress(arrayRefFromStringRef(device.code), stored);
+  const std::string stored = compress(device.code);
 
   tandem_image header{};
   header.magic = TANDEM_IMAGE_MAGIC;
@@ -42,7 +56,7 @@ Constant *add_image(Module &module, const std::string &name, const device_code &
 
   std::string bytes(reinterpret_cast<const char *>(&header), sizeof header);
   bytes += name;
-  bytes += toStringRef(stored);
+  bytes += stored;
   GlobalVariable *image = add_constant(
       module, ConstantDataArray::getString(module.getContext(), bytes, /*AddNull=*/false),
       "tandem.image");

@@ -1,5 +1,6 @@
 #include "compiler/target/spirv/back_end.hpp"
 
+#include "base/child_process.hpp"
 #include "compiler/outline/run_passes.hpp"
 #include "compiler/target/spirv/integers.hpp"
 #include "compiler/target/spirv/intrinsics.hpp"
@@ -10,13 +11,9 @@
 #include <llvm/IR/Module.h>
 #include <llvm/IR/Verifier.h>
 #include <llvm/MC/TargetRegistry.h>
-#include <llvm/Support/FileSystem.h>
 #include <llvm/Target/TargetMachine.h>
 
-#include <sys/wait.h>
-#include <unistd.h>
-
-#include <csignal>
+#include <cstdlib>
 
 // LLVM exports it, but does not install its header.
 extern "C" bool SPIRVTranslate(llvm::Module *module, std::string &binary, std::string &error,
@@ -86,54 +83,35 @@ void merge_casts(Instruction &second) {
   second.eraseFromParent();
 }
 
-// The parent reads a letter that tells how it went, and then the binary or the reason.
-constexpr char succeeded = 'S', failed = 'F';
-
-[[noreturn]] void answer(int descriptor, char verdict, StringRef bytes) {
-  raw_fd_ostream(descriptor, /*shouldClose=*/false) << verdict << bytes;
-  _exit(0);
-}
-
-[[noreturn]] void translate(Module &module, int descriptor) {
-  // Clang's handlers would carry on compiling in this copy of it.
-  for (const int crash : {SIGABRT, SIGBUS, SIGFPE, SIGILL, SIGSEGV, SIGTRAP})
-    signal(crash, SIG_DFL);
+// Sends the binary, or else the reason. It skips the destructors of clang's copy.
+[[noreturn]] void translate(Module &module, message_sender send) {
   remove_fatal_error_handler();
-  install_fatal_error_handler([](void *data, const char *reason,
-                                 bool) { answer(*static_cast<int *>(data), failed, reason); },
-                              &descriptor);
+  install_fatal_error_handler(
+      [](void *sender, const char *reason, bool) {
+        (*static_cast<message_sender *>(sender))(reason);
+        std::_Exit(EXIT_FAILURE);
+      },
+      &send);
   std::string binary, error;
   raw_string_ostream reason(error);
-  if (verifyModule(module, &reason) ||
-      !SPIRVTranslate(&module, binary, error, {"SPV_INTEL_subgroups"}, CodeGenOptLevel::None,
-                      module.getTargetTriple()))
-    answer(descriptor, failed, error);
-  answer(descriptor, succeeded, binary);
+  const bool succeeded = !verifyModule(module, &reason) &&
+                         SPIRVTranslate(&module, binary, error, {"SPV_INTEL_subgroups"},
+                                        CodeGenOptLevel::None, module.getTargetTriple());
+  send(succeeded ? binary : error);
+  std::_Exit(succeeded ? EXIT_SUCCESS : EXIT_FAILURE);
 }
 
 // The back end keeps the ids of a module's blocks in a static table, and reuses them in later
 // modules. Only a new process starts with an empty one.
-Expected<std::string> translate_in_child(Module &module) {
-  std::array<int, 2> ends{};
-  const pid_t child = pipe(ends.data()) == 0 ? fork() : -1;
-  if (child < 0)
-    reportFatalUsageError("cannot start a process to write SPIR-V: " +
-                          Twine(errnoAsErrorCode().message()));
-  if (child == 0) {
-    close(ends[0]);
-    translate(module, ends[1]);
-  }
-  close(ends[1]);
-  SmallString<0> reply;
-  const bool is_cut = errorToBool(sys::fs::readNativeFileToEOF(ends[0], reply));
-  close(ends[0]);
-  int status = 0;
-  waitpid(child, &status, 0);
-  if (is_cut || status != 0 || reply.empty())
-    return createStringError("be compiled, as LLVM's back end crashes on it");
-  if (reply.front() != succeeded)
-    return createStringError("be compiled, as LLVM's back end fails on it: " + reply.substr(1));
-  return reply.substr(1).str();
+Expected<std::string> translate_in_child(Module &module) try {
+  const child_outcome outcome = run_in_child(
+      [&](const message_sender &send) { translate(module, send); }, std::chrono::hours(1));
+  if (outcome.failure.empty())
+    return outcome.messages.at(0);
+  return createStringError("be compiled, as LLVM's back end fails on it: " +
+                           (outcome.messages.empty() ? outcome.failure : outcome.messages.front()));
+} catch (const std::exception &problem) {
+  reportFatalUsageError("cannot write SPIR-V: " + Twine(problem.what()));
 }
 
 } // namespace
