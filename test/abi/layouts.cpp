@@ -116,7 +116,7 @@ static_assert(AT(size, 0, 4) && AT(address, 8, 8) && AT(bytes, 16, 8));
 
 namespace of_host_task {
 using type = tandem_host_task;
-static_assert(sizeof(type) >= 16);
+static_assert(sizeof(type) >= 24);
 static_assert(AT(size, 0, 4) && AT(run, 8, 8) && AT(uses_device_copies, 16, 4));
 } // namespace of_host_task
 
