@@ -1,0 +1,234 @@
+#include "kernels/dense/row_pass.hpp"
+
+#include "kernels/dense/column_statistics.hpp"
+
+namespace tandem::ggml::dense {
+namespace {
+
+/// A team of 8 or 32 lanes takes a row. A row norm reads it again, from the nearest cache.
+struct row_kernel {
+  static constexpr std::uint32_t sub_groups = 4;
+  static constexpr std::uint32_t residents = 6;
+  static constexpr std::uint32_t batch = 4; ///< quads that a lane has under way
+
+  row_pass work;
+  std::uint32_t team_bits;
+  std::uint32_t output_rows;
+  std::uint32_t output_columns;
+
+  void run(sycl::nd_item<1> item, std::uint8_t *) const {
+    const std::size_t id = item.get_global_id(0);
+    // Spare teams repeat the last row without storing it, since lanes exchange values.
+    const auto wanted = static_cast<std::uint32_t>(id >> team_bits);
+    task mine = task_of(std::min(wanted, output_rows - 1));
+    mine.stores = wanted < output_rows;
+    mine.first_column = (static_cast<std::uint32_t>(id) & ((1U << team_bits) - 1)) * 4;
+    ext::release_successor();
+    ext::wait_for_predecessor();
+
+    if (work.norm == normalisation::root_mean_square || work.norm == normalisation::standard_score)
+      measure(item, mine);
+    const bool scales_rows = work.writes_halves && !work.pictures.exists();
+    // A row that turns out not to fit is written a second time.
+    std::int32_t excess = 0;
+#pragma nounroll
+    for (int round = 0; round < 2; ++round) {
+      const float largest = write_row(mine, power_of_two(-excess));
+      if (!scales_rows)
+        return;
+      excess = excess_exponent(across_team(item, largest, sycl::maximum<float>()));
+      if (!sycl::any_of_group(item.get_sub_group(), excess != 0))
+        break;
+    }
+    if (mine.stores && mine.first_column == 0)
+      work.scales[mine.row] = power_of_two(excess);
+  }
+
+private:
+  struct task {
+    std::uint32_t row;
+    std::uint32_t source_row;
+    bool is_border = false;
+    bool stores = false;
+    std::uint32_t first_column = 0;
+    float mean = 0;
+    float scale = 1;
+  };
+
+  [[nodiscard]] task task_of(std::uint32_t row) const {
+    const frame &pictures = work.pictures;
+    if (!pictures.exists())
+      return {row, row};
+    const std::uint32_t line = row / pictures.outer_width();
+    const std::uint32_t picture = line / pictures.outer_height();
+    // Left of the picture and above it, these wrap around.
+    std::uint32_t x = row - line * pictures.outer_width() - pictures.border_x;
+    std::uint32_t y = line - picture * pictures.outer_height() - pictures.border_y;
+    if (pictures.zoom != 1) {
+      x /= pictures.zoom;
+      y /= pictures.zoom;
+    }
+    const bool is_border = x >= pictures.width || y >= pictures.height;
+    return {row, is_border ? 0 : (picture * pictures.height + y) * pictures.width + x, is_border};
+  }
+
+  template <class Operation>
+  [[nodiscard]] float across_team(sycl::nd_item<1> item, float value, Operation operation) const {
+    value = tuned::across_lanes<1, 8>(item.get_sub_group(), value, operation);
+    const float whole = tuned::across_lanes<8, lanes>(item.get_sub_group(), value, operation);
+    return team_bits == 3 ? value : whole;
+  }
+
+  [[nodiscard]] std::uint32_t column_of(const task &mine, std::uint32_t start,
+                                        std::uint32_t i) const {
+    return start + (4 * i << team_bits) + mine.first_column;
+  }
+  [[nodiscard]] std::uint32_t batch_columns() const { return 4 * batch << team_bits; }
+  /// Loads are unconditional, so that they overlap: past the end they repeat the first columns.
+  [[nodiscard]] std::uint32_t within_row(std::uint32_t column) const {
+    return column < narrow(work.input.columns) ? column : 0;
+  }
+
+  void load(const float_matrix &matrix, const task &mine, std::uint32_t start,
+            quad (&values)[batch]) const {
+    const float *const row = matrix.data + mine.source_row * matrix.row_stride;
+#pragma unroll
+    for (std::uint32_t i = 0; i < batch; ++i)
+      values[i] = quad_at(row + within_row(column_of(mine, start, i)));
+  }
+
+  void measure(sycl::nd_item<1> item, task &mine) const {
+    const std::uint32_t columns = narrow(work.input.columns);
+#pragma nounroll
+    for (int power = work.norm == normalisation::standard_score ? 1 : 2; power <= 2; ++power) {
+      float sum = 0;
+#pragma nounroll
+      for (std::uint32_t start = 0; start < columns; start += batch_columns()) {
+        quad values[batch];
+        load(work.input, mine, start, values);
+#pragma unroll
+        for (std::uint32_t i = 0; i < batch; ++i) {
+          float part = 0;
+#pragma unroll
+          for (const float value : values[i].at)
+            part += (value - mine.mean) * (power == 1 ? 1 : value - mine.mean);
+          sum += column_of(mine, start, i) < columns ? part : 0;
+        }
+      }
+      const float average =
+          across_team(item, sum, sycl::plus<float>()) / static_cast<float>(columns);
+      if (power == 1)
+        mine.mean = average;
+      else
+        mine.scale = sycl::rsqrt(average + work.epsilon);
+    }
+  }
+
+  void compute(const task &mine, std::uint32_t start, quad (&values)[batch]) const {
+    if (work.input.has_quads()) {
+      load(work.input, mine, start, values);
+    } else {
+      const float *const row = work.input.data + mine.source_row * work.input.row_stride;
+#pragma unroll
+      for (std::uint32_t i = 0; i < batch; ++i)
+        values[i] = ragged_quad_at(work.input, row, column_of(mine, start, i));
+    }
+    quad partners[batch] = {};
+    if (work.partner.data)
+      load(work.partner, mine, start, partners);
+
+#pragma unroll
+    for (std::uint32_t i = 0; i < batch; ++i) {
+      const quad_line line(work.terms, within_row(column_of(mine, start, i)));
+#pragma unroll
+      for (int j = 0; j < 4; ++j)
+        values[i].at[j] =
+            (values[i].at[j] - mine.mean) * mine.scale * line.slope.at[j] + line.intercept.at[j];
+    }
+    if (work.function.exists()) {
+      const float linear = -log2_e * work.function.linear, cubic = -log2_e * work.function.cubic;
+#pragma unroll
+      for (std::uint32_t i = 0; i < 4 * batch; ++i) {
+        float &x = values[i / 4].at[i % 4];
+        x *= sycl::native::recip(1 + sycl::native::exp2(x * (linear + cubic * x * x)));
+      }
+    }
+    if (work.partner.data) {
+#pragma unroll
+      for (std::uint32_t i = 0; i < 4 * batch; ++i) {
+        float &x = values[i / 4].at[i % 4];
+        const float y = partners[i / 4].at[i % 4];
+        x = work.multiplies_by_partner ? x * y : x + y;
+      }
+    }
+  }
+
+  /// Returns the largest magnitude of this lane, before `factor`.
+  [[nodiscard]] float write_row(const task &mine, float factor) const {
+    const std::int64_t row_start = mine.row * work.output_stride;
+    float largest = 0;
+#pragma nounroll
+    for (std::uint32_t start = 0; start < output_columns; start += batch_columns()) {
+      quad values[batch];
+      compute(mine, start, values);
+#pragma unroll
+      for (std::uint32_t i = 0; i < batch; ++i) {
+        const std::uint32_t column = column_of(mine, start, i);
+        if (!mine.stores || column >= output_columns)
+          continue;
+        if (!work.writes_halves) {
+          *reinterpret_cast<quad *>(static_cast<float *>(work.output) + row_start + column) =
+              values[i];
+          continue;
+        }
+        four_halves halves{};
+        if (!mine.is_border && column < narrow(work.input.columns)) {
+          largest = largest_magnitude(largest, values[i]);
+          halves = to_halves(values[i], factor);
+        }
+        *reinterpret_cast<four_halves *>(static_cast<std::uint16_t *>(work.output) + row_start +
+                                         column) = halves;
+      }
+    }
+    return largest;
+  }
+};
+
+bool spans_rows(normalisation norm) {
+  return norm == normalisation::groups || norm == normalisation::half_range;
+}
+
+/// Launches the statistics, and returns the pass that is left to do.
+row_pass with_norm_as_terms(tuned::stream &stream, row_pass work, void *scratch) {
+  const column_statistics found(work.input, stream.facts(), scratch);
+  tuned::launch(stream.queue(), std::size_t{found.bands} * found.column_blocks,
+                measure_columns_kernel::local_bytes, measure_columns_kernel{work.input, found});
+  const std::int64_t groups =
+      work.norm == normalisation::groups ? divide_up(work.input.columns, work.group_columns) : 1;
+  tuned::launch(stream.queue(), groups, 16, combine_columns_kernel{work, found});
+  work.norm = normalisation::none;
+  work.terms = {.factor = found.slopes(), .offset = found.intercepts()};
+  return work;
+}
+
+} // namespace
+
+std::int64_t scratch_bytes(const row_pass &work, const tuned::device_facts &device) {
+  return spans_rows(work.norm) ? column_statistics(work.input, device, nullptr).bytes() : 0;
+}
+
+void enqueue(tuned::stream &stream, const row_pass &work, void *scratch) {
+  const std::int64_t rows = work.output_rows();
+  const std::int64_t columns =
+      work.writes_halves ? padded_depth(work.input.columns) : work.input.columns;
+  // Small teams waste less of their last batch, but need many rows to fill the device.
+  const bool has_small_teams =
+      columns <= 256 || (columns <= 640 && rows >= std::int64_t{96} * stream.facts().compute_units);
+  const std::uint32_t team_bits = has_small_teams ? 3 : 5;
+  tuned::launch(stream.queue(),
+                divide_up<std::int64_t>(rows << team_bits, row_kernel::sub_groups * lanes), 16,
+                row_kernel{spans_rows(work.norm) ? with_norm_as_terms(stream, work, scratch) : work,
+                           team_bits, narrow(rows), narrow(columns)});
+}
+
+} // namespace tandem::ggml::dense
