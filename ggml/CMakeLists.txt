@@ -37,6 +37,12 @@ add_library(ggml_planner OBJECT
   plan/fuse_router.cpp
   plan/graph.cpp
   plan/operation.cpp
+  plan/picture/picture_plan.cpp
+  plan/picture/place_attention.cpp
+  plan/picture/place_products.cpp
+  plan/picture/place_rows.cpp
+  plan/picture/versions.cpp
+  plan/picture/workspace.cpp
   plan/plan.cpp
   plan/projection_match.cpp
   plan/select_arithmetic.cpp
@@ -59,6 +65,7 @@ add_library(ggml-tandem MODULE
   host/engine.cpp
   host/host_library.cpp
   host/import.cpp
+  host/lazy_memory.cpp
   host/registry.cpp)
 target_link_libraries(ggml-tandem PRIVATE
   ggml_general_kernels ggml_planner ggml_tuned_kernels tandem tandem_base tandem_headers)

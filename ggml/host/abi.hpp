@@ -72,7 +72,8 @@ struct buffer_type {
   const char *(*name)(buffer_type *);
   buffer *(*allocate)(buffer_type *, size_t);
   size_t (*alignment)(buffer_type *);
-  void *max_size = nullptr, *allocation_size = nullptr;
+  void *max_size = nullptr;
+  size_t (*allocation_size)(buffer_type *, const tensor *) = nullptr;
   bool (*is_host)(buffer_type *) = nullptr;
   device *owner = nullptr;
   void *context = nullptr;

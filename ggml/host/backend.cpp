@@ -23,6 +23,7 @@ void destroy(abi::backend *backend) {
 }
 
 abi::status compute(abi::backend *backend, abi::graph *source) {
+  forget_sized_tensors();
   abi::status status = abi::status::failed;
   logging_errors([&] {
     try {

@@ -2,8 +2,10 @@
 #include "host/boundary.hpp"
 #include "host/device.hpp"
 #include "host/import.hpp"
+#include "plan/picture/picture_plan.hpp"
 
 #include <cstring>
+#include <utility>
 
 namespace tandem::ggml {
 namespace {
@@ -74,10 +76,23 @@ constexpr abi::buffer_bulk host_bulk{
                 uint8_t value) { std::memset(memory_of(buffer), value, state_of(buffer).bytes); },
 };
 
+// The host asks for the size of each tensor just before it allocates their buffer. A graph that
+// works on pictures will hardly touch that. A wrong guess only moves the moment at which memory is
+// taken.
+thread_local bool has_sized_picture_op = false;
+
+size_t size_of(abi::buffer_type *, const abi::tensor *tensor) {
+  has_sized_picture_op =
+      has_sized_picture_op || picture::is_picture_op(host().op_name(tensor), {tensor->parameters});
+  return host().tensor_bytes(tensor);
+}
+
 abi::buffer *allocate_on_device(abi::buffer_type *type, size_t bytes) {
   return logging_errors([&] {
-    return make_buffer(type, device_access, device_bulk,
-                       device_of(type->owner).work.allocate(bytes), bytes);
+    engine &work = device_of(type->owner).work;
+    uint8_t *memory =
+        std::exchange(has_sized_picture_op, false) ? work.reserve(bytes) : work.allocate(bytes);
+    return make_buffer(type, device_access, device_bulk, memory, bytes);
   });
 }
 
@@ -97,10 +112,13 @@ abi::buffer *allocate_on_host(abi::buffer_type *type, size_t bytes) {
 
 } // namespace
 
+void forget_sized_tensors() { has_sized_picture_op = false; }
+
 abi::buffer_type make_device_buffer_type(abi::device *owner) {
   return {.name = [](abi::buffer_type *type) { return device_of(type->owner).name.c_str(); },
           .allocate = allocate_on_device,
           .alignment = alignment_of,
+          .allocation_size = size_of,
           .owner = owner};
 }
 

@@ -86,7 +86,7 @@ abi::device make_entry(abi::registry *registry, device *context) {
 device::device(abi::registry *registry, size_t index, std::unique_ptr<device_queue> queue,
                const settings &chosen)
     : name("Tandem" + std::to_string(index)), host_buffer_name(name + "_Host"),
-      prints_refusals(chosen.prints_plans), work(std::move(queue), chosen.prints_plans),
+      prints_refusals(chosen.report != plan_report::none), work(std::move(queue), chosen.report),
       entry(make_entry(registry, this)), device_buffers(make_device_buffer_type(&entry)),
       host_buffers(make_host_buffer_type(&entry)) {}
 

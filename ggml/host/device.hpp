@@ -27,6 +27,8 @@ inline device &device_of(abi::device *entry) { return *static_cast<device *>(ent
 // buffers.cpp
 abi::buffer_type make_device_buffer_type(abi::device *owner);
 abi::buffer_type make_host_buffer_type(abi::device *owner);
+/// The tensors that this thread has asked the sizes of say nothing about its next buffer.
+void forget_sized_tensors();
 
 // backend.cpp
 abi::backend *make_backend(abi::device *owner);

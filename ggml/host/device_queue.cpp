@@ -5,6 +5,7 @@
 #include <sycl/sycl.hpp>
 
 #include <algorithm>
+#include <chrono>
 #include <cstring>
 #include <utility>
 
@@ -61,17 +62,21 @@ struct device_queue::state {
     return queue();
   }
 
-  void submit(const plan &steps) {
+  void submit(const step &next) {
     const launcher on{queue(), is_serial};
+    std::visit(
+        [&](const auto &work) {
+          if constexpr (requires { enqueue(on, work); })
+            enqueue(on, work);
+          else
+            enqueue(*tuned_stream, work, next.scratch);
+        },
+        next.work);
+  }
+
+  void submit(const plan &steps) {
     for (const step &each : steps.steps)
-      std::visit(
-          [&](const auto &work) {
-            if constexpr (requires { enqueue(on, work); })
-              enqueue(on, work);
-            else
-              enqueue(*tuned_stream, work, each.scratch);
-          },
-          each.work);
+      submit(each);
   }
 
   bool can_join_staged(const byte_range &bytes) const {
@@ -126,7 +131,7 @@ uint8_t *device_queue::allocate(uint64_t bytes) {
   throw out_of_memory("cannot allocate " + in_mebibytes(bytes) + " on " + identity().description +
                       ", which has " + in_mebibytes(free_bytes()) + " free of " +
                       in_mebibytes(identity().memory_bytes) +
-                      "; offload fewer layers, or use a smaller context or batch");
+                      "; offload fewer layers, or use a smaller context, batch or picture");
 }
 
 uint8_t *device_queue::allocate_pinned(uint64_t bytes) {
@@ -176,6 +181,19 @@ void device_queue::fill(uint8_t *to, uint8_t value, uint64_t bytes) {
 void device_queue::run(const plan &steps) {
   m_state->next_command();
   m_state->submit(steps);
+}
+
+std::vector<double> device_queue::run_timed(const plan &steps) {
+  m_state->next_command().wait_and_throw();
+  std::vector<double> seconds;
+  for (const step &each : steps.steps) {
+    const auto start = std::chrono::steady_clock::now();
+    m_state->submit(each);
+    m_state->queue().wait_and_throw();
+    seconds.push_back(
+        std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count());
+  }
+  return seconds;
 }
 
 std::shared_ptr<const recording> device_queue::record(const plan &steps) {

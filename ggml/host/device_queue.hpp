@@ -55,6 +55,8 @@ public:
   void fill(uint8_t *to, uint8_t value, uint64_t bytes);
 
   void run(const plan &steps);
+  /// Waits for each step, and returns the seconds that each took from its submission.
+  std::vector<double> run_timed(const plan &steps);
   std::shared_ptr<const recording> record(const plan &steps);
   void replay(const recording &recorded);
 

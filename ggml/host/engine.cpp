@@ -3,27 +3,36 @@
 #include "format/codebooks.hpp"
 #include "host/host_library.hpp"
 #include "host/import.hpp"
+#include "plan/picture/picture_plan.hpp"
 
 #include <algorithm>
 #include <cstdio>
+#include <sstream>
 #include <utility>
 
 namespace tandem::ggml {
 namespace {
 
 // Growing the scratch memory costs a wait and every plan, so it grows by more than it must.
-int64_t with_headroom(int64_t bytes) { return bytes + bytes / 8 + (int64_t{4} << 20); }
+int64_t with_headroom(int64_t bytes) {
+  return bytes + std::min(bytes / 8, int64_t{16} << 20) + (int64_t{4} << 20);
+}
 
 // Below this, launching the steps is as quick as launching a recording.
 constexpr size_t fewest_recorded_steps = 3;
 
 } // namespace
 
-engine::engine(std::unique_ptr<device_queue> queue, bool prints_plans)
-    : m_queue(std::move(queue)), m_prints_plans(prints_plans),
+engine::engine(std::unique_ptr<device_queue> queue, plan_report report)
+    : m_queue(std::move(queue)), m_report(report),
       m_weights([this](const tuned::weight_matrix &matrix) { m_queue->pack(matrix); },
                 [this](const tuned::weight_matrix &matrix) { m_queue->unpack(matrix); },
-                [this] { m_plans.clear(); }) {}
+                [this] { m_plans.clear(); }),
+      m_lazy(*m_queue, [this](const byte_range &bytes) {
+        m_weights.restore(bytes);
+        m_weights.forget(bytes);
+        m_plans.clear();
+      }) {}
 
 uint8_t *engine::allocate(uint64_t bytes) {
   const std::scoped_lock hold(m_lock);
@@ -35,18 +44,37 @@ uint8_t *engine::allocate_pinned(uint64_t bytes) {
   return m_queue->allocate_pinned(bytes);
 }
 
+uint8_t *engine::reserve(uint64_t bytes) {
+  const std::scoped_lock hold(m_lock);
+  return m_lazy.reserve(bytes);
+}
+
 void engine::release(uint8_t *memory, uint64_t bytes) {
   const std::scoped_lock hold(m_lock);
+  if (lazy_memory::is_made_up(memory)) {
+    m_lazy.release(memory);
+    // The scratch memory has stood in for the buffer.
+    resize_scratch(0);
+    return;
+  }
   m_weights.forget(byte_range::at(memory, bytes));
   m_plans.clear();
   m_queue->release(memory);
 }
 
+// The real address of bytes that the host wants to touch, in ggml's layout.
+uint8_t *engine::expose(const uint8_t *address, uint64_t bytes) {
+  if (lazy_memory::is_made_up(address))
+    m_lazy.commit({byte_range::at(address, bytes)});
+  uint8_t *real = m_lazy.translate(address);
+  m_weights.restore(byte_range::at(real, bytes));
+  return real;
+}
+
 void engine::write(const abi::tensor &to, uint64_t offset, const void *from, uint64_t bytes,
                    completion when) {
   const std::scoped_lock hold(m_lock);
-  uint8_t *address = to.data + offset;
-  m_weights.restore(byte_range::at(address, bytes));
+  uint8_t *address = expose(to.data + offset, bytes);
   // Staged writes are applied by a kernel, and the next kernel may fetch weights before that ends.
   const bool is_weight = state_of(storage_of(to)).usage == abi::buffer_usage::weights;
   if (bytes == 0 || (!is_weight && m_queue->stage_write(address, from, bytes)))
@@ -59,27 +87,29 @@ void engine::write(const abi::tensor &to, uint64_t offset, const void *from, uin
 void engine::read(const abi::tensor &from, uint64_t offset, void *to, uint64_t bytes,
                   completion when) {
   const std::scoped_lock hold(m_lock);
-  m_weights.restore(byte_range::at(from.data + offset, bytes));
-  m_queue->copy(to, from.data + offset, bytes);
+  m_queue->copy(to, expose(from.data + offset, bytes), bytes);
   if (when == completion::on_return)
     m_queue->wait();
 }
 
 void engine::copy(uint8_t *to, const uint8_t *from, uint64_t bytes) {
   const std::scoped_lock hold(m_lock);
-  m_weights.restore(byte_range::at(from, bytes));
-  m_weights.restore(byte_range::at(to, bytes));
-  m_queue->copy(to, from, bytes);
+  expose(from, bytes);
+  uint8_t *destination = expose(to, bytes); // which may move the source
+  m_queue->copy(destination, m_lazy.translate(from), bytes);
 }
 
 void engine::fill(uint8_t *to, uint8_t value, uint64_t bytes) {
   const std::scoped_lock hold(m_lock);
-  m_weights.restore(byte_range::at(to, bytes));
-  m_queue->fill(to, value, bytes);
+  m_queue->fill(expose(to, bytes), value, bytes);
 }
 
 void engine::clear(uint8_t *memory, uint8_t value, uint64_t bytes) {
   const std::scoped_lock hold(m_lock);
+  if (lazy_memory::is_made_up(memory)) {
+    m_lazy.clear(memory, value);
+    return;
+  }
   m_weights.forget(byte_range::at(memory, bytes));
   m_queue->fill(memory, value, bytes);
 }
@@ -87,14 +117,32 @@ void engine::clear(uint8_t *memory, uint8_t value, uint64_t bytes) {
 void engine::compute(const abi::graph &source, const abi::buffer_type *buffers) {
   const std::scoped_lock hold(m_lock);
   cached_plan &found = find_plan(source, buffers);
+  // A first run also loads the kernels, so the second is timed too.
+  if (m_report == plan_report::times && found.runs < 2) {
+    ++found.runs;
+    run_timed(found);
+    return;
+  }
   // Many graphs run only once, and recording costs more than running.
-  if (std::exchange(found.has_run, true) && !found.recorded &&
-      found.steps.steps.size() >= fewest_recorded_steps)
+  if (found.runs != 0 && !found.recorded && found.steps.steps.size() >= fewest_recorded_steps)
     found.recorded = m_queue->record(found.steps);
+  found.runs = std::max(found.runs, 1);
   if (found.recorded)
     m_queue->replay(*found.recorded);
   else
     m_queue->run(found.steps);
+}
+
+void engine::run_timed(const cached_plan &found) {
+  const std::vector<double> seconds = m_queue->run_timed(found.steps);
+  std::istringstream lines(found.description);
+  std::string line;
+  std::getline(lines, line);
+  static_cast<void>(std::fprintf(stderr, "tandem: run %d of a %s\n", found.runs, line.c_str()));
+  for (const double taken : seconds) {
+    std::getline(lines, line);
+    static_cast<void>(std::fprintf(stderr, "%9.1f us%s\n", taken * 1e6, line.c_str()));
+  }
 }
 
 cached_plan &engine::find_plan(const abi::graph &source, const abi::buffer_type *buffers) {
@@ -107,12 +155,30 @@ cached_plan &engine::find_plan(const abi::graph &source, const abi::buffer_type 
   const uint64_t key = fingerprint(work);
   cached_plan *found = m_plans.find_by_fingerprint(key);
   if (!found) {
+    give_real_addresses(work);
     found = &m_plans.insert(key, make_runnable_plan(work));
-    if (m_prints_plans)
+    if (m_report == plan_report::times)
+      found->description = describe(found->steps, work);
+    else if (m_report == plan_report::steps)
       static_cast<void>(std::fprintf(stderr, "tandem: %s", describe(found->steps, work).c_str()));
   }
   found->uid = uid;
   return *found;
+}
+
+// A tensor that the plan keeps elsewhere keeps its made-up address.
+void engine::give_real_addresses(graph &work) {
+  if (m_lazy.is_empty())
+    return;
+  const std::vector<bool> in_place = picture::tensors_in_place(work);
+  std::vector<byte_range> touched;
+  for (size_t id = 0; id < in_place.size(); ++id)
+    if (in_place[id])
+      touched.push_back(bytes_of(work.tensors[id].view));
+  m_lazy.commit(std::move(touched));
+  for (size_t id = 0; id < in_place.size(); ++id)
+    if (in_place[id])
+      work.tensors[id].view.data = m_lazy.translate(work.tensors[id].view.data);
 }
 
 // Null for a type without a grid. The grids take 49 KiB in all, and stay for good.

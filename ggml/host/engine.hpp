@@ -4,6 +4,7 @@
 
 #include "host/abi.hpp"
 #include "host/device_queue.hpp"
+#include "host/lazy_memory.hpp"
 #include "host/plan_cache.hpp"
 #include "host/weight_layouts.hpp"
 
@@ -18,13 +19,15 @@ public:
   /// When the host's side of a transfer is free again.
   enum class completion : uint8_t { on_return, on_synchronize };
 
-  engine(std::unique_ptr<device_queue> queue, bool prints_plans);
+  engine(std::unique_ptr<device_queue> queue, plan_report report);
 
   const device_identity &identity() const { return m_queue->identity(); }
   uint64_t free_bytes() const { return m_queue->free_bytes(); }
 
   uint8_t *allocate(uint64_t bytes);
   uint8_t *allocate_pinned(uint64_t bytes);
+  /// A buffer that takes memory only where it is touched.
+  uint8_t *reserve(uint64_t bytes);
   void release(uint8_t *memory, uint64_t bytes);
 
   // These see weights in ggml's layout, whatever layout they have been given meanwhile.
@@ -45,6 +48,9 @@ public:
   void remove_backend();
 
 private:
+  uint8_t *expose(const uint8_t *address, uint64_t bytes);
+  void give_real_addresses(graph &work);
+  void run_timed(const cached_plan &found);
   cached_plan &find_plan(const abi::graph &source, const abi::buffer_type *buffers);
   plan make_runnable_plan(graph &work);
   const uint32_t *grid_of(element_type type);
@@ -52,9 +58,10 @@ private:
 
   std::mutex m_lock;
   std::unique_ptr<device_queue> m_queue;
-  bool m_prints_plans;
+  plan_report m_report;
   plan_cache m_plans;
   weight_layouts m_weights;
+  lazy_memory m_lazy;
   std::map<element_type, const uint32_t *> m_grids;
   uint8_t *m_scratch = nullptr;
   int64_t m_scratch_bytes = 0;

@@ -52,6 +52,7 @@ void connect_to_host(const void *caller) {
   const char *version_text = require<const char *(*)()>(scope, "ggml_version")();
   connected.log = require<decltype(connected.log)>(scope, "ggml_log_internal");
   connected.op_name = require<decltype(connected.op_name)>(scope, "ggml_op_desc");
+  connected.tensor_bytes = require<decltype(connected.tensor_bytes)>(scope, "ggml_nbytes");
   connected.ordinary_buffers =
       require<decltype(connected.ordinary_buffers)>(scope, "ggml_backend_cpu_buffer_type");
   connected.type_traits = require<decltype(connected.type_traits)>(scope, "ggml_get_type_traits");

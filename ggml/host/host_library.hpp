@@ -10,6 +10,7 @@ namespace tandem::ggml {
 struct host_library {
   /// For UNARY and GLU, the name of the function. The text lives as long as the host.
   const char *(*op_name)(const abi::tensor *) = nullptr;
+  size_t (*tensor_bytes)(const abi::tensor *) = nullptr;
   void (*log)(abi::log_level, const char *format, ...) = nullptr;
   abi::buffer_type *(*ordinary_buffers)() = nullptr;
   const abi::type_traits *(*type_traits)(int type) = nullptr; ///< Only for a type that it has.

@@ -5,6 +5,7 @@
 
 #include <list>
 #include <memory>
+#include <string>
 
 namespace tandem::ggml {
 
@@ -14,7 +15,8 @@ struct cached_plan {
   uint64_t uid = 0; ///< The host's name for the graph that last used it; zero is no name.
   uint64_t fingerprint = 0;
   plan steps;
-  bool has_run = false;
+  int runs = 0;                 ///< Only the first two are counted.
+  std::string description = {}; ///< Only if its steps are to be timed.
   std::shared_ptr<const recording> recorded = nullptr;
 };
 

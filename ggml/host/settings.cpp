@@ -38,14 +38,15 @@ settings read_settings() {
               choose<kernel_choice>("TANDEM_GGML_KERNELS", {{"auto", kernel_choice::automatic},
                                                             {"general", kernel_choice::general},
                                                             {"tuned", kernel_choice::tuned}}),
-          .prints_plans = choose<bool>("TANDEM_GGML_PLAN", {{"0", false},
-                                                            {"1", true},
-                                                            {"off", false},
-                                                            {"on", true},
-                                                            {"no", false},
-                                                            {"yes", true},
-                                                            {"false", false},
-                                                            {"true", true}}),
+          .report = choose<plan_report>("TANDEM_GGML_PLAN", {{"0", plan_report::none},
+                                                             {"1", plan_report::steps},
+                                                             {"times", plan_report::times},
+                                                             {"off", plan_report::none},
+                                                             {"on", plan_report::steps},
+                                                             {"no", plan_report::none},
+                                                             {"yes", plan_report::steps},
+                                                             {"false", plan_report::none},
+                                                             {"true", plan_report::steps}}),
           .names_devices = !tidy_value("TANDEM_DEVICES").empty()};
 }
 

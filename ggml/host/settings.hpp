@@ -7,9 +7,11 @@ namespace tandem::ggml {
 
 enum class kernel_choice : uint8_t { automatic, general, tuned };
 
+enum class plan_report : uint8_t { none, steps, times };
+
 struct settings {
   kernel_choice kernels = kernel_choice::automatic; ///< TANDEM_GGML_KERNELS
-  bool prints_plans = false;                        ///< TANDEM_GGML_PLAN
+  plan_report report = plan_report::none;           ///< TANDEM_GGML_PLAN
   bool names_devices = false;                       ///< TANDEM_DEVICES is not blank.
 };
 

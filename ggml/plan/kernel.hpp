@@ -1,6 +1,8 @@
 #pragma once
 
 #include "kernels/algebra.hpp"
+#include "kernels/dense/attention.hpp"
+#include "kernels/dense/product.hpp"
 #include "kernels/elementwise.hpp"
 #include "kernels/group_norm.hpp"
 #include "kernels/movement.hpp"
@@ -31,6 +33,7 @@ using kernel =
                  resample, unfold, fold, convolution, pool, pool_gradient, recurrence,
                  short_product, solve_triangle, balance_mixture, score_positions, combine_rows,
                  sum_tiles, sum_by_index, count_equal, descend, tuned::projection, tuned::attention,
-                 tuned::head_norms, tuned::router, tuned::expert_mix>;
+                 tuned::head_norms, tuned::router, tuned::expert_mix, dense::row_pass,
+                 dense::filter_pass, dense::product, dense::attention>;
 
 } // namespace tandem::ggml

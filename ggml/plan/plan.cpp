@@ -2,6 +2,7 @@
 
 #include "plan/fusions.hpp"
 #include "plan/operation.hpp"
+#include "plan/picture/picture_plan.hpp"
 
 #include <algorithm>
 #include <sstream>
@@ -60,12 +61,22 @@ std::string_view family_of(const kernel &work) {
     return "router";
   if (std::holds_alternative<tuned::expert_mix>(work))
     return "mix";
-  return std::holds_alternative<tuned::attention>(work) ? "attention" : "general";
+  if (std::holds_alternative<dense::row_pass>(work))
+    return "rows";
+  if (std::holds_alternative<dense::filter_pass>(work))
+    return "filters";
+  if (std::holds_alternative<dense::product>(work))
+    return "product";
+  const bool attends = std::holds_alternative<tuned::attention>(work) ||
+                       std::holds_alternative<dense::attention>(work);
+  return attends ? "attention" : "general";
 }
 
 } // namespace
 
 plan make_plan(graph work, const plan_limits &limits) {
+  if (std::optional<plan> made = picture::make_plan(work, limits))
+    return std::move(*made);
   draft steps(work, limits);
   for (const tensor_id node : steps.flow().order()) {
     if (steps.is_done(node))

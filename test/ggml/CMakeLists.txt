@@ -8,7 +8,8 @@ add_dependencies(ggml_test_support ggml-tandem)
 tandem_add_test(ggml_operations
   SOURCES attention_test.cpp chains_test.cpp comparison.cpp data_movement_test.cpp
           experts_test.cpp full_size_test.cpp hard_inputs_test.cpp images_test.cpp llama_graphs.cpp
-          products_test.cpp recurrences_test.cpp row_operations_test.cpp scenario.cpp training_test.cpp
+          pictures_test.cpp products_test.cpp recurrences_test.cpp row_operations_test.cpp scenario.cpp
+          training_test.cpp
   LIBRARIES ggml_test_support)
 set_tests_properties(ggml_operations PROPERTIES LABELS device)
 

@@ -9,7 +9,7 @@
 
 namespace {
 
-constexpr size_t max_nodes = 256;
+constexpr size_t max_nodes = 512;
 
 ggml_context_ptr new_context() {
   return ggml_context_ptr(ggml_init({.mem_size = 1 << 20, .mem_buffer = {}, .no_alloc = true}));

@@ -5,6 +5,7 @@ tandem_add_test(ggml_plan_test
     graph_builder.cpp
     manual_test.cpp
     newer_ops_test.cpp
+    pictures_test.cpp
     selection_test.cpp
     symbolic_run.cpp
   LIBRARIES ggml_general_kernels ggml_planner ggml_tuned_kernels tandem tandem_headers)

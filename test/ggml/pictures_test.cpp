@@ -1,0 +1,330 @@
+// Small graphs of the forms that stable-diffusion.cpp builds.
+#include "comparison.hpp"
+#include "tandem_backend.hpp"
+
+#include <gtest/gtest.h>
+
+#include <algorithm>
+#include <cmath>
+
+namespace {
+
+constexpr ggml_type f32 = GGML_TYPE_F32, f16 = GGML_TYPE_F16;
+/// Both sides round to halves several times over.
+constexpr double half_rounding = 5e-6;
+
+struct flags {
+  bool flash = false, direct = false;
+};
+
+/// The layers of a diffusion model, with weights that keep values near 1.
+struct network {
+  scenario &s;
+  flags use = {};
+  ggml_type format = f16;
+
+  ggml_tensor *vector(int64_t length, interval range = {}) const {
+    return s.weight(f32, {length}, range);
+  }
+  ggml_tensor *per_channel(ggml_tensor *values) const {
+    return ggml_reshape_4d(s, values, 1, 1, values->ne[0], 1);
+  }
+  ggml_tensor *reordered(ggml_tensor *x, int a, int b, int c, int d) const {
+    return ggml_cont(s, ggml_permute(s, x, a, b, c, d));
+  }
+  static interval range_for(int64_t depth) {
+    const float bound = std::sqrt(3.0F / static_cast<float>(depth));
+    return {-bound, bound};
+  }
+
+  ggml_tensor *linear(ggml_tensor *x, int64_t width) const {
+    ggml_tensor *weights = s.weight(format, {x->ne[0], width}, range_for(x->ne[0]));
+    return ggml_add_inplace(s, ggml_mul_mat(s, weights, x), vector(width));
+  }
+
+  ggml_tensor *convolve(ggml_tensor *x, int64_t channels, int size = 3, int stride = 1) const {
+    ggml_tensor *filters =
+        s.weight(f16, {size, size, x->ne[2], channels}, range_for(x->ne[2] * size * size));
+    const int border = (size - 1) / 2;
+    x = (use.direct ? ggml_conv_2d_direct : ggml_conv_2d)(s, filters, x, stride, stride, border,
+                                                          border, 1, 1);
+    return ggml_add_inplace(s, x, per_channel(vector(channels)));
+  }
+
+  ggml_tensor *group_norm(ggml_tensor *x) const {
+    x = ggml_mul_inplace(s, ggml_group_norm(s, x, 8, 1e-6F),
+                         per_channel(vector(x->ne[2], {0.5, 1.5})));
+    return ggml_add_inplace(s, x, per_channel(vector(x->ne[2])));
+  }
+
+  ggml_tensor *layer_norm(ggml_tensor *x) const {
+    x = ggml_mul_inplace(s, ggml_norm(s, x, 1e-5F), vector(x->ne[0], {0.5, 1.5}));
+    return ggml_add_inplace(s, x, vector(x->ne[0]));
+  }
+
+  /// Of a timestep. It also makes the graph one that works on pictures.
+  ggml_tensor *embedding() const {
+    return ggml_timestep_embedding(s, s.input(f32, {1}, {0, 9}), 64, 10000);
+  }
+
+  ggml_tensor *split_heads(ggml_tensor *x, int64_t heads) const {
+    return ggml_reshape_4d(s, x, x->ne[0] / heads, heads, x->ne[1], x->ne[2]);
+  }
+
+  ggml_tensor *scores(ggml_tensor *queries, ggml_tensor *keys, ggml_tensor *mask = nullptr) const {
+    const float scale = 1 / std::sqrt(static_cast<float>(keys->ne[0]));
+    ggml_tensor *x = ggml_scale_inplace(s, ggml_mul_mat(s, keys, queries), scale);
+    return ggml_soft_max_inplace(s, mask ? ggml_add_inplace(s, x, mask) : x);
+  }
+
+  ggml_tensor *attend(ggml_tensor *queries, ggml_tensor *keys, ggml_tensor *values, int64_t heads,
+                      ggml_tensor *mask = nullptr) const {
+    const auto by_head = [&](ggml_tensor *x) {
+      return reordered(split_heads(x, heads), 0, 2, 1, 3);
+    };
+    ggml_tensor *mixed = nullptr;
+    if (use.flash) {
+      const float scale = std::sqrt(static_cast<float>(heads) / static_cast<float>(keys->ne[0]));
+      mixed = ggml_flash_attn_ext(s, by_head(queries), ggml_cast(s, by_head(keys), f16),
+                                  ggml_cast(s, by_head(values), f16), nullptr, scale, 0, 0);
+    } else {
+      ggml_tensor *transposed = reordered(split_heads(values, heads), 1, 2, 0, 3);
+      mixed = reordered(ggml_mul_mat(s, transposed, scores(by_head(queries), by_head(keys), mask)),
+                        0, 2, 1, 3);
+    }
+    return ggml_reshape(s, mixed, queries);
+  }
+
+  /// One of `count` equal parts of each row.
+  ggml_tensor *part(ggml_tensor *x, int index, int count) const {
+    const int64_t width = x->ne[0] / count;
+    return ggml_view_3d(s, x, width, x->ne[1], x->ne[2], x->nb[1], x->nb[2],
+                        index * width * x->nb[0]);
+  }
+
+  ggml_tensor *residual_block(ggml_tensor *x, ggml_tensor *time, int64_t channels) const {
+    ggml_tensor *h = convolve(ggml_silu_inplace(s, group_norm(x)), channels);
+    h = ggml_add(s, h, per_channel(linear(ggml_silu(s, time), channels)));
+    h = convolve(ggml_silu_inplace(s, group_norm(h)), channels);
+    return ggml_add(s, h, x->ne[2] == channels ? x : convolve(x, channels, 1));
+  }
+
+  ggml_tensor *spatial_transformer(ggml_tensor *picture, ggml_tensor *prompt) const {
+    const int64_t width = picture->ne[2];
+    ggml_tensor *x = reordered(convolve(group_norm(picture), width, 1), 1, 2, 0, 3);
+    x = ggml_reshape_3d(s, x, width, picture->ne[0] * picture->ne[1], picture->ne[3]);
+    for (const bool sees_prompt : {false, true}) {
+      ggml_tensor *normed = layer_norm(x), *seen = sees_prompt ? prompt : normed;
+      x = ggml_add(
+          s,
+          linear(attend(linear(normed, width), linear(seen, width), linear(seen, width), 2), width),
+          x);
+    }
+    ggml_tensor *both = linear(layer_norm(x), 2 * width);
+    ggml_tensor *gated =
+        ggml_mul(s, part(both, 0, 2), ggml_gelu_inplace(s, ggml_cont(s, part(both, 1, 2))));
+    x = reordered(ggml_add(s, linear(gated, width), x), 1, 0, 2, 3);
+    return ggml_add(s, convolve(ggml_reshape(s, x, picture), width, 1), picture);
+  }
+
+  ggml_tensor *unet(extents size) const {
+    ggml_tensor *time = linear(embedding(), 64), *prompt = s.input(f32, {48, 13, size.w});
+    ggml_tensor *skip = convolve(s.input(f32, size), 32);
+    ggml_tensor *x =
+        spatial_transformer(residual_block(convolve(skip, 32, 3, 2), time, 80), prompt);
+    x = convolve(ggml_upscale(s, x, 2, GGML_SCALE_MODE_NEAREST), 16);
+    x = residual_block(ggml_concat(s, x, skip, 2), time, 48);
+    return convolve(ggml_silu_inplace(s, group_norm(x)), 3);
+  }
+
+  /// Text and patches have weights of their own, and attend together.
+  ggml_tensor *joint_block(std::array<ggml_tensor *, 2> streams, ggml_tensor *time) const {
+    const int64_t width = streams[0]->ne[0];
+    ggml_tensor *terms = linear(ggml_silu(s, time), 3 * width);
+    const auto term = [&](int index) { return ggml_cont(s, part(terms, index, 3)); };
+    const auto modulated = [&](ggml_tensor *x) {
+      x = ggml_norm(s, x, 1e-6F);
+      return ggml_add(s, ggml_add(s, x, ggml_mul(s, x, term(0))), term(1));
+    };
+    std::array<ggml_tensor *, 3> joined{};
+    for (ggml_tensor *x : streams) {
+      ggml_tensor *all = ggml_reshape_4d(s, linear(modulated(x), 3 * width), width, 3, x->ne[1], 1);
+      all = reordered(all, 0, 3, 1, 2);
+      for (int i = 0; i < 3; ++i) {
+        ggml_tensor *one = ggml_view_2d(s, all, width, x->ne[1], all->nb[1], i * all->nb[3]);
+        if (i == 1)
+          one = ggml_reshape(s, ggml_rms_norm(s, split_heads(one, 2), 1e-6F), one);
+        joined[i] = joined[i] ? ggml_concat(s, joined[i], one, 1) : one;
+      }
+    }
+    ggml_tensor *mixed = attend(joined[0], joined[1], joined[2], 2);
+    mixed = ggml_view_2d(s, mixed, width, streams[1]->ne[1], mixed->nb[1],
+                         streams[0]->ne[1] * mixed->nb[1]);
+    ggml_tensor *x = ggml_add(s, streams[1], ggml_mul(s, linear(mixed, width), term(2)));
+    ggml_tensor *hidden = ggml_gelu_inplace(s, linear(modulated(x), 2 * width));
+    return ggml_add(s, x, ggml_mul(s, linear(hidden, width), term(2)));
+  }
+};
+
+TEST(pictures, unet_with_and_without_the_hosts_flags) {
+  for (const flags use : {flags{}, flags{.flash = true, .direct = true}})
+    expect_as_reference(half_rounding,
+                        [&](scenario &s) { s.run({network{s, use}.unet({14, 10, 4, 1})}); });
+}
+
+TEST(pictures, unet_on_a_batch) {
+  expect_as_reference(half_rounding, [](scenario &s) { s.run({network{s}.unet({6, 4, 4, 2})}); });
+}
+
+TEST(pictures, joint_transformer_in_each_kind_of_format) {
+  for (const ggml_type format : {f16, f32, GGML_TYPE_BF16, GGML_TYPE_Q8_0})
+    expect_as_reference(format == f16 || format == f32 ? half_rounding : tolerance::chain,
+                        [&](scenario &s) {
+                          const network net{s, {}, format};
+                          ggml_tensor *patches = net.convolve(s.input(f32, {12, 10, 16}), 64, 2, 2);
+                          patches = net.reordered(ggml_reshape_2d(s, patches, 30, 64), 1, 0, 2, 3);
+                          s.run({net.joint_block({net.linear(s.input(f32, {96, 11}), 64), patches},
+                                                 net.embedding())});
+                        });
+}
+
+TEST(pictures, attention_for_each_head_size) {
+  for (const int64_t size : {40, 64, 80, 160, 512})
+    expect_as_reference(half_rounding, [&](scenario &s) {
+      const network net{s};
+      const int64_t heads = size > 64 ? 1 : 2,
+                    keys = size == 64 ? 64 : s.pick(size > 80 ? 130 : 260, 280);
+      const auto rows = [&](int64_t count) { return s.input(f32, {size * heads, count}, {-2, 2}); };
+      s.run({net.embedding(),
+             net.attend(rows(size == 40 ? 150 : 20), rows(keys), rows(keys), heads)});
+    });
+}
+
+TEST(pictures, attention_with_a_mask) {
+  for (const int64_t mask_rows : {1, 20})
+    expect_as_reference(half_rounding, [&](scenario &s) {
+      const network net{s};
+      const auto rows = [&](int64_t count) { return s.input(f32, {64, count}); };
+      s.run({net.embedding(),
+             net.attend(rows(20), rows(35), rows(35), 2, s.input(f32, {35, mask_rows}, {-4, 4}))});
+    });
+}
+
+TEST(pictures, products_of_each_block_size) {
+  // Rows, depth and columns that get large blocks, split depths and ragged edges.
+  for (const extents size :
+       {extents{500, 1984, 100}, extents{120, 2112, 126}, extents{250, 72, 131}})
+    expect_as_reference(half_rounding, [&](scenario &s) {
+      const network net{s};
+      ggml_tensor *product = net.linear(s.input(f32, {size.y, size.x}), size.z);
+      s.run({net.embedding(), ggml_add(s, product, s.input(f32, {size.z, size.x}))});
+    });
+}
+
+TEST(pictures, full_size_layers_fill_a_gpu) {
+  if (!tandem_has_gpu())
+    GTEST_SKIP() << "needs a GPU";
+  expect_as_reference(half_rounding, [](scenario &s) {
+    const network net{s};
+    const auto rows = [&](int64_t count) { return s.input(f32, {160, count}, {-2, 2}); };
+    s.run({net.embedding(), net.linear(net.layer_norm(s.input(f32, {1024, 4090})), 1024),
+           net.convolve(net.group_norm(s.input(f32, {128, 125, 128})), 132),
+           net.attend(rows(2000), rows(2100), rows(2100), 4)});
+  });
+}
+
+TEST(pictures, convolution_split_within_its_window) {
+  expect_as_reference(half_rounding, [](scenario &s) {
+    s.run({network{s}.convolve(s.input(f32, {5, 6, 320}), 12)});
+  });
+}
+
+TEST(pictures, scores_and_windows_are_right_when_they_are_read) {
+  expect_as_reference(half_rounding, [](scenario &s) {
+    const network net{s};
+    ggml_tensor *filters = s.weight(f16, {3, 3, 4, 8}, {});
+    ggml_tensor *windows =
+        ggml_im2col(s, filters, s.input(f32, {6, 5, 4}), 1, 1, 1, 1, 1, 1, true, f16);
+    ggml_tensor *keys =
+        ggml_mul_mat(s, ggml_reshape_2d(s, windows, 36, 30), ggml_reshape_2d(s, filters, 36, 8));
+    ggml_tensor *scores = net.scores(s.input(f32, {8, 12}), ggml_cont(s, ggml_transpose(s, keys)));
+    s.run({ggml_mul_mat(s, keys, scores), scores, windows});
+  });
+}
+
+TEST(pictures, a_write_through_one_view_shows_in_another) {
+  expect_as_reference(tolerance::coarse_rounding, [](scenario &s) {
+    ggml_tensor *x = ggml_group_norm(s, s.input(f32, {6, 5, 8}), 2, 1e-6F);
+    ggml_tensor *start = ggml_scale_inplace(s, ggml_view_1d(s, x, 40, 0), 3);
+    s.run({ggml_neg(s, start), ggml_sqr(s, x)});
+  });
+}
+
+// ggml's CPU backend overflows on these, so it gets them smaller, and its results are enlarged.
+TEST(pictures, values_beyond_the_range_of_halves_stay_finite) {
+  using layer = ggml_tensor *(*)(scenario &, ggml_tensor *);
+  const layer convolution = [](scenario &s, ggml_tensor *x) {
+    return ggml_conv_2d(s, s.weight(f16, {3, 3, 16, 8}, {}), ggml_reshape_3d(s, x, 20, 20, 16), 1,
+                        1, 1, 1, 1, 1);
+  };
+  const layer product = [](scenario &s, ggml_tensor *x) {
+    return ggml_mul_mat(s, s.weight(f16, {64, 8}, {}), x);
+  };
+  const layer values = [](scenario &s, ggml_tensor *x) {
+    return network{s}.attend(s.input(f32, {64, 9}), s.input(f32, {64, 100}), x, 1);
+  };
+  for (const layer apply : {convolution, product, values})
+    expect_as_reference(half_rounding, [&](scenario &s) {
+      constexpr float huge = 1 << 22;
+      const float before = s.is_reference() ? 1 : huge;
+      // The later rows are larger, so that blocks of them get different scales.
+      ggml_tensor *x =
+          ggml_mul(s, s.input(f32, {64, 100}),
+                   s.input(f32, {1, 100}, [](int64_t row) { return row < 64 ? 0.25F : 1; }));
+      s.run({network{s}.embedding(),
+             ggml_scale(s, apply(s, ggml_scale(s, x, before)), huge / before)});
+    });
+}
+
+TEST(pictures, queries_or_keys_beyond_the_range_of_halves) {
+  for (const float range : {1e6F, 1e-1F})
+    expect_as_reference(tolerance::product, [&](scenario &s) {
+      const network net{s};
+      const float other = 1e5F / range;
+      ggml_tensor *queries = s.input(f32, {8, 9}, {-range, range}),
+                  *keys = s.input(f32, {8, 70}, {-other, other});
+      s.run({net.embedding(), net.attend(queries, keys, s.input(f32, {8, 70}), 1)});
+    });
+}
+
+TEST(pictures, a_buffer_larger_than_the_device_is_granted) {
+  const ggml_backend_ptr backend(ggml_backend_init_by_name("Tandem0", nullptr));
+  const ggml_context_ptr context(
+      ggml_init({.mem_size = 1 << 20, .mem_buffer = {}, .no_alloc = true}));
+  ggml_tensor *unused = ggml_new_tensor_3d(context.get(), f32, 1 << 19, 1 << 19, 2);
+  ggml_tensor *picture = ggml_new_tensor_3d(context.get(), f32, 2, 1, 1);
+  ggml_tensor *normed = ggml_group_norm(context.get(), picture, 1, 0);
+  const ggml_backend_buffer_ptr buffer(
+      ggml_backend_alloc_ctx_tensors(context.get(), backend.get()));
+  ASSERT_NE(buffer, nullptr);
+
+  std::array<float, 2> values{3, 7};
+  const size_t far = ggml_nbytes(unused) / 2;
+  ggml_backend_buffer_clear(buffer.get(), 0);
+  ggml_backend_tensor_set(unused, values.data(), far, sizeof values);
+  ggml_backend_tensor_set(picture, values.data(), 0, sizeof values);
+  ggml_cgraph *graph = ggml_new_graph(context.get());
+  ggml_build_forward_expand(graph, normed);
+  ASSERT_EQ(ggml_backend_graph_compute(backend.get(), graph), GGML_STATUS_SUCCESS);
+  ggml_backend_tensor_get(normed, values.data(), 0, sizeof values);
+  EXPECT_NEAR(values[0], -1, 1e-5);
+  EXPECT_NEAR(values[1], 1, 1e-5);
+
+  std::vector<float> around(1024), expected(1024);
+  expected[512] = 3;
+  expected[513] = 7;
+  ggml_backend_tensor_get(unused, around.data(), far - 2048, 4096);
+  EXPECT_EQ(around, expected);
+}
+
+} // namespace

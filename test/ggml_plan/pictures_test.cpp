@@ -1,0 +1,79 @@
+// Plans for layers of Stable Diffusion at their real sizes.
+#include "graph_builder.hpp"
+#include "plan/picture/picture_plan.hpp"
+
+#include <gmock/gmock.h>
+
+#include <algorithm>
+
+namespace tandem::ggml::testing {
+namespace {
+
+using ::testing::Contains;
+using ::testing::IsSupersetOf;
+
+constexpr int64_t mebibyte = 1 << 20;
+constexpr int64_t side = 128, pixels = side * side, channels = 320, heads = 8;
+
+/// The first level of a UNet for 1024 x 1024 pixels, cut down to a convolution and an attention.
+struct unet_level {
+  graph_builder build;
+  tensor_id windows, scores;
+
+  unet_level() {
+    const tensor_id normed = build.node("GROUP_NORM", {build.leaf({side, side, channels, 1})});
+    build[normed].parameters.words = {32, std::bit_cast<int32_t>(1e-6F)};
+    const tensor_id filters = build.weight({3, 3, channels, channels}, element_type::f16);
+    windows = build.node("IM2COL", {filters, build.node("SILU", {normed})},
+                         {9 * channels, side, side, 1});
+    build[windows].parameters.words = {1, 1, 1, 1, 1, 1, 1};
+    const tensor_id picture = build.node("MUL_MAT",
+                                         {build.reshape(windows, {9 * channels, pixels, 1, 1}),
+                                          build.reshape(filters, {9 * channels, channels, 1, 1})},
+                                         {pixels, channels, 1, 1});
+
+    const index4 by_head{channels / heads, pixels, heads, 1};
+    scores = build.node("MUL_MAT", {build.leaf(by_head), build.leaf(by_head)},
+                        {pixels, pixels, heads, 1});
+    const tensor_id weights = build.node("SOFT_MAX", {scores});
+    build[weights].parameters.words = {std::bit_cast<int32_t>(0.2F)};
+    const tensor_id values = build.reshape(picture, {pixels, channels / heads, heads, 1});
+    build[build.node("MUL_MAT", {values, weights}, by_head)].is_output = true;
+  }
+};
+
+TEST(pictures, a_norm_a_convolution_and_an_attention_are_a_step_each) {
+  EXPECT_THAT(summarise(unet_level().build.finish()),
+              IsSupersetOf({"rows: GROUP_NORM SILU", "product: IM2COL MUL_MAT",
+                            "attention: MUL_MAT SOFT_MAX MUL_MAT"}));
+}
+
+TEST(pictures, scores_and_windows_take_no_memory_with_either_kind_of_kernel) {
+  const unet_level level;
+  graph work = level.build.finish();
+  const std::vector<bool> in_place = picture::tensors_in_place(work);
+  EXPECT_FALSE(in_place[level.windows]);
+  EXPECT_FALSE(in_place[level.scores]);
+  // The windows alone would take 180 MiB, and the scores 8 GiB.
+  for (const plan_limits &limits : {tuned_limits(), plan_limits{}})
+    EXPECT_LT(make_plan(work, limits).scratch_bytes, 100 * mebibyte);
+}
+
+TEST(pictures, scores_that_the_host_reads_are_computed_and_put_in_their_place) {
+  unet_level level;
+  level.build[level.scores].is_output = true;
+  graph work = level.build.finish();
+  EXPECT_TRUE(picture::tensors_in_place(work)[level.scores]);
+  EXPECT_THAT(summarise(work), Contains("general: SOFT_MAX"));
+}
+
+TEST(pictures, a_language_model_stays_where_the_host_put_it) {
+  graph_builder build;
+  build.llama_layer(build.leaf({graph_builder::width, 512, 1, 1}), {.tokens = 512});
+  graph work = build.finish();
+  EXPECT_FALSE(picture::make_plan(work, tuned_limits()));
+  EXPECT_EQ(std::ranges::count(picture::tensors_in_place(work), false), 0);
+}
+
+} // namespace
+} // namespace tandem::ggml::testing
