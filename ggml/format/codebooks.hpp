@@ -60,4 +60,17 @@ template <class Lookup> void learn_codebooks(Lookup decoder_of) {
   }(weight_formats{});
 }
 
+/// A host's `from_float` for one type.
+using row_encoder = void (*)(const float *values, void *blocks, std::int64_t count);
+
+/// How ggml's CPU backend rounds to Q8_0 depends on its build: with vectors, ties go to even codes.
+inline bool host_rounds_ties_to_even = true;
+
+inline void learn_rounding(row_encoder to_q8_0) {
+  const float values[q8_0::block_weights] = {127, 0.5F};
+  alignas(4) std::uint8_t block[q8_0::block_bytes] = {};
+  to_q8_0(values, block, q8_0::block_weights);
+  host_rounds_ties_to_even = block[q8_0::factor_bytes + 1] == 0;
+}
+
 } // namespace tandem::ggml

@@ -65,8 +65,18 @@ struct type_traits {
   void (*to_float)(const void *, float *, int64_t);
 };
 
+/// Only its start.
+struct cpu_type_traits {
+  void (*from_float)(const float *, void *, int64_t);
+};
+
 struct device;
 struct registry;
+
+struct event {
+  device *owner;
+  void *context;
+};
 
 struct buffer_type {
   const char *(*name)(buffer_type *);
@@ -127,11 +137,13 @@ struct backend_access {
 };
 
 struct backend_execution {
-  void *copy_async = nullptr;
+  bool (*copy_async)(backend *source, backend *destination, const tensor *from, tensor *to);
   void (*synchronize)(backend *);
   std::array<void *, 4> plans{};
   status (*compute)(backend *, graph *);
-  void *record_event = nullptr, *wait_for_event = nullptr, *optimise = nullptr;
+  void (*record_event)(backend *, event *);
+  void (*wait_for_event)(backend *, event *);
+  void *optimise = nullptr;
 };
 
 template <class Slots> struct backend_with {
@@ -165,8 +177,10 @@ struct device {
   void *wrap_host_memory = nullptr;
   bool (*supports_op)(device *, const tensor *);
   bool (*supports_buffers)(device *, buffer_type *);
-  void *offload_op = nullptr;
-  std::array<void *, 3> events{};
+  bool (*offload_op)(device *, const tensor *);
+  event *(*make_event)(device *);
+  void (*free_event)(device *, event *);
+  void (*synchronize_event)(device *, event *);
   registry *owner = nullptr;
   void *context = nullptr;
 };

@@ -38,6 +38,33 @@ abi::status compute(abi::backend *backend, abi::graph *source) {
   return status;
 }
 
+// Declining leaves the host to wait for both sides, and to copy through its own memory.
+bool copy_async(abi::backend *, abi::backend *, const abi::tensor *from, abi::tensor *to) {
+  device *source = holder_of(*from), *destination = holder_of(*to);
+  if (!source || !destination)
+    return false;
+  return logging_errors([&] {
+    const size_t bytes = host().tensor_bytes(from);
+    if (source == destination)
+      source->work.copy(to->data, from->data, bytes);
+    else
+      destination->work.fetch(to->data, source->work, from->data, bytes);
+    return true;
+  });
+}
+
+void record_event(abi::backend *backend, abi::event *event) {
+  logging_errors([&] { marker_of(event) = owner_of(backend).work.mark(); });
+}
+
+void wait_for_event(abi::backend *backend, abi::event *event) {
+  device &waiter = owner_of(backend);
+  if (event->owner->owner != waiter.entry.owner) // another library's
+    event->owner->synchronize_event(event->owner, event);
+  else if (event->owner != &waiter.entry)
+    logging_errors([&] { waiter.work.follow(marker_of(event)); });
+}
+
 constexpr abi::backend_access access{
     .name = [](abi::backend *backend) { return owner_of(backend).name.c_str(); },
     .free = destroy,
@@ -54,11 +81,14 @@ constexpr abi::backend_access access{
 };
 
 constexpr abi::backend_execution execution{
+    .copy_async = copy_async,
     .synchronize =
         [](abi::backend *backend) {
           logging_errors([&] { owner_of(backend).work.synchronize(); });
         },
     .compute = compute,
+    .record_event = record_event,
+    .wait_for_event = wait_for_event,
 };
 
 } // namespace

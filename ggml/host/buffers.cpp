@@ -112,6 +112,12 @@ abi::buffer *allocate_on_host(abi::buffer_type *type, size_t bytes) {
 
 } // namespace
 
+device *holder_of(const abi::tensor &tensor) {
+  abi::buffer *storage = storage_of(tensor);
+  const abi::buffer_type *type = storage ? state_of(storage).type : nullptr;
+  return type && type->allocate == allocate_on_device ? &device_of(type->owner) : nullptr;
+}
+
 void forget_sized_tensors() { has_sized_picture_op = false; }
 
 abi::buffer_type make_device_buffer_type(abi::device *owner) {

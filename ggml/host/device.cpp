@@ -5,6 +5,7 @@
 
 #include <cstdio>
 #include <set>
+#include <string_view>
 
 namespace tandem::ggml {
 namespace {
@@ -35,7 +36,7 @@ void list_properties(abi::device *entry, abi::device_properties *properties) {
                  .is_asynchronous = true,
                  .has_host_buffers = true,
                  .wraps_host_memory = false,
-                 .has_events = false,
+                 .has_events = true,
                  .loads_from_mapped_files = true};
   measure_memory(entry, &properties->free_bytes, &properties->total_bytes);
 }
@@ -58,7 +59,30 @@ bool supports_op(abi::device *entry, const abi::tensor *op) {
   });
 }
 
-abi::device make_entry(abi::registry *registry, device *context) {
+// Whether an op is worth sending its weights to the device each time that it runs.
+bool is_worth_offloading(abi::device *, const abi::tensor *op) {
+  constexpr int64_t fewest_tokens = 32;
+  const std::string_view name = host().op_name(op);
+  const int64_t tokens = name == "MUL_MAT"      ? op->extent[1]
+                         : name == "MUL_MAT_ID" ? op->extent[2]
+                                                : 0;
+  return tokens >= fewest_tokens;
+}
+
+abi::event *make_event(abi::device *entry) {
+  return logging_errors([&] { return new abi::event{entry, new marker}; });
+}
+
+void free_event(abi::device *, abi::event *event) {
+  delete &marker_of(event);
+  delete event;
+}
+
+void synchronize_event(abi::device *, abi::event *event) {
+  logging_errors([&] { wait_for(marker_of(event)); });
+}
+
+abi::device make_entry(abi::registry *registry, device *context, bool offloads) {
   return {
       .name = name_of,
       .description = description_of,
@@ -76,6 +100,10 @@ abi::device make_entry(abi::registry *registry, device *context) {
           [](abi::device *entry, abi::buffer_type *type) {
             return type == &device_of(entry).device_buffers;
           },
+      .offload_op = offloads ? is_worth_offloading : nullptr,
+      .make_event = make_event,
+      .free_event = free_event,
+      .synchronize_event = synchronize_event,
       .owner = registry,
       .context = context,
   };
@@ -87,7 +115,8 @@ device::device(abi::registry *registry, size_t index, std::unique_ptr<device_que
                const settings &chosen)
     : name("Tandem" + std::to_string(index)), host_buffer_name(name + "_Host"),
       prints_refusals(chosen.report != plan_report::none), work(std::move(queue), chosen.report),
-      entry(make_entry(registry, this)), device_buffers(make_device_buffer_type(&entry)),
-      host_buffers(make_host_buffer_type(&entry)) {}
+      entry(make_entry(registry, this, chosen.offloads)),
+      device_buffers(make_device_buffer_type(&entry)), host_buffers(make_host_buffer_type(&entry)) {
+}
 
 } // namespace tandem::ggml

@@ -24,9 +24,13 @@ struct device {
 
 inline device &device_of(abi::device *entry) { return *static_cast<device *>(entry->context); }
 
+inline marker &marker_of(abi::event *event) { return *static_cast<marker *>(event->context); }
+
 // buffers.cpp
 abi::buffer_type make_device_buffer_type(abi::device *owner);
 abi::buffer_type make_host_buffer_type(abi::device *owner);
+/// The Tandem device whose own memory holds the tensor, or null.
+device *holder_of(const abi::tensor &tensor);
 /// The tensors that this thread has asked the sizes of say nothing about its next buffer.
 void forget_sized_tensors();
 

@@ -32,6 +32,15 @@ struct recording {
   extension::graph launches;
 };
 
+struct queue_place {
+  sycl::event passed;
+};
+
+void wait_for(const marker &place) {
+  if (place)
+    sycl::event(place->passed).wait_and_throw();
+}
+
 struct device_queue::state {
   sycl::device device;
   device_identity identity;
@@ -94,15 +103,15 @@ std::vector<std::unique_ptr<device_queue>> device_queue::open_all(const settings
     if (!device.is_gpu() && !chosen.names_devices)
       continue;
     const bool is_automatic = chosen.kernels == kernel_choice::automatic;
-    queues.push_back(std::make_unique<device_queue>(std::make_unique<state>(
-        state{.device = device,
-              .identity = {device.get_info<sycl::info::device::name>(),
-                           device.get_info<extension::info::device::bus_id>(),
-                           device.get_info<sycl::info::device::global_mem_size>()},
-              .uses_tuned_kernels =
-                  is_automatic ? device.get_info<extension::info::device::has_matrix_units>()
-                               : chosen.kernels == kernel_choice::tuned,
-              .is_serial = is_automatic && device.is_cpu()})));
+    queues.push_back(std::make_unique<device_queue>(std::make_unique<state>(state{
+        .device = device,
+        .identity = {device.get_info<sycl::info::device::name>(),
+                     device.get_info<extension::info::device::bus_id>(),
+                     device.get_info<sycl::info::device::global_mem_size>()},
+        .uses_tuned_kernels = is_automatic
+                                  ? device.get_info<extension::info::device::has_matrix_units>()
+                                  : chosen.kernels == kernel_choice::tuned,
+        .is_serial = is_automatic && device.get_backend() == sycl::backend::ext_tandem_cpu})));
   }
   return queues;
 }
@@ -176,6 +185,15 @@ void device_queue::copy(void *to, const void *from, uint64_t bytes) {
 
 void device_queue::fill(uint8_t *to, uint8_t value, uint64_t bytes) {
   m_state->next_command().memset(to, value, bytes);
+}
+
+marker device_queue::mark() {
+  return std::make_shared<queue_place>(m_state->next_command().ext_oneapi_submit_barrier());
+}
+
+void device_queue::follow(const marker &place) {
+  if (place)
+    m_state->next_command().ext_oneapi_submit_barrier(place->passed);
 }
 
 void device_queue::run(const plan &steps) {

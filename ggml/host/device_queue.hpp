@@ -24,6 +24,12 @@ struct device_identity {
 /// A plan's launches, ready to be submitted as one.
 struct recording;
 
+/// A place in a queue. Null is a place that has been passed.
+using marker = std::shared_ptr<const struct queue_place>;
+
+/// Needs no lock on the marker's queue.
+void wait_for(const marker &place);
+
 /// A device and its one in-order queue, which is opened at first use. Everything happens in the
 /// order of the calls. Not thread-safe. Failures throw.
 class device_queue {
@@ -53,6 +59,11 @@ public:
   bool stage_write(uint8_t *to, const void *from, uint64_t bytes);
   void copy(void *to, const void *from, uint64_t bytes);
   void fill(uint8_t *to, uint8_t value, uint64_t bytes);
+
+  /// The place after all that has been submitted.
+  marker mark();
+  /// Later commands come after a place in any queue. The caller does not wait.
+  void follow(const marker &place);
 
   void run(const plan &steps);
   /// Waits for each step, and returns the seconds that each took from its submission.

@@ -6,6 +6,7 @@
 #include "plan/picture/picture_plan.hpp"
 
 #include <algorithm>
+#include <bit>
 #include <cstdio>
 #include <sstream>
 #include <utility>
@@ -20,6 +21,10 @@ int64_t with_headroom(int64_t bytes) {
 
 // Below this, launching the steps is as quick as launching a recording.
 constexpr size_t fewest_recorded_steps = 3;
+
+// A device may run this many copies ahead of the one that it feeds, as llama.cpp's batches do.
+constexpr size_t most_relays = 4;
+constexpr uint64_t largest_relay = uint64_t{32} << 20;
 
 } // namespace
 
@@ -97,6 +102,42 @@ void engine::copy(uint8_t *to, const uint8_t *from, uint64_t bytes) {
   expose(from, bytes);
   uint8_t *destination = expose(to, bytes); // which may move the source
   m_queue->copy(destination, m_lazy.translate(from), bytes);
+}
+
+// It holds one lock at a time, so two devices may fetch from each other.
+void engine::fetch(uint8_t *to, engine &source, const uint8_t *from, uint64_t bytes) {
+  for (uint64_t done = 0; done < bytes; done += largest_relay) {
+    const uint64_t piece = std::min(bytes - done, largest_relay);
+    relay through = take_relay(piece);
+    const marker filled = source.send(through, from + done, piece);
+    const std::scoped_lock hold(m_lock);
+    uint8_t *destination = expose(to + done, piece);
+    m_queue->follow(filled);
+    m_queue->copy(destination, through.memory, piece);
+    through.emptied = m_queue->mark();
+    m_relays.push_back(std::move(through));
+  }
+}
+
+engine::relay engine::take_relay(uint64_t bytes) {
+  const std::scoped_lock hold(m_lock);
+  if (m_relays.size() >= most_relays) {
+    relay oldest = std::move(m_relays.front());
+    m_relays.pop_front();
+    if (oldest.bytes >= bytes)
+      return oldest;
+    m_queue->release(oldest.memory);
+  }
+  const uint64_t room = std::bit_ceil(bytes);
+  return {m_queue->allocate_pinned(room), room};
+}
+
+marker engine::send(const relay &through, const uint8_t *from, uint64_t bytes) {
+  const std::scoped_lock hold(m_lock);
+  const uint8_t *address = expose(from, bytes);
+  m_queue->follow(through.emptied);
+  m_queue->copy(through.memory, address, bytes);
+  return m_queue->mark();
 }
 
 void engine::fill(uint8_t *to, uint8_t value, uint64_t bytes) {
@@ -245,6 +286,16 @@ void engine::synchronize() {
   m_queue->wait();
 }
 
+marker engine::mark() {
+  const std::scoped_lock hold(m_lock);
+  return m_queue->mark();
+}
+
+void engine::follow(const marker &place) {
+  const std::scoped_lock hold(m_lock);
+  m_queue->follow(place);
+}
+
 void engine::add_backend() {
   const std::scoped_lock hold(m_lock);
   ++m_backends;
@@ -252,8 +303,11 @@ void engine::add_backend() {
 
 void engine::remove_backend() {
   const std::scoped_lock hold(m_lock);
-  if (--m_backends == 0)
+  if (--m_backends == 0) {
     resize_scratch(0);
+    for (const relay &each : std::exchange(m_relays, {}))
+      m_queue->release(each.memory);
+  }
   m_queue->wait();
 }
 

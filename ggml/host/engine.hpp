@@ -8,6 +8,7 @@
 #include "host/plan_cache.hpp"
 #include "host/weight_layouts.hpp"
 
+#include <deque>
 #include <map>
 #include <mutex>
 
@@ -36,18 +37,32 @@ public:
   void read(const abi::tensor &from, uint64_t offset, void *to, uint64_t bytes, completion when);
   void copy(uint8_t *to, const uint8_t *from, uint64_t bytes);
   void fill(uint8_t *to, uint8_t value, uint64_t bytes);
+  /// Copies from another device, after its earlier work and before its later work. Does not wait.
+  void fetch(uint8_t *to, engine &source, const uint8_t *from, uint64_t bytes);
   /// Fills a whole buffer.
   void clear(uint8_t *memory, uint8_t value, uint64_t bytes);
 
   /// Submits a graph whose tensors lie in `buffers`, and does not wait for it.
   void compute(const abi::graph &source, const abi::buffer_type *buffers);
   void synchronize();
+  marker mark();
+  /// Later work comes after a place in the queue of any device.
+  void follow(const marker &place);
 
-  /// Plans and scratch memory are kept for as long as there is a backend.
+  /// Plans, relays and scratch memory are kept for as long as there is a backend.
   void add_backend();
   void remove_backend();
 
 private:
+  /// Pinned memory that a copy between devices passes through.
+  struct relay {
+    uint8_t *memory = nullptr;
+    uint64_t bytes = 0;
+    marker emptied = nullptr;
+  };
+
+  relay take_relay(uint64_t bytes);
+  marker send(const relay &through, const uint8_t *from, uint64_t bytes);
   uint8_t *expose(const uint8_t *address, uint64_t bytes);
   void give_real_addresses(graph &work);
   void run_timed(const cached_plan &found);
@@ -63,6 +78,7 @@ private:
   weight_layouts m_weights;
   lazy_memory m_lazy;
   std::map<element_type, const uint32_t *> m_grids;
+  std::deque<relay> m_relays; // the one that has been idle longest first
   uint8_t *m_scratch = nullptr;
   int64_t m_scratch_bytes = 0;
   int m_backends = 0;

@@ -63,6 +63,10 @@ void connect_to_host(const void *caller) {
   connected.has_compute_flag = scope.symbol("ggml_build_forward_select") != nullptr;
   learn_codebooks(
       [](element_type type) { return connected.type_traits(static_cast<int>(type))->to_float; });
+  // A CPU backend that is loaded as a library of its own hides this, and is built with vectors.
+  using lookup = const abi::cpu_type_traits *(*)(int type);
+  if (const auto traits = reinterpret_cast<lookup>(dlsym(scope, "ggml_get_type_traits_cpu")))
+    learn_rounding(traits(static_cast<int>(element_type::q8_0))->from_float);
 }
 
 const host_library &host() { return connected; }

@@ -47,6 +47,14 @@ settings read_settings() {
                                                              {"yes", plan_report::steps},
                                                              {"false", plan_report::none},
                                                              {"true", plan_report::steps}}),
+          .offloads = choose<bool>("TANDEM_GGML_OFFLOAD", {{"0", false},
+                                                           {"1", true},
+                                                           {"off", false},
+                                                           {"on", true},
+                                                           {"no", false},
+                                                           {"yes", true},
+                                                           {"false", false},
+                                                           {"true", true}}),
           .names_devices = !tidy_value("TANDEM_DEVICES").empty()};
 }
 

@@ -12,6 +12,7 @@ enum class plan_report : uint8_t { none, steps, times };
 struct settings {
   kernel_choice kernels = kernel_choice::automatic; ///< TANDEM_GGML_KERNELS
   plan_report report = plan_report::none;           ///< TANDEM_GGML_PLAN
+  bool offloads = false;                            ///< TANDEM_GGML_OFFLOAD
   bool names_devices = false;                       ///< TANDEM_DEVICES is not blank.
 };
 

@@ -1,5 +1,6 @@
 #include "kernels/movement.hpp"
 
+#include "format/codebooks.hpp"
 #include "kernels/element_access.hpp"
 #include "kernels/launch_shapes.hpp"
 #include "kernels/quantise_block.hpp"
@@ -42,6 +43,8 @@ uint8_t *destination_of(const scatter_rows &work, const index4 &at) {
 void scatter_blocks(const launcher &on, const scatter_rows &work) {
   index4 blocks = work.input.extent;
   blocks[0] /= cache_block;
+  // Only values of few bits tie often. The others give the same cache under every host.
+  const bool ties_to_even = host_rounds_ties_to_even && work.input.type != element_type::f32;
   for_each_point<class scatter_quantised_rows>(on, blocks, [=](const index4 &at) {
     uint8_t *block = destination_of(work, at);
     if (!block)
@@ -51,7 +54,8 @@ void scatter_blocks(const launcher &on, const scatter_rows &work) {
     for (int i = 0; i < cache_block; ++i)
       values[i] = load(work.input, {at[0] * cache_block + i, at[1], at[2], at[3]});
     visit_format_of(
-        work.output, [&](const auto &format) { quantise_block(format, values, block); },
+        work.output,
+        [&](const auto &format) { quantise_block(format, values, ties_to_even, block); },
         cache_formats{});
   });
 }

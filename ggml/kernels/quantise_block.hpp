@@ -58,12 +58,15 @@ template <class Format> affine fit_biased(const cache_values &values, cache_code
   return {scale};
 }
 
-inline affine fit_signed_bytes(const cache_values &values, cache_codes &codes) {
-  const float scale = sycl::fabs(extreme_of(values)) / 127;
-  const float inverse = inverse_or_zero(scale);
+inline affine fit_signed_bytes(const cache_values &values, cache_codes &codes, bool ties_to_even) {
+  const float largest = sycl::fabs(extreme_of(values)), scale = largest / 127;
+  // Which values tie depends on the last bit of this, so it is found as by ggml's two quantisers.
+  const float inverse = ties_to_even && largest != 0 ? 127 / largest : inverse_or_zero(scale);
 #pragma unroll
-  for (int i = 0; i < cache_block; ++i)
-    codes[i] = static_cast<int>(sycl::round(values[i] * inverse));
+  for (int i = 0; i < cache_block; ++i) {
+    const float level = values[i] * inverse;
+    codes[i] = static_cast<int>(ties_to_even ? sycl::rint(level) : sycl::round(level));
+  }
   return {scale};
 }
 
@@ -89,14 +92,15 @@ inline affine fit_levels(const codebook &levels, const cache_values &values, cac
 }
 
 template <class Format>
-void quantise_block(const Format &format, const cache_values &values, uint8_t *block) {
+void quantise_block(const Format &format, const cache_values &values, bool ties_to_even,
+                    uint8_t *block) {
   static_assert(Format::block_weights == cache_block && Format::factors_at == 0);
   cache_codes codes;
   affine fitted{};
   if constexpr (has_codebook<Format>)
     fitted = fit_levels(format.levels, values, codes);
   else if constexpr (Format::rule == level_rule::twos_complement)
-    fitted = fit_signed_bytes(values, codes);
+    fitted = fit_signed_bytes(values, codes, ties_to_even);
   else if constexpr (Format::has_offset)
     fitted = fit_range<Format>(values, codes);
   else

@@ -6,10 +6,10 @@ target_link_libraries(ggml_test_support PUBLIC llama_libraries PRIVATE tandem ta
 add_dependencies(ggml_test_support ggml-tandem)
 
 tandem_add_test(ggml_operations
-  SOURCES attention_test.cpp chains_test.cpp comparison.cpp data_movement_test.cpp
+  SOURCES attention_test.cpp chains_test.cpp comparison.cpp data_movement_test.cpp devices_test.cpp
           experts_test.cpp full_size_test.cpp hard_inputs_test.cpp images_test.cpp llama_graphs.cpp
-          pictures_test.cpp products_test.cpp recurrences_test.cpp row_operations_test.cpp scenario.cpp
-          training_test.cpp
+          pictures_test.cpp products_test.cpp random_pictures_test.cpp recurrences_test.cpp
+          row_operations_test.cpp scenario.cpp training_test.cpp
   LIBRARIES ggml_test_support)
 set_tests_properties(ggml_operations PROPERTIES LABELS device)
 
@@ -18,9 +18,15 @@ set_tests_properties(ggml_operations PROPERTIES LABELS device)
 foreach(kernels general tuned)
   add_test(NAME ggml_operations_${kernels} COMMAND ggml_operations --gtest_filter=-*full_size*)
   set_tests_properties(ggml_operations_${kernels}
-    PROPERTIES ENVIRONMENT TANDEM_GGML_KERNELS=${kernels})
+    PROPERTIES ENVIRONMENT "TANDEM_GGML_KERNELS=${kernels};TANDEM_GGML_OFFLOAD=1")
 endforeach()
 set_tests_properties(ggml_operations_general PROPERTIES LABELS device)
+
+# The second device only copies, so the backend needs no SPIR-V for this.
+add_test(NAME ggml_two_drivers COMMAND ggml_operations --gtest_filter=two_devices.*)
+set_tests_properties(ggml_two_drivers PROPERTIES
+  LABELS opencl FAIL_REGULAR_EXPRESSION SKIPPED ENVIRONMENT
+  "TANDEM_DEVICES=cpu,opencl;${opencl_vendors};LD_LIBRARY_PATH=${TANDEM_OPENCL_PREFIX}/lib")
 
 add_test(NAME ggml_gpu_code
   COMMAND ${TANDEM_PYTHON} ${CMAKE_CURRENT_SOURCE_DIR}/gpu_code_test.py $<TARGET_FILE:tandem_cli>
@@ -74,6 +80,8 @@ endfunction()
 foreach(shape tiny tiny-moe)
   add_tuned_model_test(logits_${shape}_tuned ${shape} q4_k_m --prompt 12 --decode 3 --limit 3e-3)
 endforeach()
+add_tuned_model_test(logits_offloaded tiny-moe q4_k_m --layers 2 --prompt 32 --decode 1 --limit 3e-3)
+set_property(TEST logits_offloaded APPEND PROPERTY ENVIRONMENT TANDEM_GGML_OFFLOAD=1)
 add_tuned_model_test(logits_qwen35_tuned qwen35 f16 --prompt 12 --decode 3 --limit 3e-3)
 
 # The graph that llama.cpp itself builds, where the planner's tests use an imitation.

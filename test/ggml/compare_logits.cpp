@@ -15,6 +15,7 @@ struct options {
   std::vector<std::string> devices{"Tandem0"};
   run_settings run;
   double limit = 0.02;
+  int layers = -1;
 };
 
 ggml_backend_dev_t find_device(const std::string &name) {
@@ -44,18 +45,19 @@ bool report_path(const char *path, std::span<const float> actual, std::span<cons
 
 bool check_device(ggml_backend_dev_t device, const options &options, const model_logits &expected) {
   std::printf("%s (%s)\n", ggml_backend_dev_name(device), ggml_backend_dev_description(device));
-  const loaded_model model(options.model, device);
+  const loaded_model model(options.model, device, options.layers);
   const model_logits actual = model.run(options.run);
   const size_t vocabulary = model.vocabulary_size();
   bool passed = report_path("prompt", actual.prompt, expected.prompt, vocabulary, options.limit);
   passed &=
       report_path("token by token", actual.decoded, expected.decoded, vocabulary, options.limit);
 
+  const bool holds_all = options.layers < 0;
   std::set<std::string> strays;
-  const bool repeatable = model.run(options.run, &strays) == actual;
+  const bool repeatable = model.run(options.run, holds_all ? &strays : nullptr) == actual;
   std::puts(repeatable ? "  a second run gives the same bits"
                        : "  FAILED: a second run gives other bits");
-  if (strays.empty())
+  if (holds_all && strays.empty())
     std::puts("  the whole graph ran on the device");
   for (const std::string &operation : strays)
     std::printf("  FAILED: %s ran elsewhere\n", operation.c_str());
@@ -98,6 +100,7 @@ int main(int argc, char **argv) try {
   app.add_option("--prompt", options.run.prompt_tokens, "Tokens in the batch")->check(token_count);
   app.add_option("--decode", options.run.decode_tokens, "Tokens after it")->check(token_count);
   app.add_option("--flash", options.run.flash_attention, "Flash attention: on or off");
+  app.add_option("--layers", options.layers, "Layers in device memory; -1 is all");
   app.add_option("--limit", options.limit, "The largest error that passes");
   CLI11_PARSE(app, argc, argv);
   std::setvbuf(stdout, nullptr, _IOLBF, 0);

@@ -42,11 +42,12 @@ void append_logits(llama_context *context, std::vector<llama_token> tokens, size
 
 } // namespace
 
-loaded_model::loaded_model(const std::string &path, ggml_backend_dev_t device) : m_device(device) {
+loaded_model::loaded_model(const std::string &path, ggml_backend_dev_t device, int layers)
+    : m_device(device) {
   std::array<ggml_backend_dev_t, 2> devices{device, nullptr};
   llama_model_params parameters = llama_model_default_params();
   parameters.devices = devices.data();
-  parameters.n_gpu_layers = device ? -1 : 0;
+  parameters.n_gpu_layers = device ? layers : 0;
   m_model.reset(llama_model_load_from_file(path.c_str(), parameters));
   if (!m_model)
     throw std::runtime_error("llama.cpp cannot load " + path);

@@ -23,8 +23,8 @@ struct model_logits {
 /// A model on one of ggml's devices, or on its CPU backend if the device is null.
 class loaded_model {
 public:
-  /// Throws if the file cannot be loaded.
-  loaded_model(const std::string &path, ggml_backend_dev_t device);
+  /// The device holds `layers` layers; -1 is all. Throws if the file cannot be loaded.
+  loaded_model(const std::string &path, ggml_backend_dev_t device, int layers = -1);
 
   size_t vocabulary_size() const;
 
