@@ -65,7 +65,7 @@ void connect_to_host(const void *caller) {
       [](element_type type) { return connected.type_traits(static_cast<int>(type))->to_float; });
   // A CPU backend that is loaded as a library of its own hides this, and is built with vectors.
   using lookup = const abi::cpu_type_traits *(*)(int type);
-  if (const auto traits = reinterpret_cast<lookup>(dlsym(scope, "ggml_get_type_traits_cpu")))
+  if (const auto traits = reinterpret_cast<lookup>(scope.symbol("ggml_get_type_traits_cpu")))
     learn_rounding(traits(static_cast<int>(element_type::q8_0))->from_float);
 }
 
