@@ -27,6 +27,17 @@ function(tandem_test_on_opencl target)
   set_property(GLOBAL APPEND PROPERTY tandem_opencl_programs $<TARGET_FILE:${target}>)
 endfunction()
 
+# A program holds code for three instruction sets, and picks the latest by itself.
+function(tandem_test_on_older_processors target)
+  if(CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64)
+    foreach(level x86-64 x86-64-v3)
+      add_test(NAME ${target}_on_${level} COMMAND ${target} ${ARGN})
+      set_tests_properties(${target}_on_${level} PROPERTIES
+                           ENVIRONMENT "TANDEM_DEVICES=cpu;TANDEM_MAX_ARCHITECTURE=${level}")
+    endforeach()
+  endif()
+endfunction()
+
 add_subdirectory(abi)
 add_subdirectory(acceptance)
 add_subdirectory(compiler)

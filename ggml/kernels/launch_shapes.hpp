@@ -13,6 +13,7 @@
 namespace tandem::ggml {
 
 constexpr int64_t usual_group_size = 256;
+constexpr int64_t one_cpu_vector = 16;
 
 constexpr int64_t pieces(int64_t total, int64_t piece) { return (total + piece - 1) / piece; }
 
@@ -80,7 +81,8 @@ struct row_team {
 /// Calls `body(row_team, index4)` in one work-group for each row of `extent`.
 template <class Name, class Body>
 void for_each_row(const launcher &on, const index4 &extent, Body body) {
-  const int64_t team = on.is_serial ? 1 : group_size_for(std::max<int64_t>(extent[0] / 4, 32), 512);
+  const int64_t team =
+      on.is_serial ? one_cpu_vector : group_size_for(std::max<int64_t>(extent[0] / 4, 32), 512);
   on.queue.parallel_for<Name>(task_range({1, extent[1], extent[2], extent[3]}, team),
                               [=](sycl::nd_item<3> item) {
                                 begin_kernel();

@@ -12,7 +12,7 @@ namespace tandem::ggml {
 
 struct launcher {
   sycl::queue &queue; ///< In order.
-  /// The items of a work-group take turns on one core, so that sharing a row among them is a loss.
+  /// A work-group runs on one core, so that sharing a row among more than a vector is a loss.
   bool is_serial;
 };
 

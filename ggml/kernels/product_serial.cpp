@@ -1,86 +1,203 @@
-// The product for a CPU. One work-item takes a block of the output, unpacks a stretch of each of
-// its rows once, and multiplies that by each column in loops that the compiler turns into vectors.
+// The product for a CPU. A work-item takes a block of the output, and works in vectors.
 #include "kernels/launch_shapes.hpp"
 #include "kernels/product_operands.hpp"
+#include "kernels/run_vectors.hpp"
 
 #include <sycl/ext/tandem/kernel_attributes.hpp>
 
 namespace tandem::ggml {
 namespace {
 
-constexpr int block_rows = 16;
-constexpr int block_columns = 16;
-constexpr int stretch_runs = 32;
-constexpr int64_t stretch_length = int64_t{stretch_runs} * run_length;
+constexpr int block_rows = 64;
+constexpr int block_columns = 256;
+constexpr int most_narrow_columns = 4;
 
-using stretch = float[stretch_runs][run_length];
-using run_vector = float __attribute__((vector_size(run_length * sizeof(float)), aligned(4)));
+// A whole block of any format.
+constexpr int stretch_runs = 16;
+constexpr int stretch_length = stretch_runs * run_length;
 
-// Chooses the format once for a whole stretch, where `read_run` would for each run.
-void read_stretch(const tensor_view &view, uint8_t *row, int64_t first, int runs, stretch &out) {
-  int done = 0;
-  visit_format_of(view, [&]<class Format>(const Format &format) {
-    if (view.stride[0] != Format::block_bytes)
-      return;
-    const int64_t whole = std::min<int64_t>(runs, (view.extent[0] - first) / run_length);
-    for (; done < whole; ++done)
-      unpack_run(format, row, first + int64_t{done} * run_length, out[done]);
-  });
-  for (; done < runs; ++done)
-    load_run(view, row, first + int64_t{done} * run_length, out[done]);
+constexpr int row_vectors = block_rows / run_length;
+constexpr int tile_columns = 6;
+
+bool is_packed_f32(const tensor_view &view) {
+  return view.type == element_type::f32 && view.stride[0] == sizeof(float);
 }
 
-float dot(const stretch &left, const stretch &right, int runs) {
-  run_vector sums = {};
-  for (int run = 0; run < runs; ++run)
-    sums += *reinterpret_cast<const run_vector *>(left[run]) *
-            *reinterpret_cast<const run_vector *>(right[run]);
-  float quarters[4];
-  for (int i = 0; i < 4; ++i)
-    quarters[i] = (sums[i] + sums[i + 8]) + (sums[i + 4] + sums[i + 12]);
-  return (quarters[0] + quarters[2]) + (quarters[1] + quarters[3]);
-}
+struct block {
+  const product &work;
+  product_operands operands;
+  int64_t first_row;
+  int64_t first_column;
+  int64_t rows = std::min<int64_t>(block_rows, work.output.extent[0] - first_row);
+  int64_t columns = std::min<int64_t>(block_columns, work.output.extent[1] - first_column);
 
-void multiply_block(const product &work, const product_operands &operands, int64_t first_row,
-                    int64_t first_column) {
-  const int64_t rows = std::min<int64_t>(block_rows, work.output.extent[0] - first_row);
-  const int64_t columns = std::min<int64_t>(block_columns, work.output.extent[1] - first_column);
-  const int64_t length = work.weights.extent[0];
-  float sums[block_columns][block_rows] = {};
-  alignas(64) stretch values[block_columns];
-  alignas(64) stretch weights;
-  for (int64_t first = 0; first < length; first += stretch_length) {
-    const auto runs =
-        static_cast<int>(pieces(std::min(length - first, stretch_length), run_length));
-    for (int64_t c = 0; c < columns; ++c)
-      for (int run = 0; run < runs; ++run)
-        load_run(work.input, operands.input + (first_column + c) * work.input.stride[1],
-                 first + int64_t{run} * run_length, values[c][run]);
-    for (int64_t r = 0; r < rows; ++r) {
-      read_stretch(work.weights, operands.weights + (first_row + r) * work.weights.stride[1], first,
-                   runs, weights);
-      for (int64_t c = 0; c < columns; ++c)
-        sums[c][r] += dot(weights, values[c], runs);
+  uint8_t *weights(int64_t row) const {
+    return operands.weights + (first_row + row) * work.weights.stride[1];
+  }
+  uint8_t *input(int64_t column) const {
+    return operands.input + (first_column + column) * work.input.stride[1];
+  }
+  void store(int64_t row, int64_t column, float sum) const {
+    store_result(work, operands, first_row + row, first_column + column, sum);
+  }
+};
+
+// Few columns: weights go from memory through registers, and are unpacked for each column anew.
+void multiply_narrow(const block &own) {
+  const tensor_view &weights = own.work.weights;
+  for (int64_t row = 0; row < own.rows; ++row) {
+    for (int64_t column = 0; column < own.columns; ++column) {
+      const auto *values = reinterpret_cast<const float *>(own.input(column));
+      // The sums take turns, so that none has to wait for the last addition.
+      run_vector sums[4] = {};
+      for_each_run_of(weights, own.weights(row), 0, weights.extent[0] / run_length,
+                      [&](int64_t index, run_vector run) {
+                        run = run * run_at<float>(values + index * run_length) + sums[0];
+                        sums[0] = sums[1];
+                        sums[1] = sums[2];
+                        sums[2] = sums[3];
+                        sums[3] = run;
+                      });
+      own.store(row, column, sum_of((sums[0] + sums[1]) + (sums[2] + sums[3])));
     }
   }
-  for (int64_t c = 0; c < columns; ++c)
-    for (int64_t r = 0; r < rows; ++r)
-      store_result(work, operands, first_row + r, first_column + c, sums[c][r]);
+}
+
+// Four perfect shuffles of the rows transpose a square of sixteen.
+template <size_t... I>
+void transpose(run_vector (&square)[run_length], std::index_sequence<I...> /*elements*/) {
+  constexpr size_t half = run_length / 2;
+#pragma unroll
+  for (int round = 0; round < 4; ++round) {
+    const run_vector before[] = {square[I]...};
+#pragma unroll
+    for (size_t row = 0; row < half; ++row) {
+      const run_vector a = before[row];
+      const run_vector b = before[row + half];
+      square[2 * row] = __builtin_shufflevector(a, b, (I / 2 + I % 2 * run_length)...);
+      square[2 * row + 1] = __builtin_shufflevector(a, b, (half + I / 2 + I % 2 * run_length)...);
+    }
+  }
+}
+
+// Many columns: a stretch of the weights is unpacked once, with the rows side by side in vectors.
+class wide_product {
+public:
+  wide_product(const block &own, bool has_many_registers)
+      : m_own(own), m_has_many_registers(has_many_registers) {}
+
+  void run() {
+    const int64_t length = m_own.work.weights.extent[0];
+    std::fill_n(m_sums[0], (m_own.columns + tile_columns) * row_vectors, run_vector{});
+    for (int64_t first = 0; first < length; first += stretch_length) {
+      m_first_run = first / run_length;
+      m_length = std::min<int64_t>(length - first, stretch_length);
+      unpack_weights();
+      for (int64_t column = 0; column < m_own.columns; column += tile_columns)
+        multiply_columns(column);
+    }
+    for (int64_t column = 0; column < m_own.columns; ++column)
+      for (int64_t row = 0; row < m_own.rows; ++row)
+        m_own.store(row, column, reinterpret_cast<const float *>(m_sums[column])[row]);
+  }
+
+private:
+  int64_t runs() const { return pieces(m_length, run_length); }
+  int64_t vectors() const { return pieces(m_own.rows, run_length); }
+
+  template <class List>
+  void read_line(const tensor_view &view, uint8_t *from, int line, List formats) {
+    for_each_run_of(
+        view, from, m_first_run, m_first_run + runs(),
+        [&](int64_t index, run_vector run) { m_lines[line][index - m_first_run] = run; }, formats);
+  }
+
+  // Past the block's edge, the last row or column stands in.
+  void unpack_weights() {
+    for (int64_t vector = 0; vector < vectors(); ++vector) {
+#pragma nounroll
+      for (int line = 0; line < run_length; ++line)
+        read_line(m_own.work.weights,
+                  m_own.weights(std::min(vector * run_length + line, m_own.rows - 1)), line,
+                  weight_formats{});
+      for (int64_t run = 0; run < runs(); ++run) {
+        run_vector square[run_length];
+#pragma unroll
+        for (int line = 0; line < run_length; ++line)
+          square[line] = m_lines[line][run];
+        transpose(square, std::make_index_sequence<run_length>());
+#pragma unroll
+        for (int k = 0; k < run_length; ++k)
+          m_weights[run * run_length + k][vector] = square[k];
+      }
+    }
+  }
+
+  void multiply_columns(int64_t first_column) {
+    const tensor_view &input = m_own.work.input;
+    const float *values[tile_columns];
+#pragma nounroll
+    for (int line = 0; line < tile_columns; ++line) {
+      uint8_t *column = m_own.input(std::min(first_column + line, m_own.columns - 1));
+      values[line] = reinterpret_cast<const float *>(column) + m_first_run * run_length;
+      if (!is_packed_f32(input)) {
+        read_line(input, column, line, format_list<f16, bf16>{});
+        values[line] = reinterpret_cast<const float *>(m_lines[line]);
+      }
+    }
+    if (m_has_many_registers && vectors() == row_vectors)
+      return multiply_tile<row_vectors>(values, first_column, 0);
+    for (int64_t vector = 0; vector < vectors(); ++vector)
+      multiply_tile<1>(values, first_column, vector);
+  }
+
+  template <int Vectors>
+  void multiply_tile(const float *const (&values)[tile_columns], int64_t first_column,
+                     int64_t first_vector) {
+    run_vector sums[tile_columns * Vectors] = {};
+#pragma unroll 2
+    for (int64_t k = 0; k < m_length; ++k)
+#pragma unroll
+      for (int i = 0; i < tile_columns * Vectors; ++i)
+        sums[i] += m_weights[k][first_vector + i % Vectors] * values[i / Vectors][k];
+#pragma unroll
+    for (int i = 0; i < tile_columns * Vectors; ++i)
+      m_sums[first_column + i / Vectors][first_vector + i % Vectors] += sums[i];
+  }
+
+  const block &m_own;
+  bool m_has_many_registers;
+  int64_t m_first_run = 0;
+  int64_t m_length = 0;
+  run_vector m_lines[run_length][stretch_runs];
+  run_vector m_weights[stretch_length][row_vectors];
+  run_vector m_sums[block_columns + tile_columns][row_vectors];
+};
+
+template <class Body> void for_each_block(sycl::queue &queue, const product &work, Body body) {
+  const index4 &extent = work.output.extent;
+  const index4 tasks{pieces(extent[0], block_rows), pieces(extent[1], block_columns), extent[2],
+                     extent[3]};
+  queue.parallel_for(task_range(tasks, 1), [=](sycl::nd_item<3> item) TANDEM_TARGETS(
+                                               "cpu") [[sycl::reqd_sub_group_size(1)]] {
+    begin_kernel();
+    const index4 task = task_of(item, work.output.extent[2]);
+    const product_operands operands = operands_of(work, task[2], task[3]);
+    if (operands.weights)
+      body({work, operands, task[0] * block_rows, task[1] * block_columns});
+  });
 }
 
 } // namespace
 
 void enqueue_serial(sycl::queue &queue, const product &work) {
-  const index4 &extent = work.output.extent;
-  const index4 tasks{pieces(extent[0], block_rows), pieces(extent[1], block_columns), extent[2],
-                     extent[3]};
-  queue.parallel_for(task_range(tasks, 1), [=](sycl::nd_item<3> item) TANDEM_TARGETS("cpu") {
-    begin_kernel();
-    const index4 task = task_of(item, work.output.extent[2]);
-    const product_operands operands = operands_of(work, task[2], task[3]);
-    if (operands.weights)
-      multiply_block(work, operands, task[0] * block_rows, task[1] * block_columns);
-  });
+  if (work.output.extent[1] <= most_narrow_columns && is_packed_f32(work.input) &&
+      work.input.extent[0] % run_length == 0)
+    return for_each_block(queue, work, [](const block &own) { multiply_narrow(own); });
+  const bool has_many_registers =
+      queue.get_device().get_info<sycl::info::device::native_vector_width_float>() >= run_length;
+  for_each_block(queue, work,
+                 [=](const block &own) { wide_product(own, has_many_registers).run(); });
 }
 
 } // namespace tandem::ggml

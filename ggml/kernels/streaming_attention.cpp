@@ -2,8 +2,10 @@
 // share out first the chunk's positions, to score them, and then the elements of the result.
 #include "kernels/streaming_attention.hpp"
 
-#include "kernels/element_access.hpp"
 #include "kernels/launch_shapes.hpp"
+#include "kernels/run_vectors.hpp"
+
+#include <sycl/ext/tandem/kernel_attributes.hpp>
 
 #include <limits>
 
@@ -13,15 +15,16 @@ namespace {
 constexpr int64_t chunk_length = 128;
 constexpr float masked = -std::numeric_limits<float>::infinity();
 
-class query_walk {
+// A work-item that `IsAlone` in its group works in vectors instead.
+template <bool IsAlone> class query_walk {
 public:
   static int64_t local_floats(const streaming_attention &work) {
-    return chunk_length + padded_key_size(work) + work.values.extent[0];
+    return chunk_length + padded_size(work.keys) + padded_size(work.values);
   }
 
   query_walk(const streaming_attention &work, const sycl::nd_item<3> &item, float *local)
       : m_work(work), m_team(item), m_at(task_of(item, work.queries.extent[2])), m_shares(local),
-        m_query(local + chunk_length), m_result(m_query + padded_key_size(work)),
+        m_query(local + chunk_length), m_result(m_query + padded_size(work.keys)),
         m_keys(head_of(work.keys)), m_values(head_of(work.values)),
         m_mask(work.mask.data ? work.mask.address(work.mask.wrap(m_at)) : nullptr),
         m_slope(sycl::exp2(work.slopes.log2_slope(m_at[2]))) {}
@@ -37,9 +40,8 @@ public:
   }
 
 private:
-  static int64_t padded_key_size(const streaming_attention &work) {
-    return pieces(work.keys.extent[0], run_length) * run_length;
-  }
+  static int64_t runs_in(const tensor_view &cache) { return pieces(cache.extent[0], run_length); }
+  static int64_t padded_size(const tensor_view &cache) { return runs_in(cache) * run_length; }
 
   uint8_t *head_of(const tensor_view &cache) const {
     const index4 &extent = m_work.queries.extent;
@@ -49,16 +51,45 @@ private:
 
   void start() {
     const tensor_view &queries = m_work.queries;
-    for (int64_t i = m_team.member; i < padded_key_size(m_work); i += m_team.size)
+    for (int64_t i = m_team.member; i < padded_size(m_work.keys); i += m_team.size)
       m_query[i] = i < queries.extent[0] ? load(queries, {i, m_at[1], m_at[2], m_at[3]}) : 0;
-    for (int64_t i = m_team.member; i < m_work.values.extent[0]; i += m_team.size)
+    for (int64_t i = m_team.member; i < padded_size(m_work.values); i += m_team.size)
       m_result[i] = 0;
     if (m_work.sinks.data) {
       const float sink = load(m_work.sinks, {m_at[2], 0, 0, 0});
       m_highest = sycl::fmax(m_highest, sink);
       m_total = sycl::exp(sink - m_highest);
     }
-    sycl::group_barrier(m_team.group);
+    synchronise();
+  }
+
+  float times_query(uint8_t *key) const
+    requires IsAlone
+  {
+    run_vector sums = {};
+    for_each_run_of(
+        m_work.keys, key, 0, runs_in(m_work.keys),
+        [&](int64_t index, run_vector run) {
+          sums += run * run_at<float>(m_query + index * run_length);
+        },
+        attended_formats{});
+    return sum_of(sums);
+  }
+
+  float times_query(uint8_t *key) const {
+    float sums[run_length] = {};
+    for (int64_t first = 0; first < m_work.keys.extent[0]; first += run_length) {
+      float run[run_length];
+      read_run(m_work.keys, key, first, run, attended_formats{});
+#pragma unroll
+      for (int i = 0; i < run_length; ++i)
+        sums[i] += run[i] * m_query[first + i];
+    }
+    float sum = 0;
+#pragma unroll
+    for (const float part : sums)
+      sum += part;
+    return sum;
   }
 
   // The cache may hold anything at a masked position, so it is not read there.
@@ -67,20 +98,7 @@ private:
     const float bias = m_mask ? m_slope * load(mask.type, m_mask + position * mask.stride[0]) : 0;
     if (bias == masked)
       return masked;
-    float sums[run_length] = {};
-    for (int64_t first = 0; first < m_work.keys.extent[0]; first += run_length) {
-      float key[run_length];
-      read_run(m_work.keys, m_keys + position * m_work.keys.stride[1], first, key,
-               attended_formats{});
-#pragma unroll
-      for (int i = 0; i < run_length; ++i)
-        sums[i] += key[i] * m_query[first + i];
-    }
-    float sum = 0;
-#pragma unroll
-    for (const float part : sums)
-      sum += part;
-    sum *= m_work.scale;
+    float sum = times_query(m_keys + position * m_work.keys.stride[1]) * m_work.scale;
     if (m_work.soft_cap != 0)
       sum = m_work.soft_cap * sycl::tanh(sum / m_work.soft_cap);
     return sum + bias;
@@ -92,7 +110,8 @@ private:
       m_shares[i] = score(first + i);
       highest = sycl::fmax(highest, m_shares[i]);
     }
-    highest = m_team.maximum(highest);
+    if constexpr (!IsAlone)
+      highest = m_team.maximum(highest);
     if (highest == masked)
       return;
 
@@ -103,13 +122,36 @@ private:
       total += m_shares[i];
     }
     const float decay = sycl::exp(m_highest - highest);
-    m_total = m_total * decay + m_team.sum(total);
+    m_total = m_total * decay + (IsAlone ? total : m_team.sum(total));
     m_highest = highest;
-    sycl::group_barrier(m_team.group);
-    visit_format_of(
-        m_work.values, [&](const auto &format) { add_values(format, first, count, decay); },
-        attended_formats{});
-    sycl::group_barrier(m_team.group);
+    synchronise();
+    if constexpr (IsAlone)
+      add_runs_of_values(first, count, decay);
+    else
+      visit_format_of(
+          m_work.values, [&](const auto &format) { add_values(format, first, count, decay); },
+          attended_formats{});
+    synchronise();
+  }
+
+  void synchronise() const {
+    if constexpr (!IsAlone)
+      sycl::group_barrier(m_team.group);
+  }
+
+  void add_runs_of_values(int64_t first, int64_t count, float decay) {
+    const tensor_view &values = m_work.values;
+    for (int64_t element = 0; element < values.extent[0]; ++element)
+      m_result[element] *= decay;
+    for (int64_t i = 0; i < count; ++i)
+      if (const float share = m_shares[i]; share != 0)
+        for_each_run_of(
+            values, m_values + (first + i) * values.stride[1], 0, runs_in(values),
+            [&](int64_t index, run_vector run) {
+              float *result = m_result + index * run_length;
+              store_run(result, run_at<float>(result) + share * run);
+            },
+            attended_formats{});
   }
 
   template <class Format>
@@ -147,12 +189,18 @@ void enqueue(const launcher &on, const streaming_attention &work) {
   const sycl::nd_range<3> range =
       task_range({1, extent[1], extent[2], extent[3]}, on.is_serial ? 1 : chunk_length);
   on.queue.submit([&](sycl::handler &handler) {
-    const sycl::local_accessor<float> local(sycl::range<1>(query_walk::local_floats(work)),
+    const sycl::local_accessor<float> local(sycl::range<1>(query_walk<false>::local_floats(work)),
                                             handler);
-    handler.parallel_for(range, [=](sycl::nd_item<3> item) {
-      begin_kernel();
-      query_walk(work, item, &local[0]).run();
-    });
+    if (on.is_serial)
+      handler.parallel_for(range, [=](sycl::nd_item<3> item) TANDEM_TARGETS("cpu")
+                                      [[sycl::reqd_sub_group_size(1)]] {
+                                        query_walk<true>(work, item, &local[0]).run();
+                                      });
+    else
+      handler.parallel_for(range, [=](sycl::nd_item<3> item) {
+        begin_kernel();
+        query_walk<false>(work, item, &local[0]).run();
+      });
   });
 }
 

@@ -30,7 +30,16 @@ add_library(tandem_compiler MODULE
   outline/report_error.cpp
   outline/run_passes.cpp
   outline/wide_copies.cpp
+  simd/accesses.cpp
+  simd/arithmetic.cpp
+  simd/calls.cpp
+  simd/control_plan.cpp
+  simd/lane_builder.cpp
+  simd/prepare.cpp
+  simd/private_memory.cpp
+  simd/shapes.cpp
   simd/uniformity.cpp
+  simd/widen.cpp
   target/amdgcn/entry.cpp
   target/amdgcn/library_calls.cpp
   target/amdgcn/link.cpp
@@ -40,11 +49,16 @@ add_library(tandem_compiler MODULE
   target/cpu/cut.cpp
   target/cpu/debug_variables.cpp
   target/cpu/group_function.cpp
+  target/cpu/instruction_sets.cpp
   target/cpu/item_function.cpp
+  target/cpu/lane_layout.cpp
   target/cpu/live_state.cpp
   target/cpu/lower.cpp
   target/cpu/portable_builtins.cpp
+  target/cpu/remarks.cpp
   target/cpu/tuning.cpp
+  target/cpu/variants.cpp
+  target/cpu/vector_maths.cpp
   target/gpu/atomics.cpp
   target/gpu/back_end.cpp
   target/gpu/entry.cpp

@@ -1,48 +1,74 @@
 #include "compiler/builtins.hpp"
 
-#include <llvm/ADT/StringSwitch.h>
+#include <llvm/IR/IRBuilder.h>
 #include <llvm/IR/InlineAsm.h>
 #include <llvm/IR/InstIterator.h>
-#include <llvm/IR/Instructions.h>
+#include <llvm/IR/Module.h>
 
 namespace tandem::compiler {
+namespace {
+
+constexpr llvm::StringLiteral prefix = "__tandem_";
+
+// In the order of the enumeration.
+constexpr llvm::StringLiteral names[] = {"kernel",
+                                         "target",
+                                         "architecture",
+                                         "architecture_is_exact",
+                                         "global_id",
+                                         "global_size",
+                                         "group_id",
+                                         "group_count",
+                                         "local_id",
+                                         "local_size",
+                                         "sub_group_width",
+                                         "sub_group_id",
+                                         "lane",
+                                         "lane_count",
+                                         "group_barrier",
+                                         "sub_group_barrier",
+                                         "shuffle",
+                                         "shuffle_xor",
+                                         "ballot",
+                                         "local_memory",
+                                         "group_scratch",
+                                         "group_variable",
+                                         "launch_scratch",
+                                         "device_global",
+                                         "specialization_constant",
+                                         "atomic",
+                                         "compare_exchange",
+                                         "fence",
+                                         "approximate",
+                                         "wait_for_predecessor",
+                                         "release_successor"};
+static_assert(std::size(names) == static_cast<size_t>(builtin::release_successor) + 1);
+
+} // namespace
 
 std::optional<builtin> declared_builtin(const llvm::Function &function) {
   llvm::StringRef name = function.getName();
-  if (!name.consume_front("__tandem_"))
+  const auto *found = name.consume_front(prefix) ? llvm::find(names, name) : std::end(names);
+  if (found == std::end(names))
     return std::nullopt;
-  return llvm::StringSwitch<std::optional<builtin>>(name)
-      .Case("kernel", builtin::kernel)
-      .Case("target", builtin::target)
-      .Case("architecture", builtin::architecture)
-      .Case("architecture_is_exact", builtin::architecture_is_exact)
-      .Case("global_id", builtin::global_id)
-      .Case("global_size", builtin::global_size)
-      .Case("group_id", builtin::group_id)
-      .Case("group_count", builtin::group_count)
-      .Case("local_id", builtin::local_id)
-      .Case("local_size", builtin::local_size)
-      .Case("sub_group_width", builtin::sub_group_width)
-      .Case("sub_group_id", builtin::sub_group_id)
-      .Case("lane", builtin::lane)
-      .Case("group_barrier", builtin::group_barrier)
-      .Case("sub_group_barrier", builtin::sub_group_barrier)
-      .Case("shuffle", builtin::shuffle)
-      .Case("shuffle_xor", builtin::shuffle_xor)
-      .Case("ballot", builtin::ballot)
-      .Case("local_memory", builtin::local_memory)
-      .Case("group_scratch", builtin::group_scratch)
-      .Case("group_variable", builtin::group_variable)
-      .Case("launch_scratch", builtin::launch_scratch)
-      .Case("device_global", builtin::device_global)
-      .Case("specialization_constant", builtin::specialization_constant)
-      .Case("atomic", builtin::atomic)
-      .Case("compare_exchange", builtin::compare_exchange)
-      .Case("fence", builtin::fence)
-      .Case("approximate", builtin::approximate)
-      .Case("wait_for_predecessor", builtin::wait_for_predecessor)
-      .Case("release_successor", builtin::release_successor)
-      .Default(std::nullopt);
+  return static_cast<builtin>(found - names);
+}
+
+llvm::Value *call_query(llvm::IRBuilderBase &builder, builtin which, std::optional<unsigned> axis) {
+  llvm::SmallVector<llvm::Value *> arguments;
+  if (axis)
+    arguments.push_back(builder.getInt32(*axis));
+  auto *type = llvm::FunctionType::get(
+      builder.getIntNTy(which < builtin::local_id ? 64 : 32),
+      llvm::SmallVector<llvm::Type *>(arguments.size(), builder.getInt32Ty()), false);
+  llvm::CallInst *call =
+      builder.CreateCall(builder.GetInsertBlock()->getModule()->getOrInsertFunction(
+                             (prefix + names[static_cast<size_t>(which)]).str(), type),
+                         arguments);
+  call->setDoesNotAccessMemory();
+  call->setDoesNotThrow();
+  call->addFnAttr(llvm::Attribute::WillReturn);
+  return call;
 }
 
 std::optional<builtin> called_builtin(const llvm::Value &value) {

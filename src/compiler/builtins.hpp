@@ -9,6 +9,7 @@
 namespace llvm {
 class CallInst;
 class Function;
+class IRBuilderBase;
 class Value;
 } // namespace llvm
 
@@ -29,6 +30,8 @@ enum class builtin : uint8_t {
   sub_group_width,
   sub_group_id,
   lane,
+  lane_count, ///< only the vectoriser calls it: how many of a vector's lanes have work-items
+
   group_barrier,
   sub_group_barrier,
   shuffle,
@@ -56,6 +59,10 @@ std::optional<builtin> called_builtin(const llvm::Value &value);
 
 /// Every call to a builtin in `function`, so that the caller can replace them as it goes.
 std::vector<std::pair<llvm::CallInst *, builtin>> builtin_calls(llvm::Function &function);
+
+/// Calls one of the queries for ids and sizes, which are `global_id` to `lane_count`.
+llvm::Value *call_query(llvm::IRBuilderBase &builder, builtin which,
+                        std::optional<unsigned> axis = std::nullopt);
 
 /// Whether several work-items must reach the builtin together.
 bool is_collective(builtin which);

@@ -29,11 +29,17 @@ static_assert(AT(first_group, 0, 8) && AT(end_group, 8, 8) && AT(local_size, 16,
               AT(local_memory, 32, 8) && AT(workspace, 40, 8));
 } // namespace of_cpu_work
 
+namespace of_cpu_groups {
+using type = tandem_cpu_groups;
+static_assert(sizeof(type) == 12);
+static_assert(AT(least_row, 0, 4) && AT(least_items, 4, 4) && AT(row_multiple, 8, 4));
+} // namespace of_cpu_groups
+
 namespace of_cpu_code {
 using type = tandem_cpu_code;
-static_assert(sizeof(type) >= 32);
+static_assert(sizeof(type) >= 48);
 static_assert(AT(size, 0, 4) && AT(instruction_set, 4, 4) && AT(group_bytes, 8, 8) &&
-              AT(item_bytes, 16, 8) && AT(entry, 24, 8));
+              AT(item_bytes, 16, 8) && AT(entry, 24, 8) && AT(lanes, 32, 4) && AT(groups, 36, 12));
 } // namespace of_cpu_code
 
 namespace of_hidden_argument {
@@ -69,7 +75,7 @@ static_assert(AT(data, 0, 8) && AT(release, 8, 8));
 
 namespace of_device_info {
 using type = tandem_device_info;
-static_assert(sizeof(type) >= 136);
+static_assert(sizeof(type) >= 144);
 static_assert(AT(size, 0, 4) && AT(type, 4, 4) && AT(driver, 8, 8) && AT(name, 16, 8) &&
               AT(vendor, 24, 8) && AT(driver_version, 32, 8) && AT(architecture, 40, 8) &&
               AT(bus_id, 48, 8) && AT(index, 56, 4) && AT(vendor_id, 60, 4) &&
@@ -78,7 +84,7 @@ static_assert(AT(size, 0, 4) && AT(type, 4, 4) && AT(driver, 8, 8) && AT(name, 1
               AT(max_local_size, 84, 12) && AT(max_object_bytes, 96, 4) &&
               AT(cache_line_bytes, 100, 4) && AT(cache_bytes, 104, 8) &&
               AT(local_memory_bytes, 112, 8) && AT(memory_bytes, 120, 8) &&
-              AT(max_allocation_bytes, 128, 8));
+              AT(max_allocation_bytes, 128, 8) && AT(vector_bytes, 136, 8));
 } // namespace of_device_info
 
 namespace of_access {

@@ -18,9 +18,4 @@ tandem_add_test(cpu_lowering_debug_test SYCL TARGETS cpu
 target_compile_options(cpu_lowering_debug_test PRIVATE -O0 -g)
 set_tests_properties(cpu_lowering_debug_test PROPERTIES LABELS "" ENVIRONMENT TANDEM_DEVICES=cpu)
 
-# The optimised program holds code for two instruction sets, and picks the later by itself.
-if(CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64)
-  add_test(NAME cpu_lowering_baseline_test COMMAND cpu_lowering_test)
-  set_tests_properties(cpu_lowering_baseline_test PROPERTIES
-                       ENVIRONMENT "TANDEM_DEVICES=cpu;TANDEM_MAX_ARCHITECTURE=x86-64")
-endif()
+tandem_test_on_older_processors(cpu_lowering_test)

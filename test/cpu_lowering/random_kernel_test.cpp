@@ -13,6 +13,7 @@ struct arguments {
   const uint32_t *inputs;
   const uint32_t *zeros;
   uint64_t *outputs;
+  std::byte *own_arrays;
   sycl::local_accessor<uint32_t> memory;
 };
 
@@ -32,6 +33,10 @@ public:
 
   uint32_t input(uint32_t index) const { return m_given.inputs[index % input_count]; }
   uint64_t &output() const { return m_given.outputs[global_id()]; }
+  template <class T, uint32_t Count> T &own(uint32_t index) const {
+    T *array = reinterpret_cast<T *>(m_given.own_arrays + own_array<T, Count> * own_array_bytes);
+    return array[global_id() * Count + index];
+  }
   uint32_t &local(uint32_t index) const { return m_given.memory[index]; }
   uint32_t &counter(uint32_t index) const { return m_given.memory[size() + index]; }
 
@@ -104,11 +109,12 @@ TEST_P(random_kernel_test, computes_what_real_threads_do) {
     GTEST_SKIP() << "its work-items return before barriers";
   const auto inputs = pinned_array<uint32_t>(input_count);
   const auto zeros = pinned_array<uint32_t>(kernel.size);
+  const auto own_arrays = pinned_array<std::byte>(own_array_count * own_array_bytes);
   std::generate_n(inputs.get(), input_count, std::mt19937(kernel.seed));
 
   const auto commands = [&](sycl::handler &handler, uint64_t *outputs) {
     const sycl::local_accessor<uint32_t> memory(2 * kernel.size, handler);
-    kernel.launch(handler, {inputs.get(), zeros.get(), outputs, memory});
+    kernel.launch(handler, {inputs.get(), zeros.get(), outputs, own_arrays.get(), memory});
   };
   EXPECT_EQ(outputs_of<uint64_t>(group_count * kernel.size, commands),
             run_on_threads(kernel.seed, inputs.get()));

@@ -46,6 +46,9 @@ public:
 
   uint32_t input(uint32_t index) const { return m_group.inputs[index % input_count]; }
   uint64_t &output() { return m_group.outputs[m_id]; }
+  template <class T, uint32_t Count> T &own(uint32_t index) {
+    return reinterpret_cast<T *>(m_own[own_array<T, Count>])[index];
+  }
   uint32_t &local(uint32_t index) { return m_group.local.at(index); }
   uint32_t &counter(uint32_t index) { return m_group.counters.at(index); }
   void add_to_counter(uint32_t index, uint32_t value) { std::atomic_ref(counter(index)) += value; }
@@ -81,6 +84,7 @@ private:
 
   group_state &m_group;
   uint32_t m_id;
+  alignas(uint64_t) std::byte m_own[own_array_count][4 * sizeof(uint64_t)] = {};
 };
 
 struct kernel {

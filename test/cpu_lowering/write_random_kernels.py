@@ -20,26 +20,29 @@ class Level(IntEnum):
 VARIABLES = {
     Level.GROUP: ["g0", "g1"],
     Level.SUB_GROUP: ["s0"],
-    Level.ITEM: ["v0", "v1", "v2", "wide", "narrow"],
+    Level.ITEM: ["v0", "v1", "v2", "wide", "narrow", "negative"],
 }
 QUERIES = {
     Level.GROUP: ["item.group()", "item.size()"],
     Level.SUB_GROUP: ["item.sub_group()"],
     Level.ITEM: ["item.id()", "item.global_id()"],
 }
-SHAPES = [(1, 1), (1, 7), (1, 32), (1, 45), (1, 64), (3, 7), (5, 8), (2, 33)]
+SHAPES = [(1, 1), (1, 7), (1, 32), (1, 45), (1, 64), (3, 7), (5, 8), (2, 33), (2, 32), (4, 16)]
+INTEGERS = ["int8_t", "uint8_t", "int16_t", "uint16_t", "int32_t", "uint32_t", "uint64_t"]
 
 PROLOGUE = """\
   uint32_t g0 = 1, g1 = item.group(), s0 = 2, v0 = item.input(item.global_id()), v1 = 3, v2 = 4;
   uint64_t wide = v0;
   uint8_t narrow = 5;
+  int16_t negative = -6;
   uint32_t array[8] = {v0, 6, 7};
+  struct { uint8_t a; uint16_t b; uint64_t c; } records[3] = {{1, 2, v0}}, record = {};
   uint32_t *pointer = array;
   item.local(item.id()) = v0;
   item.counter(item.id()) = 0;
   item.barrier();
   const auto finish = [&] {
-    v1 += *pointer;
+    v1 += *pointer + negative + record.a + record.b + record.c + records[1].b;
     for (uint32_t value : array)
       v2 = v2 * 31 + value;
     item.output() = ((((wide * 31 + g0) * 31 + g1) * 31 + s0) * 31 + v0 + narrow) * 31 + v1 + v2;
@@ -92,9 +95,43 @@ class KernelWriter:
         a, b = (self.value(place, level, depth - 1) for _ in range(2))
         forms = [f"({a} + {b})", f"({a} * 5 ^ {b})", f"({a} - ({b} >> 3))", f"({a} / ({b} | 1))"]
         forms += [f"({a} % 3 ? {b} : 9U)", f"item.input({a})", f"item.local({a} % item.size())"]
+        forms.append(self.odd_arithmetic(a, b))
         if level == Level.ITEM:
-            forms.append(f"array[{a} % 8]")
-        return self.random.choice(forms)
+            forms += [
+                f"array[{a} % 8]",
+                self.own_element(place),
+                "item.local(item.id() * (g0 & 1))",
+            ]
+            forms += [f"item.input({self.near_stride(place)})", self.near_stride(place)]
+        return f"uint32_t({self.random.choice(forms)})"
+
+    def odd_arithmetic(self, a: str, b: str) -> str:
+        kind = self.random.choice(INTEGERS)
+        return self.random.choice(
+            [
+                f"float({a} % 4096) * 0.25f + float({b} % 64)",
+                f"double({a}) * 0.5 + ({b} & 255)",
+                f"int64_t({kind}({a})) / int64_t({b} % 99 + 1)",
+                f"int32_t({a} | 1) % (int8_t({b}) | 1)",
+                f"uint64_t({a}) * {b} >> 29",
+                f"__builtin_popcount({a}) + __builtin_clz({b} | 1)",
+                f"{kind}({a}) < {kind}({b})",
+            ]
+        )
+
+    def near_stride(self, place: Place) -> str:
+        """Has a stride from lane to lane, except where it wraps around."""
+        start, number = self.leaf(place, Level.GROUP), self.random.randrange(1, 70)
+        step = self.random.choice([1, 1, 1, 2, 3, 4, 16, -1, "(g1 % 3)"])
+        ramp = f"{self.random.choice(INTEGERS)}(item.id() * {step} + {start} - {number})"
+        cuts = ["", ">> 1", ">> 5", "& 63", "& ~31", "& 60", f"/ {number}", f"% {number}"]
+        cuts += [f"/ int({start} % 90 + 1)", f"% int({start} % 90 + 1)"]
+        return f"{ramp} {self.random.choice(cuts)}"
+
+    def own_element(self, place: Place) -> str:
+        index = self.leaf(place, self.level_from(Level.GROUP))
+        kind, count = self.random.choice(INTEGERS), self.random.choice([1, 1, 2, 3, 4])
+        return f"item.template own<{kind}, {count}>({index} % {count})"
 
     def condition(self, place: Place, level: Level) -> str:
         return f"{self.value(place, level)} % {self.random.randrange(2, 5)} == 0"
@@ -126,6 +163,9 @@ class KernelWriter:
     def touch_array(self, place: Place) -> str:
         index, value = (self.value(place, Level.ITEM) for _ in range(2))
         forms = [f"array[{index} % 8] += {value};", f"*pointer ^= {value};"]
+        forms += [f"{self.own_element(place)} ^= {value};"] * 2
+        forms += [f"records[{index} % 3].{self.random.choice('abc')} ^= {value};"]
+        forms += [f"record = records[{index} % 3];"]
         return self.random.choice([*forms, f"pointer = array + {index} % 8;"])
 
     def scoped_array(self, place: Place) -> str:

@@ -12,6 +12,7 @@ tandem_add_test(ggml_operations
           row_operations_test.cpp scenario.cpp training_test.cpp
   LIBRARIES ggml_test_support)
 set_tests_properties(ggml_operations PROPERTIES LABELS device)
+tandem_test_on_older_processors(ggml_operations --gtest_filter=-*full_size*)
 
 # Left to itself, the CPU device takes neither the tuned kernels nor the forms that the general ones
 # have on a GPU, and a GPU takes the general ones only for what the tuned ones turn down.

@@ -5,6 +5,7 @@ set_target_properties(value_types_test PROPERTIES CXX_STANDARD 17)
 foreach(name math_test group_test memory_test)
   tandem_add_test(${name} SYCL TARGETS ${opencl_test_targets} SOURCES ${name}.cpp)
   tandem_test_on_opencl(${name})
+  tandem_test_on_older_processors(${name})
 endforeach()
 
 add_test(NAME kernel_library_gpu_code

@@ -14,7 +14,7 @@ TANDEM, PTXAS, FOLDER = sys.argv[1:4]
 
 
 def code_of(program: str, *options: str) -> str:
-    command = [TANDEM, "inspect", Path(FOLDER, program), "--code", *options]
+    command = [TANDEM, "inspect", Path(FOLDER, program), "--code", "--target", "sm_75", *options]
     return subprocess.check_output(command, text=True)
 
 

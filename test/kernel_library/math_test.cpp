@@ -150,7 +150,7 @@ template <typename T> void fill(sample<T> *samples, size_t count) {
 }
 
 template <typename T> void expect_within_limits() {
-  constexpr size_t count = 4096;
+  constexpr size_t count = 16384;
   const auto samples = pinned_array<sample<T>>(count);
   fill(samples.get(), count);
   queue()

@@ -43,7 +43,7 @@ class RunTimePart(Case):
         headers = run("readelf", "--dynamic", *self.prefix.glob("[bl]i?/*"))
         self.assertEqual(
             set(re.findall(r"NEEDED.*\[lib(.*)\.so", headers)),
-            {"c", "gcc_s", "m", "stdc++", "tandem"},
+            {"c", "gcc_s", "m", "mvec", "stdc++", "tandem"},
         )
 
     def test_a_program_beside_it_runs_once_the_compiler_is_gone(self) -> None:

@@ -16,7 +16,8 @@ void run_on_cpu(const void *bytes, const tandem_frame *frame, const tandem_cpu_w
     object.run(frame->scratch, group);
 }
 
-constexpr tandem_cpu_code cpu_code{sizeof(tandem_cpu_code), TANDEM_ISA_BASELINE, 0, 0, run_on_cpu};
+constexpr tandem_cpu_code cpu_code{
+    sizeof(tandem_cpu_code), TANDEM_ISA_BASELINE, 0, 0, run_on_cpu, 1, {0, 0, 1}};
 constexpr const tandem_cpu_code *cpu_codes[] = {&cpu_code};
 
 // The elements after the first hold the compressed code.

@@ -2,6 +2,8 @@
 // double.
 #pragma once
 
+#include <tandem/abi/builtins.h>
+
 #include <initializer_list>
 #include <limits>
 #include <type_traits>
@@ -45,7 +47,12 @@ template <typename T> T acospi(T x) noexcept { return acos(x) / pi<T>; }
 template <typename T> T asinpi(T x) noexcept { return asin(x) / pi<T>; }
 template <typename T> T atanpi(T x) noexcept { return atan(x) / pi<T>; }
 template <typename T> T atan2pi(T y, T x) noexcept { return atan2(y, x) / pi<T>; }
-template <typename T> T rsqrt(T x) noexcept { return 1 / sqrt(x); }
+template <typename T> T rsqrt(T x) noexcept {
+  if constexpr (std::is_same_v<T, float>)
+    if (__tandem_target() == TANDEM_TARGET_CPU)
+      return __tandem_approximate(TANDEM_APPROXIMATE_RSQRT, x);
+  return 1 / sqrt(x);
+}
 
 /// |x| as `quadrant` halves (modulo 4) plus `rest`, at most a quarter. The reduction is exact.
 template <typename T> struct half_turns {

@@ -57,7 +57,11 @@ template <int Dimensions> struct range_walk {
     id<Dimensions> index = id_at(first + member);
     for (std::uint64_t step = 0; step < steps; ++step) {
       call_with_item(kernel, make_item(index, extent), reducers...);
-      advance(index, stride);
+      // The CPU divides once for all lanes, and can then tell that they share a row.
+      if (on_cpu)
+        index = id_at(first + (step + 1) * width + member);
+      else
+        advance(index, stride);
     }
     if (is_last && steps * width + member < left)
       call_with_item(kernel, make_item(index, extent), reducers...);

@@ -52,6 +52,11 @@ enum class execution_capability { exec_kernel, exec_native_kernel };
 
 namespace detail {
 
+inline std::uint32_t vector_width(const tandem_device_info &facts, std::uint32_t element_bytes) {
+  return facts.vector_bytes == 0 ? 1
+                                 : static_cast<std::uint32_t>(facts.vector_bytes / element_bytes);
+}
+
 template <class List> List sub_group_sizes_of(const tandem_device_info &facts) {
   List sizes;
   for (std::uint32_t size = 1; size != 0; size *= 2)
@@ -160,14 +165,17 @@ TANDEM_DEVICE_DESCRIPTOR(preferred_vector_width_long_long, std::uint32_t, 1);
 TANDEM_DEVICE_DESCRIPTOR(preferred_vector_width_float, std::uint32_t, 1);
 TANDEM_DEVICE_DESCRIPTOR(preferred_vector_width_double, std::uint32_t, self.has(aspect::fp64));
 TANDEM_DEVICE_DESCRIPTOR(preferred_vector_width_half, std::uint32_t, self.has(aspect::fp16));
-TANDEM_DEVICE_DESCRIPTOR(native_vector_width_char, std::uint32_t, 1);
-TANDEM_DEVICE_DESCRIPTOR(native_vector_width_short, std::uint32_t, 1);
-TANDEM_DEVICE_DESCRIPTOR(native_vector_width_int, std::uint32_t, 1);
-TANDEM_DEVICE_DESCRIPTOR(native_vector_width_long, std::uint32_t, 1);
-TANDEM_DEVICE_DESCRIPTOR(native_vector_width_long_long, std::uint32_t, 1);
-TANDEM_DEVICE_DESCRIPTOR(native_vector_width_float, std::uint32_t, 1);
-TANDEM_DEVICE_DESCRIPTOR(native_vector_width_double, std::uint32_t, self.has(aspect::fp64));
-TANDEM_DEVICE_DESCRIPTOR(native_vector_width_half, std::uint32_t, self.has(aspect::fp16));
+TANDEM_DEVICE_DESCRIPTOR(native_vector_width_char, std::uint32_t, detail::vector_width(facts, 1));
+TANDEM_DEVICE_DESCRIPTOR(native_vector_width_short, std::uint32_t, detail::vector_width(facts, 2));
+TANDEM_DEVICE_DESCRIPTOR(native_vector_width_int, std::uint32_t, detail::vector_width(facts, 4));
+TANDEM_DEVICE_DESCRIPTOR(native_vector_width_long, std::uint32_t, detail::vector_width(facts, 8));
+TANDEM_DEVICE_DESCRIPTOR(native_vector_width_long_long, std::uint32_t,
+                         detail::vector_width(facts, 8));
+TANDEM_DEVICE_DESCRIPTOR(native_vector_width_float, std::uint32_t, detail::vector_width(facts, 4));
+TANDEM_DEVICE_DESCRIPTOR(native_vector_width_double, std::uint32_t,
+                         self.has(aspect::fp64) ? detail::vector_width(facts, 8) : 0);
+TANDEM_DEVICE_DESCRIPTOR(native_vector_width_half, std::uint32_t,
+                         self.has(aspect::fp16) ? detail::vector_width(facts, 2) : 0);
 TANDEM_DEVICE_DESCRIPTOR(half_fp_config, std::vector<fp_config>,
                          detail::fp_config_if<Result>(self.has(aspect::fp16)));
 TANDEM_DEVICE_DESCRIPTOR(single_fp_config, std::vector<fp_config>,

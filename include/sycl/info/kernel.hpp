@@ -22,7 +22,9 @@ struct kernel_on_device {
   /// Without a requirement, a kernel gets the device's narrowest.
   std::uint32_t sub_group_size() const {
     const std::uint32_t offered = tandem_device_describe(device)->sub_group_sizes;
-    return code.required_sub_group_size != 0 ? code.required_sub_group_size : offered & -offered;
+    if (code.required_sub_group_size != 0)
+      return code.required_sub_group_size;
+    return offered & TANDEM_USUAL_SUB_GROUP_SIZE ? TANDEM_USUAL_SUB_GROUP_SIZE : offered & -offered;
   }
 
   /// Zeros without a requirement. Dimensions that the kernel lacks come last, and are 1.

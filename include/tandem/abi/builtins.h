@@ -121,7 +121,8 @@ uint64_t __tandem_compare_exchange(uint32_t type, void *address, uint64_t expect
                                    uint64_t desired, uint32_t order, uint32_t scope) noexcept;
 void __tandem_fence(uint32_t order, uint32_t scope) noexcept;
 
-// The hardware's quick form where there is one. `function` is literal.
+// The hardware's quick form where there is one. `function` is literal. On the CPU each is as
+// precise as the full function must be.
 float __tandem_approximate(uint32_t function, float x) TANDEM_QUERY;
 
 // Returns when the kernel before this one in its queue has ended and its writes are visible.

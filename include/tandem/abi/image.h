@@ -5,6 +5,7 @@
 // is SYCL's last dimension.
 #pragma once
 
+#include <stdbool.h>
 #include <stdint.h>
 
 enum { TANDEM_IMAGE_VERSION = 1, TANDEM_IMAGE_MAGIC = 0x4d444e54 }; // "TNDM"
@@ -56,20 +57,40 @@ typedef struct tandem_cpu_work {
 
 enum { TANDEM_LOCAL_ALIGNMENT = 1024 };
 
+// A kernel that requires no size of sub-group gets this one, or the device's smallest if it lacks
+// it.
+enum { TANDEM_USUAL_SUB_GROUP_SIZE = 16 };
+
 typedef enum tandem_instruction_set {
   TANDEM_ISA_BASELINE = 0, // whatever the rest of the file was compiled for
   TANDEM_ISA_X86_64_V3 = 1,
   TANDEM_ISA_X86_64_V4 = 2,
 } tandem_instruction_set;
 
-// A kernel as ordinary host code. Its workspace holds group_bytes, plus item_bytes for each
-// work-item of a group whose size is rounded up to a multiple of 64.
+// The shapes of work-group that some code is for. A row is a group's extent along axis 0.
+typedef struct tandem_cpu_groups {
+  uint32_t least_row;
+  uint32_t least_items;
+  uint32_t row_multiple; // unless the group has only one row
+} tandem_cpu_groups;
+
+static inline bool tandem_cpu_groups_admit(const tandem_cpu_groups *groups, const uint32_t *size) {
+  const uint64_t rows = (uint64_t)size[1] * size[2];
+  return size[0] >= groups->least_row && size[0] * rows >= groups->least_items &&
+         (rows == 1 || size[0] % groups->row_multiple == 0);
+}
+
+// A kernel as ordinary host code, which runs `lanes` work-items at a time. Its workspace holds
+// group_bytes, plus item_bytes for each vector that the rows of a group would fill, rounded up to a
+// multiple of 64 vectors. A launch takes the last of a kernel's codes that suits it.
 typedef struct tandem_cpu_code {
   uint32_t size;
   uint32_t instruction_set; // tandem_instruction_set
   uint64_t group_bytes;
   uint64_t item_bytes;
   void (*entry)(const void *object, const tandem_frame *frame, const tandem_cpu_work *work);
+  uint32_t lanes;
+  tandem_cpu_groups groups;
 } tandem_cpu_code;
 
 typedef enum tandem_kernel_form {

@@ -91,6 +91,7 @@ typedef struct tandem_device_info {
   uint64_t local_memory_bytes;
   uint64_t memory_bytes;
   uint64_t max_allocation_bytes;
+  uint64_t vector_bytes; // of the registers that one work-item can fill; zero on a GPU
 } tandem_device_info;
 
 // The visible devices, best first. Fails if TANDEM_DEVICES is malformed or names nothing usable.

@@ -70,12 +70,14 @@ Constant *add_image(Module &module, const std::string &name, const device_code &
 
 Constant *add_cpu_code(Module &module, const cpu_code &code) {
   IRBuilder<> builder(module.getContext());
-  return add_constant(module,
-                      ConstantStruct::getAnon({builder.getInt32(sizeof(tandem_cpu_code)),
-                                               builder.getInt32(code.instruction_set),
-                                               builder.getInt64(code.group_bytes),
-                                               builder.getInt64(code.item_bytes), code.entry}),
-                      "tandem.cpu_code");
+  return add_constant(
+      module,
+      ConstantStruct::getAnon(
+          {builder.getInt32(sizeof(tandem_cpu_code)), builder.getInt32(code.instruction_set),
+           builder.getInt64(code.group_bytes), builder.getInt64(code.item_bytes), code.entry,
+           builder.getInt32(code.lanes), builder.getInt32(code.groups.least_row),
+           builder.getInt32(code.groups.least_items), builder.getInt32(code.groups.row_multiple)}),
+      "tandem.cpu_code");
 }
 
 Constant *add_hidden_arguments(Module &module, ArrayRef<hidden_argument> hidden) {

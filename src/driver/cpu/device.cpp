@@ -16,7 +16,7 @@ uint32_t vendor_id(const std::string &vendor) {
   return vendor == "AuthenticAMD" ? 0x1022 : 0;
 }
 
-tandem_device_info describe(const machine &host) {
+tandem_device_info describe(const machine &host, uint32_t level) {
   return {
       .size = sizeof(tandem_device_info),
       .type = TANDEM_DEVICE_CPU,
@@ -42,6 +42,7 @@ tandem_device_info describe(const machine &host) {
       .local_memory_bytes = local_memory_limit,
       .memory_bytes = host.memory_bytes,
       .max_allocation_bytes = host.memory_bytes,
+      .vector_bytes = 16U << (std::clamp(level, 2U, 4U) - 2),
   };
 }
 
@@ -60,23 +61,23 @@ public:
   void release(tandem_memory_kind, void *address) noexcept override { free_host_memory()(address); }
 
   const char *target_for(const tandem_kernel &kernel) const override {
-    return best_code(kernel, m_level) ? "cpu" : nullptr;
+    return usable_codes(kernel, m_level).empty() ? nullptr : "cpu";
   }
 
   std::unique_ptr<driver::program> load(const tandem_kernel &kernel) override {
-    const tandem_cpu_code *code = best_code(kernel, m_level);
-    if (!code)
+    std::vector<tandem_cpu_code> codes = usable_codes(kernel, m_level);
+    if (codes.empty())
       throw error(TANDEM_ERROR_KERNEL_NOT_SUPPORTED, "kernel ", kernel.name,
                   " has no code for this CPU; add cpu to --tandem-targets");
-    return std::make_unique<program>(*code, m_machine.cores);
+    return std::make_unique<program>(std::move(codes), m_machine.cores);
   }
 
   std::unique_ptr<driver::stream> make_stream() override { return cpu::make_stream(m_pool); }
 
 private:
   machine m_machine = describe_machine();
-  tandem_device_info m_info = describe(m_machine);
   uint32_t m_level = std::min(m_machine.x86_64_level, read_architecture_limit().x86_64_level);
+  tandem_device_info m_info = describe(m_machine, m_level);
   pool &m_pool = pool::make(m_machine.cores);
 };
 

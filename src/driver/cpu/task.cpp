@@ -30,10 +30,11 @@ void share_out(const task_place &place, uint64_t units, uint64_t smallest_share,
 }
 
 void run_kernel(const launch &work, std::span<const std::byte> bytes, const task_place &place) {
-  const tandem_cpu_code &code = static_cast<const program *>(work.code)->code();
+  const tandem_cpu_code &code =
+      static_cast<const program *>(work.code)->code_for(work.local_size.data());
   const auto [x, y, z] = work.local_size;
   const uint64_t workspace_bytes =
-      code.group_bytes + code.item_bytes * round_up(uint64_t{x} * y * z, 64);
+      code.group_bytes + code.item_bytes * round_up(divide_up(x, code.lanes) * y * z, 64);
   const uint64_t *groups = work.frame.group_count;
 
   // The stream packs objects without regard to their alignment.

@@ -168,6 +168,7 @@ private:
         .local_memory_bytes = m_context.limits().shared_bytes,
         .memory_bytes = memory_bytes,
         .max_allocation_bytes = memory_bytes,
+        .vector_bytes = 0,
     };
   }
 

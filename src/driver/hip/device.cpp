@@ -128,6 +128,7 @@ private:
         .local_memory_bytes = m_context.query(max_shared_bytes),
         .memory_bytes = memory_bytes,
         .max_allocation_bytes = memory_bytes,
+        .vector_bytes = 0,
     };
   }
 

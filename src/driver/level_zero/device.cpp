@@ -233,6 +233,7 @@ private:
         .memory_bytes = memory,
         .max_allocation_bytes =
             m_context.facts().has_relaxed_limits ? memory : general.maxMemAllocSize,
+        .vector_bytes = 0,
     };
   }
 

@@ -186,6 +186,7 @@ private:
         .memory_bytes = facts.get<cl_ulong>(CL_DEVICE_GLOBAL_MEM_SIZE),
         .max_allocation_bytes = subtract_or_zero(facts.get<cl_ulong>(CL_DEVICE_MAX_MEM_ALLOC_SIZE),
                                                  allocation_alignment),
+        .vector_bytes = 0,
     };
   }
 

@@ -85,6 +85,12 @@ bool fold_sub_group_width(Function &item, uint32_t width) {
   return changed;
 }
 
+bool has_exchanges(Function &item) {
+  return any_of(make_second_range(builtin_calls(item)), [](builtin which) {
+    return is_collective(which) && which != builtin::group_barrier;
+  });
+}
+
 void lower_exchanges(Function &item, uint32_t width) {
   for (const auto [call, which] : builtin_calls(item)) {
     if (which != builtin::shuffle && which != builtin::shuffle_xor && which != builtin::ballot)

@@ -13,6 +13,9 @@ namespace tandem::compiler::cpu {
 /// anything was replaced.
 bool fold_sub_group_width(llvm::Function &item, uint32_t width);
 
+/// Whether the work-items of a sub-group wait for one another.
+bool has_exchanges(llvm::Function &item);
+
 /// Turns each shuffle and ballot into a write to the exchange, a sub-group barrier and a read.
 void lower_exchanges(llvm::Function &item, uint32_t width);
 

@@ -54,7 +54,8 @@ bool differs_between_items(const Instruction &instruction, bool only_barriers) {
     return any_of(instruction.operand_values(), IsaPred<UndefValue>);
   if (const auto which = called_builtin(instruction))
     return which == builtin::global_id || which == builtin::local_id || which == builtin::lane ||
-           which == builtin::sub_group_id || synchronises(instruction);
+           which == builtin::sub_group_id || which == builtin::lane_count ||
+           synchronises(instruction);
   return isa<AllocaInst>(instruction) || instruction.mayReadOrWriteMemory();
 }
 

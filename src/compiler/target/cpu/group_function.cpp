@@ -1,6 +1,7 @@
 #include "compiler/target/cpu/group_function.hpp"
 
 #include "compiler/target/cpu/item_function.hpp"
+#include "compiler/target/cpu/tuning.hpp"
 
 #include <llvm/IR/DebugInfoMetadata.h>
 #include <llvm/IR/Module.h>
@@ -79,6 +80,7 @@ public:
 private:
   Value *frame() const { return m_function->getArg(1); }
   Value *work() const { return m_function->getArg(2); }
+  uint64_t lanes() const { return m_plan.layout.lanes; }
   ConstantInt *word(uint64_t value) { return m_builder.getInt64(value); }
   ConstantInt *cut(int32_t number) {
     return ConstantInt::getSigned(m_builder.getInt32Ty(), number);
@@ -166,6 +168,9 @@ private:
         m_local_size[axis] = m_builder.CreateZExt(
             load(m_builder.getInt32Ty(), work(), offsetof(tandem_cpu_work, local_size) + 4 * axis),
             integer);
+      // Ids that are known to be small need no test for wrapping around.
+      m_local_size[axis] = m_builder.CreateAnd(m_local_size[axis], 0xffff);
+
       m_items = m_builder.CreateNUWMul(m_items, m_local_size[axis]);
       m_group_count[axis] = load(integer, frame(), offsetof(tandem_frame, group_count) + 8 * axis);
       m_global_size[axis] = load(integer, frame(), offsetof(tandem_frame, global_size) + 8 * axis);
@@ -173,8 +178,14 @@ private:
       set(context_field::group_count, m_group_count[axis], axis);
       set(context_field::global_size, m_global_size[axis], axis);
     }
+    m_shape = m_plan.layout.packs_rows ? per_axis{m_items, word(1), word(1)} : m_local_size;
+    m_row_items =
+        m_builder.CreateUDiv(m_builder.CreateAdd(m_shape[0], word(lanes() - 1)), word(lanes()));
+    m_items = m_builder.CreateNUWMul(m_row_items, m_builder.CreateNUWMul(m_shape[1], m_shape[2]));
+    // Arrays start on cache lines. Those of vectors are best not a whole page apart.
+    const uint64_t step = lanes() == 1 ? capacity_step : 1;
     set(context_field::capacity,
-        m_builder.CreateAnd(m_builder.CreateAdd(m_items, word(capacity_step - 1)), -capacity_step));
+        m_builder.CreateAnd(m_builder.CreateAdd(m_items, word(step - 1)), -step));
 
     Value *workspace = load(pointer, work(), offsetof(tandem_cpu_work, workspace));
     m_arrays = byte_offset(m_builder, workspace, m_plan.group_bytes);
@@ -186,7 +197,7 @@ private:
   }
 
   void enter_group(Value *number) {
-    m_extent = m_local_size;
+    m_extent = m_shape;
     for (unsigned axis = 0; axis < 3 && !is_unused_axis(m_kernel, axis); ++axis) {
       Value *id = number;
       if (axis < 2 && !is_unused_axis(m_kernel, axis + 1)) {
@@ -194,7 +205,7 @@ private:
         number = m_builder.CreateUDiv(number, m_group_count[axis]);
       }
       set(context_field::group_id, id, axis);
-      if (m_kernel.form == TANDEM_FORM_RANGE) {
+      if (m_kernel.form == TANDEM_FORM_RANGE && !m_plan.layout.packs_rows) {
         Value *left = m_builder.CreateBinaryIntrinsic(Intrinsic::usub_sat, m_global_size[axis],
                                                       m_builder.CreateMul(id, m_local_size[axis]));
         m_extent[axis] = minimum(left, m_local_size[axis]);
@@ -202,25 +213,37 @@ private:
     }
   }
 
-  // `body` gets the local ids and the linear local id. Returns the innermost back edge.
-  BranchInst *for_items(const per_axis &extent,
-                        function_ref<void(const per_axis &, Value *)> body) {
+  // `body` gets the local ids and the linear local id, and hears whether a vector is known to be
+  // full. Returns the innermost back edge.
+  BranchInst *for_items(const per_axis &extent, bool sets_tail_apart,
+                        function_ref<void(const per_axis &, Value *, bool)> body) {
     BranchInst *innermost = nullptr;
+    Value *tail = sets_tail_apart ? m_builder.CreateAnd(extent[0], -lanes()) : word(0);
     for_range("z", word(0), extent[2], [&](Value *z) {
       for_range("y", word(0), extent[1], [&](Value *y) {
-        Value *row = m_builder.CreateNUWAdd(m_builder.CreateNUWMul(z, m_local_size[1]), y);
-        Value *first = m_builder.CreateNUWMul(row, m_local_size[0]);
-        innermost = for_range("x", word(0), extent[0],
-                              [&](Value *x) { body({x, y, z}, m_builder.CreateNUWAdd(first, x)); });
+        Value *row = m_builder.CreateNUWAdd(m_builder.CreateNUWMul(z, m_shape[1]), y);
+        Value *first = m_builder.CreateNUWMul(row, m_row_items);
+        const auto along_row = [&](Value *from, Value *to, bool is_full) {
+          const auto at = [&](Value *x) {
+            Value *place = m_builder.CreateLShr(x, Log2_64(lanes()), "", /*isExact=*/true);
+            body({x, y, z}, m_builder.CreateNUWAdd(first, place), is_full);
+          };
+          innermost = for_range("x", from, to, at, lanes());
+        };
+        if (sets_tail_apart)
+          along_row(word(0), tail, true);
+        along_row(tail, extent[0], false);
       });
     });
     return innermost;
   }
 
-  Value *run_item(const per_axis &ids, Value *linear_id, Value *from) {
+  Value *run_item(const per_axis &ids, Value *linear_id, Value *from, bool is_full) {
     for (unsigned axis = 0; axis < 3 && !is_unused_axis(m_kernel, axis); ++axis)
       set(context_field::local_id, ids[axis], axis);
     set(context_field::item, linear_id);
+    set(context_field::lane_count,
+        is_full ? word(lanes()) : minimum(m_builder.CreateSub(m_extent[0], ids[0]), word(lanes())));
     return m_calls.emplace_back(m_builder.CreateCall(&m_item, {m_object, m_context, from}));
   }
 
@@ -244,6 +267,8 @@ private:
     AllocaInst *reached = variable(m_builder.getInt32Ty(), "reached");
     set(context_field::uniforms, uniforms);
 
+    // Full vectors need no mask, which is worth a second copy of a short kernel.
+    const bool sets_tail_apart = lanes() > 1 && !is_long(m_item);
     SmallVector<BasicBlock *> regions;
     for (int32_t number = kernel_start; number <= cuts.group_cuts; ++number)
       regions.push_back(new_block("region"));
@@ -253,10 +278,11 @@ private:
       m_builder.SetInsertPoint(regions[number]);
       copy(at_cut, uniforms);
       m_builder.CreateStore(cut(kernel_end), reached);
-      mark_parallel(*for_items(m_extent, [&](const per_axis &ids, Value *linear_id) {
-        copy(uniforms, at_cut);
-        m_builder.CreateStore(run_item(ids, linear_id, cut(number)), reached);
-      }));
+      mark_parallel(*for_items(
+          m_extent, sets_tail_apart, [&](const per_axis &ids, Value *linear_id, bool is_full) {
+            copy(uniforms, at_cut);
+            m_builder.CreateStore(run_item(ids, linear_id, cut(number), is_full), reached);
+          }));
       SwitchInst *next = m_builder.CreateSwitch(load(reached), done);
       for (const int32_t following : cuts.following[number])
         next->addCase(cut(following), regions[following]);
@@ -270,7 +296,7 @@ private:
   }
 
   void start_records() {
-    for_items(m_local_size, [&](const per_axis &ids, Value *linear_id) {
+    for_items(m_shape, false, [&](const per_axis &ids, Value *linear_id, bool) {
       Value *record = record_of(linear_id);
       Value *exists = m_builder.getTrue();
       for (size_t axis = 0; axis < 3; ++axis) {
@@ -296,7 +322,7 @@ private:
     for (size_t axis = 0; axis < 3; ++axis)
       ids[axis] = m_builder.CreateZExt(load(number, record, 4 + 4 * axis), m_builder.getInt64Ty());
     set(context_field::record, record);
-    m_builder.CreateStore(run_item(ids, linear_id, from), record);
+    m_builder.CreateStore(run_item(ids, linear_id, from, false), record);
     m_builder.CreateBr(after);
     m_builder.SetInsertPoint(after);
     return load(number, record);
@@ -370,7 +396,9 @@ private:
   AllocaInst *m_object = nullptr;
   Value *m_arrays = nullptr;
   Value *m_items = nullptr;
+  Value *m_row_items = nullptr;
   per_axis m_local_size{};
+  per_axis m_shape{}; // the local size, or one long row if rows are packed
   per_axis m_group_count{};
   per_axis m_global_size{};
   per_axis m_extent{}; // of the current group, less what lies beyond a plain range

@@ -2,10 +2,12 @@
 
 #include "compiler/kernel.hpp"
 #include "compiler/target/cpu/cut.hpp"
+#include "compiler/target/cpu/lane_layout.hpp"
 
 namespace tandem::compiler::cpu {
 
 struct group_plan {
+  lane_layout layout;
   cut_plan cuts;
   uint64_t group_bytes = 0;             ///< where the work-items' part of the workspace starts
   llvm::MDNode *access_group = nullptr; ///< accesses that do not depend on other work-items

@@ -39,25 +39,13 @@ Value *axis_query(IRBuilder<> &builder, const kernel &k, builtin which, unsigned
   }
 }
 
-Value *axis_query(IRBuilder<> &builder, const kernel &k, builtin which, Value *axis) {
-  if (const auto *constant = dyn_cast<ConstantInt>(axis))
-    return axis_query(builder, k, which, constant->getZExtValue());
-  // Indexing the context at run time would keep it in memory.
-  Value *result = axis_query(builder, k, which, 0U);
-  for (const unsigned other : {1U, 2U}) {
-    Value *answer = axis_query(builder, k, which, other);
-    result =
-        builder.CreateSelect(builder.CreateICmpEQ(axis, builder.getInt32(other)), answer, result);
-  }
-  return result;
-}
-
 // Null if `which` is not a query.
-Value *query(IRBuilder<> &builder, const kernel &k, CallInst &call, builtin which) {
+Value *query(IRBuilder<> &builder, const kernel &k, CallInst &call, builtin which, uint32_t lanes) {
   const auto narrow = [&](Value *value) {
     return builder.CreateTrunc(value, call.getType(), "", /*IsNUW=*/true, /*IsNSW=*/true);
   };
-  const uint64_t width = sub_group_width(k);
+  // A vector that sees sub-groups is one.
+  const uint64_t width = lanes > 1 ? 1 : sub_group_width(k);
   switch (which) {
   case builtin::global_id:
   case builtin::global_size:
@@ -65,11 +53,14 @@ Value *query(IRBuilder<> &builder, const kernel &k, CallInst &call, builtin whic
   case builtin::group_count:
   case builtin::local_id:
   case builtin::local_size:
-    return narrow(axis_query(builder, k, which, call.getArgOperand(0)));
+    return narrow(select_axis(builder, call.getArgOperand(0),
+                              [&](unsigned axis) { return axis_query(builder, k, which, axis); }));
   case builtin::sub_group_id:
     return narrow(builder.CreateLShr(read_context(builder, context_field::item), Log2_64(width)));
   case builtin::lane:
     return narrow(builder.CreateAnd(read_context(builder, context_field::item), width - 1));
+  case builtin::lane_count:
+    return narrow(read_context(builder, context_field::lane_count));
   case builtin::local_memory:
     return read_context(builder, context_field::local_memory);
   case builtin::group_scratch:
@@ -100,6 +91,8 @@ Function *make_item_function(const kernel &k) {
   item->removeFnAttr(Attribute::Memory);
   item->removeFnAttr(Attribute::NoReturn);
   item->addParamAttr(0, Attribute::NoAlias);
+  item->addDereferenceableParamAttr(0, k.object_bytes);
+  item->addParamAttr(0, Attribute::getWithAlignment(entry.getContext(), Align(k.object_alignment)));
   item->addParamAttr(1, Attribute::NoAlias);
   item->getArg(0)->setName("object");
   item->getArg(1)->setName("context");
@@ -126,7 +119,21 @@ Value *read_context(IRBuilder<> &builder, context_field field, unsigned axis) {
   return builder.CreateLoad(type, context_address(builder, context, field, axis));
 }
 
-uint32_t sub_group_width(const kernel &k) { return std::max(k.required_sub_group_size, 1U); }
+Value *select_axis(IRBuilder<> &builder, Value *axis, function_ref<Value *(unsigned)> answer) {
+  if (const auto *constant = dyn_cast<ConstantInt>(axis))
+    return answer(constant->getLimitedValue(2));
+  // Indexing the context at run time would keep it in memory.
+  Value *result = answer(0);
+  for (const unsigned other : {1U, 2U}) {
+    Value *own = answer(other);
+    result = builder.CreateSelect(builder.CreateICmpEQ(axis, builder.getInt32(other)), own, result);
+  }
+  return result;
+}
+
+uint32_t sub_group_width(const kernel &k) {
+  return k.required_sub_group_size != 0 ? k.required_sub_group_size : TANDEM_USUAL_SUB_GROUP_SIZE;
+}
 
 bool is_unused_axis(const kernel &k, unsigned axis) {
   return k.form == TANDEM_FORM_SINGLE_TASK || axis >= k.dimensions;
@@ -138,7 +145,7 @@ uint32_t known_local_size(const kernel &k, unsigned axis) {
   return k.form == TANDEM_FORM_ND_RANGE ? k.required_local_size[axis] : 0;
 }
 
-uint64_t lower_queries(Function &item, const kernel &k) {
+uint64_t lower_queries(Function &item, const kernel &k, uint32_t lanes) {
   uint64_t scratch_bytes = 0;
   for (const auto [call, which] : builtin_calls(item)) {
     if (which == builtin::group_scratch) {
@@ -149,7 +156,7 @@ uint64_t lower_queries(Function &item, const kernel &k) {
                             "local_accessor instead");
     }
     IRBuilder<> builder(call);
-    if (Value *answer = query(builder, k, *call, which)) {
+    if (Value *answer = query(builder, k, *call, which, lanes)) {
       call->replaceAllUsesWith(answer);
       call->eraseFromParent();
     }

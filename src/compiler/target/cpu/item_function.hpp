@@ -1,5 +1,6 @@
 // The item function, `i32 (ptr object, ptr context, i32 cut)`, runs one work-item from a cut to the
 // next and returns the number of that one. The group function calls it, and fills in the context.
+// Once it is widened, a whole vector takes the place of the work-item in all that follows.
 #pragma once
 
 #include "compiler/kernel.hpp"
@@ -23,6 +24,7 @@ enum class context_field : uint8_t {
   // Integers.
   item = 15, ///< the linear local id
   capacity,  ///< how many work-items the workspace has room for
+  lane_count,
   // Pointers.
   local_memory,
   launch_scratch,
@@ -55,6 +57,10 @@ llvm::Value *read_context(llvm::IRBuilder<> &builder, context_field field, unsig
 llvm::Value *context_address(llvm::IRBuilder<> &builder, llvm::Value *context, context_field field,
                              unsigned axis);
 
+/// The `answer` for an axis that may be known only at run time.
+llvm::Value *select_axis(llvm::IRBuilder<> &builder, llvm::Value *axis,
+                         llvm::function_ref<llvm::Value *(unsigned)> answer);
+
 /// The width of the kernel's sub-groups.
 uint32_t sub_group_width(const kernel &k);
 
@@ -66,6 +72,6 @@ bool is_unused_axis(const kernel &k, unsigned axis);
 
 /// Replaces the queries for ids, sizes and memory by reads of the context. Returns the bytes of
 /// group scratch that the kernel asks for.
-uint64_t lower_queries(llvm::Function &item, const kernel &k);
+uint64_t lower_queries(llvm::Function &item, const kernel &k, uint32_t lanes);
 
 } // namespace tandem::compiler::cpu

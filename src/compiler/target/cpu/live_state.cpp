@@ -130,7 +130,8 @@ bool gives_same_result_anywhere(const Instruction &instruction) {
   if (const auto which = called_builtin(instruction))
     return *which >= builtin::global_id && !instruction.mayReadOrWriteMemory();
   // Floating-point arithmetic could be contracted differently in another place.
-  return isa<BinaryOperator, CastInst, GetElementPtrInst, ICmpInst, SelectInst>(instruction) &&
+  return isa<BinaryOperator, CastInst, GetElementPtrInst, ICmpInst, SelectInst, InsertElementInst,
+             ShuffleVectorInst>(instruction) &&
          !instruction.getType()->isFPOrFPVectorTy() && isSafeToSpeculativelyExecute(&instruction);
 }
 

@@ -1,12 +1,16 @@
 #include "compiler/target/cpu/lower.hpp"
 
 #include "compiler/outline/run_passes.hpp"
+#include "compiler/simd/prepare.hpp"
+#include "compiler/simd/widen.hpp"
 #include "compiler/target/cpu/collectives.hpp"
 #include "compiler/target/cpu/debug_variables.hpp"
 #include "compiler/target/cpu/group_function.hpp"
 #include "compiler/target/cpu/item_function.hpp"
 #include "compiler/target/cpu/portable_builtins.hpp"
+#include "compiler/target/cpu/remarks.hpp"
 #include "compiler/target/cpu/tuning.hpp"
+#include "compiler/target/cpu/variants.hpp"
 
 #include <llvm/IR/Function.h>
 #include <llvm/Transforms/Utils/Cloning.h>
@@ -17,61 +21,107 @@ namespace {
 using namespace llvm;
 using namespace cpu;
 
-// Leaves no builtin in `item`.
-group_plan lower_item(Function &item, const kernel &k) {
-  const uint32_t width = sub_group_width(k);
-  group_plan plan;
+Function &copy_of(Function &function) {
+  ValueToValueMapTy copies;
+  return *CloneFunction(&function, copies);
+}
+
+void tidy(Function &item, const kernel &k) {
   // The size of a group's scratch memory follows from the width, also through branches.
-  if (fold_sub_group_width(item, width))
+  if (fold_sub_group_width(item, sub_group_width(k)))
     run_passes(item, "sccp,instsimplify");
   if (item.hasOptNone()) {
     keep_variables_in_memory(item);
   } else {
     relax_arithmetic(item);
     run_passes(item, "sroa,early-cse,instsimplify,simplifycfg,adce");
-    plan.access_group = mark_independent_accesses(item);
   }
-  const std::vector<CallInst *> local_atomics = find_local_atomics(item);
+  mark_local_atomics(item);
+}
 
-  lower_exchanges(item, width);
+// Uses `item` up.
+cpu_code finish(Function &item, const kernel &k, lane_layout layout) {
+  group_plan plan;
+  plan.layout = layout;
+  if (layout.lanes == 1 && !item.hasOptNone())
+    plan.access_group = mark_independent_accesses(item);
+  lower_exchanges(item, sub_group_width(k));
   plan.cuts = cut_at_barriers(item, plan.access_group);
-  if (plan.cuts.sub_group_cuts > 0)
+  if (plan.cuts.sub_group_cuts > 0 || (layout.lanes > 1 && is_long(item)))
     keep_loops_rolled(item);
   if (plan.cuts.order == schedule::independent)
     item.addFnAttr(Attribute::NoInline);
 
-  for (CallInst *call : local_atomics)
+  for (CallInst *call : local_atomics(item))
     lower_unshared_atomic(*call);
   lower_portable_builtins(item);
   // The workspace's arrays start at multiples of 64 bytes, so vectors do not straddle cache lines.
-  plan.group_bytes = alignTo(lower_queries(item, k), std::max(plan.cuts.item_alignment, Align(64)));
-  return plan;
-}
-
-cpu_code finish(Function &item, const kernel &k, const group_plan &plan,
-                tandem_instruction_set instruction_set) {
+  plan.group_bytes =
+      alignTo(lower_queries(item, k, layout.lanes), std::max(plan.cuts.item_alignment, Align(64)));
   Function *entry = make_group_function(item, k, plan);
   if (item.use_empty())
     item.eraseFromParent();
-  return {entry, instruction_set, plan.group_bytes, plan.cuts.item_bytes};
+  return {.entry = entry,
+          .group_bytes = plan.group_bytes,
+          .item_bytes = plan.cuts.item_bytes,
+          .lanes = layout.lanes};
+}
+
+cpu_code compile_scalar(Function &item, const kernel &k, const instruction_set &instructions) {
+  Function &copy = copy_of(item);
+  instructions.enable(copy);
+  cpu_code code = finish(copy, k, {});
+  code.instruction_set = instructions.id;
+  return code;
+}
+
+cpu_code compile_vector(Function &item, const kernel &k, const variant &wanted,
+                        simd::slow_listener is_slow) {
+  Function &copy = copy_of(item);
+  wanted.instructions->enable(copy);
+  lay_out_lanes(copy, k, wanted.layout);
+  simd::widen(copy, wanted.layout.lanes, wanted.instructions->processor, is_slow);
+  cpu_code code = finish(copy, k, wanted.layout);
+  code.instruction_set = wanted.instructions->id;
+  code.groups = wanted.groups;
+  return code;
+}
+
+std::vector<cpu_code> compile_tuned(Function &item, const kernel &k,
+                                    ArrayRef<instruction_set> sets) {
+  remarks said(k);
+  std::vector<cpu_code> codes;
+  if (const StringRef reason = reason_not_to_widen(item, k); !reason.empty()) {
+    said.about_kernel("runs its work-items one by one, because " + reason);
+    // Lanes that run in turn gain too little to be compiled again.
+    if (!has_exchanges(item))
+      for (const instruction_set &instructions : sets)
+        codes.push_back(compile_scalar(item, k, instructions));
+    return codes;
+  }
+  Function &simple = copy_of(item);
+  simd::simplify_for_lanes(simple);
+  const std::vector<variant> variants = vector_variants(simple, k, sets);
+  said.about_kernel("runs " + Twine(variants.back().layout.lanes) + " work-items to a vector");
+  for (const variant &wanted : variants)
+    codes.push_back(compile_vector(simple, k, wanted, [&](const Instruction &slow, StringRef how) {
+      if (&wanted == &variants.back())
+        said.about(slow, how);
+    }));
+  simple.eraseFromParent();
+  return codes;
 }
 
 } // namespace
 
 std::vector<cpu_code> lower_for_cpu(const kernel &k) {
   Function &item = *make_item_function(k);
-  const group_plan plan = lower_item(item, k);
-
-  // Lanes that run in turn gain too little to be compiled twice.
-  Function *wide = nullptr;
-  if (!item.hasOptNone() && plan.cuts.sub_group_cuts == 0 && gains_from_x86_64_v3(item)) {
-    ValueToValueMapTy copies;
-    wide = CloneFunction(&item, copies);
-    target_x86_64_v3(*wide);
-  }
-  std::vector<cpu_code> codes{finish(item, k, plan, TANDEM_ISA_BASELINE)};
-  if (wide)
-    codes.push_back(finish(*wide, k, plan, TANDEM_ISA_X86_64_V3));
+  tidy(item, k);
+  const ArrayRef<instruction_set> sets = instruction_sets_for(*item.getParent());
+  std::vector<cpu_code> codes;
+  if (!item.hasOptNone() && !sets.empty())
+    codes = compile_tuned(item, k, sets);
+  codes.insert(codes.begin(), finish(item, k, {}));
   return codes;
 }
 

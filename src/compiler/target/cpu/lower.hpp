@@ -13,6 +13,8 @@ struct cpu_code {
   uint32_t instruction_set = TANDEM_ISA_BASELINE;
   uint64_t group_bytes = 0;
   uint64_t item_bytes = 0;
+  uint32_t lanes = 1;
+  tandem_cpu_groups groups{.least_row = 0, .least_items = 0, .row_multiple = 1};
 };
 
 /// Adds beside `k.entry` the functions that run `k` on the CPU, the baseline first. They call no

@@ -39,9 +39,7 @@ bool is_local_memory(const Value &pointer) {
   });
 }
 
-StringRef features_of(const Function &function) {
-  return function.getFnAttribute("target-features").getValueAsString();
-}
+constexpr StringLiteral local_mark = "tandem.local";
 
 } // namespace
 
@@ -82,25 +80,21 @@ void keep_loops_rolled(Function &item) {
                                                    {"llvm.loop.unroll."}, {rolled}));
 }
 
-std::vector<CallInst *> find_local_atomics(Function &item) {
-  std::vector<CallInst *> calls;
+bool is_long(const Function &item) { return item.getInstructionCount() > 600; }
+
+void mark_local_atomics(Function &item) {
   for (const auto [call, which] : builtin_calls(item))
     if ((which == builtin::atomic && is_local_memory(*call->getArgOperand(2))) ||
         (which == builtin::compare_exchange && is_local_memory(*call->getArgOperand(1))))
+      call->addFnAttr(Attribute::get(item.getContext(), local_mark));
+}
+
+std::vector<CallInst *> local_atomics(Function &item) {
+  std::vector<CallInst *> calls;
+  for (const auto [call, which] : builtin_calls(item))
+    if (call->hasFnAttr(local_mark))
       calls.push_back(call);
   return calls;
-}
-
-bool gains_from_x86_64_v3(const Function &function) {
-  const StringRef features = features_of(function);
-  return function.getParent()->getTargetTriple().getArch() == Triple::x86_64 &&
-         !(features.contains("+avx2") && features.contains("+fma") && features.contains("+f16c"));
-}
-
-void target_x86_64_v3(Function &function) {
-  const StringRef features = features_of(function);
-  function.addFnAttr("target-features", features.str() + (features.empty() ? "" : ",") +
-                                            "+avx2,+bmi,+bmi2,+f16c,+fma,+lzcnt,+movbe,+popcnt");
 }
 
 } // namespace tandem::compiler::cpu

@@ -21,11 +21,12 @@ llvm::MDNode *mark_independent_accesses(llvm::Function &item);
 /// Keeps every loop rolled, whatever its pragmas say.
 void keep_loops_rolled(llvm::Function &item);
 
-/// The atomic operations on local memory, which belongs to one thread.
-std::vector<llvm::CallInst *> find_local_atomics(llvm::Function &item);
+/// Whether copies of `item`, or of its loops, would cost much time to compile.
+bool is_long(const llvm::Function &item);
 
-/// Whether x86-64-v3 would add to the instructions that `function` may use.
-bool gains_from_x86_64_v3(const llvm::Function &function);
-void target_x86_64_v3(llvm::Function &function);
+/// Marks the atomic operations on local memory, which belongs to one thread. They can then be found
+/// whatever becomes of their addresses.
+void mark_local_atomics(llvm::Function &item);
+std::vector<llvm::CallInst *> local_atomics(llvm::Function &item);
 
 } // namespace tandem::compiler::cpu

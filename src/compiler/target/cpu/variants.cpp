@@ -1,0 +1,109 @@
+#include "compiler/target/cpu/variants.hpp"
+
+#include "compiler/builtins.hpp"
+#include "compiler/simd/private_memory.hpp"
+#include "compiler/target/cpu/item_function.hpp"
+
+#include <tandem/abi/builtins.h>
+
+#include <llvm/ADT/SCCIterator.h>
+#include <llvm/IR/InstIterator.h>
+
+namespace tandem::compiler::cpu {
+namespace {
+
+using namespace llvm;
+
+// With fewer work-items, a vector is slower than a loop over them.
+constexpr uint32_t fewest_lanes = 4;
+
+bool calls_any(Function &item, std::initializer_list<builtin> wanted) {
+  return any_of(builtin_calls(item),
+                [&](const auto &call) { return is_contained(wanted, call.second); });
+}
+
+bool sees_sub_groups(Function &item) {
+  return calls_any(item, {builtin::lane, builtin::sub_group_id, builtin::sub_group_barrier,
+                          builtin::shuffle, builtin::shuffle_xor, builtin::ballot});
+}
+
+bool any_in_a_loop(Function &item, function_ref<bool(const Instruction &)> matches) {
+  for (auto blocks = scc_begin(&item); !blocks.isAtEnd(); ++blocks)
+    if (blocks.hasCycle() &&
+        any_of(*blocks, [&](const BasicBlock *block) { return any_of(*block, matches); }))
+      return true;
+  return false;
+}
+
+// A lane that holds a lock would wait for the lanes that spin on it.
+bool may_poll(const Instruction &instruction) {
+  const auto which = called_builtin(instruction);
+  if (which != builtin::atomic)
+    return which == builtin::compare_exchange ||
+           (!instruction.use_empty() && (instruction.isAtomic() || instruction.isVolatile()));
+  // A result that steers no branch is rare, unless the atomic is a counter.
+  const uint64_t operation = cast<ConstantInt>(instruction.getOperand(0))->getZExtValue();
+  const auto *addend = dyn_cast<ConstantInt>(instruction.getOperand(3));
+  return !instruction.use_empty() &&
+         (operation != TANDEM_ATOMIC_ADD || (addend && addend->isZero()));
+}
+
+uint32_t lanes_for(Function &item, const kernel &k, const instruction_set &instructions) {
+  // Two registers hide the latency of a short loop, and a plain range has the work-items for it.
+  constexpr unsigned short_kernel = 100;
+  const bool doubles = k.form == TANDEM_FORM_RANGE && item.getInstructionCount() < short_kernel &&
+                       any_in_a_loop(item, [](const Instruction &) { return true; });
+  return instructions.register_bits / 32 * (doubles ? 2 : 1);
+}
+
+} // namespace
+
+StringRef reason_not_to_widen(Function &item, const kernel &k) {
+  // All lanes' variables are on one stack.
+  constexpr uint64_t most_private_bytes = 16 << 10;
+  if (k.required_sub_group_size == 1)
+    return "it requires sub-groups of one";
+  if (k.form == TANDEM_FORM_SINGLE_TASK ||
+      (!calls_any(item, {builtin::global_id, builtin::local_id}) && !sees_sub_groups(item)))
+    return "they all do the same";
+  if (!is_contained({8U, 16U, 32U}, sub_group_width(k)))
+    return "it requires a size of sub-group that the CPU lacks";
+  if (item.hasFnAttribute(Attribute::SanitizeAddress) ||
+      item.hasFnAttribute(Attribute::SanitizeThread) ||
+      item.hasFnAttribute(Attribute::SanitizeMemory))
+    return "a sanitizer watches it";
+  if (simd::private_bytes(item) > most_private_bytes)
+    return "it has more than 16 KiB of private memory";
+  return any_in_a_loop(item, may_poll) ? "they may wait for one another in a loop" : "";
+}
+
+std::vector<variant> vector_variants(Function &item, const kernel &k,
+                                     ArrayRef<instruction_set> sets) {
+  const bool lanes_are_sub_groups = sees_sub_groups(item);
+  const tandem_cpu_groups in_rows{.least_row = lanes_are_sub_groups ? 0 : fewest_lanes,
+                                  .least_items = 0,
+                                  .row_multiple = lanes_are_sub_groups ? sub_group_width(k) : 1};
+  const tandem_cpu_groups packed{
+      .least_row = 0, .least_items = in_rows.least_row, .row_multiple = 1};
+  const std::array known{known_local_size(k, 0), known_local_size(k, 1), known_local_size(k, 2)};
+  const bool is_known = known[0] != 0;
+  const bool rows_may_suit = !is_known || tandem_cpu_groups_admit(&in_rows, known.data());
+  const bool rows_may_fail = is_known ? !rows_may_suit : k.dimensions > 1;
+
+  std::vector<variant> variants;
+  const auto add = [&](const instruction_set &instructions, bool packs_rows) {
+    const uint32_t lanes =
+        lanes_are_sub_groups ? sub_group_width(k) : lanes_for(item, k, instructions);
+    variants.push_back({&instructions, {lanes, packs_rows}, packs_rows ? packed : in_rows});
+  };
+  // Narrow groups are rare, so one instruction set serves them unless nothing else can come.
+  if (rows_may_fail)
+    for (const instruction_set &instructions : rows_may_suit ? sets.take_front() : sets)
+      add(instructions, true);
+  if (rows_may_suit)
+    for (const instruction_set &instructions : sets)
+      add(instructions, false);
+  return variants;
+}
+
+} // namespace tandem::compiler::cpu
