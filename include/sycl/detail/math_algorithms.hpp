@@ -48,9 +48,11 @@ template <typename T> T asinpi(T x) noexcept { return asin(x) / pi<T>; }
 template <typename T> T atanpi(T x) noexcept { return atan(x) / pi<T>; }
 template <typename T> T atan2pi(T y, T x) noexcept { return atan2(y, x) / pi<T>; }
 template <typename T> T rsqrt(T x) noexcept {
+#if __has_cpp_attribute(tandem::kernel_attribute) // host code must build without the plugin too
   if constexpr (std::is_same_v<T, float>)
     if (__tandem_target() == TANDEM_TARGET_CPU)
       return __tandem_approximate(TANDEM_APPROXIMATE_RSQRT, x);
+#endif
   return 1 / sqrt(x);
 }
 

@@ -2,6 +2,8 @@
 
 #include "driver/driver.hpp"
 
+#include <atomic>
+
 namespace tandem::driver::cpu {
 
 inline constexpr uint32_t group_size_limit = 1024;
@@ -20,6 +22,8 @@ public:
   extent range_group(const extent &global_size) const override;
 
   const tandem_cpu_code &code_for(const uint32_t *local_size) const;
+
+  mutable std::atomic<bool> was_quick = false; ///< the last launch, that is
 
 private:
   std::vector<tandem_cpu_code> m_codes; // the first suits any group

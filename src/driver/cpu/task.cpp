@@ -6,6 +6,7 @@
 
 #include <algorithm>
 #include <cstring>
+#include <utility>
 
 namespace tandem::driver::cpu {
 namespace {
@@ -29,9 +30,31 @@ void share_out(const task_place &place, uint64_t units, uint64_t smallest_share,
   place.threads.run(work, place.memory);
 }
 
+// A launch that ends sooner than other threads could join in is best run alone. So after a quick
+// one the leader gets a head start, which it gives up if this launch turns out to be longer.
+template <class Body>
+void run_groups_of(const program &code, uint64_t groups, const task_place &place,
+                   const Body &body) {
+  constexpr uint64_t quick_nanoseconds = 8000, head_start_nanoseconds = 2000;
+  if (groups == 1)
+    return body(0, 1, place.memory);
+  const uint64_t start = now();
+  uint64_t done = 0;
+  if (code.was_quick.load(std::memory_order_relaxed))
+    do {
+      const uint64_t first = std::exchange(done, std::min(4 * done + 1, groups));
+      body(first, done, place.memory);
+    } while (done < groups && now() - start < head_start_nanoseconds);
+  if (done < groups)
+    share_out(place, groups - done, 1, [&](uint64_t first, uint64_t end, thread_memory &memory) {
+      body(done + first, done + end, memory);
+    });
+  code.was_quick.store(now() - start < quick_nanoseconds, std::memory_order_relaxed);
+}
+
 void run_kernel(const launch &work, std::span<const std::byte> bytes, const task_place &place) {
-  const tandem_cpu_code &code =
-      static_cast<const program *>(work.code)->code_for(work.local_size.data());
+  const program &loaded = *static_cast<const program *>(work.code);
+  const tandem_cpu_code &code = loaded.code_for(work.local_size.data());
   const auto [x, y, z] = work.local_size;
   const uint64_t workspace_bytes =
       code.group_bytes + code.item_bytes * round_up(divide_up(x, code.lanes) * y * z, 64);
@@ -53,7 +76,7 @@ void run_kernel(const launch &work, std::span<const std::byte> bytes, const task
   };
   if (object) {
     std::ranges::copy(bytes, static_cast<std::byte *>(object));
-    share_out(place, groups[0] * groups[1] * groups[2], 1, run_groups);
+    run_groups_of(loaded, groups[0] * groups[1] * groups[2], place, run_groups);
   }
   if (out_of_memory)
     throw error(TANDEM_ERROR_MEMORY_ALLOCATION, "there is no room for the ", workspace_bytes,
