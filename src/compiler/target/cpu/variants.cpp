@@ -48,11 +48,22 @@ bool may_poll(const Instruction &instruction) {
          (operation != TANDEM_ATOMIC_ADD || (addend && addend->isZero()));
 }
 
+bool is_slow_function(const Instruction &instruction) {
+  const auto *call = dyn_cast<CallInst>(&instruction);
+  return call && call->getType()->isFloatTy() &&
+         !is_contained({Intrinsic::fmuladd, Intrinsic::fma, Intrinsic::fabs, Intrinsic::minnum,
+                        Intrinsic::maxnum},
+                       call->getIntrinsicID());
+}
+
 uint32_t lanes_for(Function &item, const kernel &k, const instruction_set &instructions) {
-  // Two registers hide the latency of a short loop, and a plain range has the work-items for it.
-  constexpr unsigned short_kernel = 100;
-  const bool doubles = k.form == TANDEM_FORM_RANGE && item.getInstructionCount() < short_kernel &&
-                       any_in_a_loop(item, [](const Instruction &) { return true; });
+  // Two registers hide the latency of a loop or of a function's polynomial, and a plain range has
+  // the work-items for them.
+  constexpr unsigned short_kernel = 150;
+  const bool waits = any_in_a_loop(item, [](const Instruction &) { return true; }) ||
+                     any_of(llvm::instructions(item), is_slow_function);
+  const bool doubles =
+      k.form == TANDEM_FORM_RANGE && item.getInstructionCount() < short_kernel && waits;
   return instructions.register_bits / 32 * (doubles ? 2 : 1);
 }
 
