@@ -45,8 +45,11 @@ lint:
 install: all
 	cmake --install build --prefix "$(PREFIX)"
 
-packages: all
-	@cpack --config build/CPackConfig.cmake
+packages:
+	@$(SET_UP) packages
+	@cmake --preset packages --log-level=WARNING >/dev/null
+	@cmake --build --preset packages
+	@cpack --config build-packages/CPackConfig.cmake -B "$(CURDIR)/build/packages"
 	@rm -rf build/packages/_CPack_Packages
 
 pack:
@@ -56,4 +59,4 @@ pack:
 	@$(PYTHON) tools/pack.py
 
 clean:
-	rm -rf build
+	rm -rf build build-packages
