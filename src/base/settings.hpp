@@ -26,15 +26,19 @@ inline constexpr setting profile{"TANDEM_PROFILE", "1 prints each kernel's devic
 inline constexpr setting trace{"TANDEM_TRACE",
                                "a file to which kernels and copies are added, for Perfetto"};
 
-// The compiler and the ggml backend read these. test/abi checks that they read no others.
+// The compiler does not include this file, and spells this name again.
 inline constexpr setting dump{"TANDEM_DUMP", "a folder for the GPU code that tandem++ makes"};
 inline constexpr setting ggml_kernels{"TANDEM_GGML_KERNELS",
                                       "the ggml backend's kernels: auto, general or tuned"};
-inline constexpr setting ggml_plan{"TANDEM_GGML_PLAN",
-                                   "1 prints the ggml backend's plans and the ops that it refuses"};
+inline constexpr setting ggml_plan{
+    "TANDEM_GGML_PLAN",
+    "1 prints the ggml backend's plans and refusals; times also times each step"};
+inline constexpr setting ggml_offload{
+    "TANDEM_GGML_OFFLOAD", "1 has the ggml backend take products whose weights are in host memory"};
 
 inline constexpr std::array all{
-    devices, oneapi_selector, max_architecture, profile, trace, dump, ggml_kernels, ggml_plan,
+    devices, oneapi_selector, max_architecture, profile,      trace,
+    dump,    ggml_kernels,    ggml_plan,        ggml_offload,
 };
 
 } // namespace settings
