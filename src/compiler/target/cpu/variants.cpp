@@ -17,6 +17,8 @@ using namespace llvm;
 // With fewer work-items, a vector is slower than a loop over them.
 constexpr uint32_t fewest_lanes = 4;
 
+bool is_short(const Function &item) { return item.getInstructionCount() < 150; }
+
 bool calls_any(Function &item, std::initializer_list<builtin> wanted) {
   return any_of(builtin_calls(item),
                 [&](const auto &call) { return is_contained(wanted, call.second); });
@@ -59,11 +61,9 @@ bool is_slow_function(const Instruction &instruction) {
 uint32_t lanes_for(Function &item, const kernel &k, const instruction_set &instructions) {
   // Two registers hide the latency of a loop or of a function's polynomial, and a plain range has
   // the work-items for them.
-  constexpr unsigned short_kernel = 150;
   const bool waits = any_in_a_loop(item, [](const Instruction &) { return true; }) ||
                      any_of(llvm::instructions(item), is_slow_function);
-  const bool doubles =
-      k.form == TANDEM_FORM_RANGE && item.getInstructionCount() < short_kernel && waits;
+  const bool doubles = k.form == TANDEM_FORM_RANGE && is_short(item) && waits;
   return instructions.register_bits / 32 * (doubles ? 2 : 1);
 }
 
@@ -106,10 +106,15 @@ std::vector<variant> vector_variants(Function &item, const kernel &k,
     const uint32_t lanes =
         lanes_are_sub_groups ? sub_group_width(k) : lanes_for(item, k, instructions);
     variants.push_back({&instructions, {lanes, packs_rows}, packs_rows ? packed : in_rows});
+    // A row that would leave most lanes empty is better packed.
+    if (!packs_rows && !lanes_are_sub_groups && rows_may_fail)
+      variants.back().groups.least_row = std::max(fewest_lanes, lanes / 2);
   };
-  // Narrow groups are rare, so one instruction set serves them unless nothing else can come.
+  // Narrow groups are rare, so one instruction set serves them if the code is long and others may
+  // come.
   if (rows_may_fail)
-    for (const instruction_set &instructions : rows_may_suit ? sets.take_front() : sets)
+    for (const instruction_set &instructions :
+         rows_may_suit && !is_short(item) ? sets.take_front() : sets)
       add(instructions, true);
   if (rows_may_suit)
     for (const instruction_set &instructions : sets)
