@@ -5,6 +5,7 @@
 #include "compiler/target/spirv/calls.hpp"
 
 #include <llvm/ADT/SmallVectorExtras.h>
+#include <llvm/Transforms/Utils/BasicBlockUtils.h>
 #include <tandem/abi/spirv.h>
 
 namespace tandem::compiler::spirv {
@@ -16,6 +17,12 @@ using namespace llvm;
 // 12 good bits.
 constexpr std::array<StringLiteral, 7> approximations = {
     "native_exp2", "native_log2", "", "native_sqrt", "rsqrt", "native_sin", "native_cos"};
+
+Value *launched_item_id(IRBuilder<> &builder) {
+  CallInst *id = call_pure_builtin(builder, "__spirv_BuiltInLocalInvocationId",
+                                   builder.getInt64Ty(), builder.getInt32(0));
+  return builder.CreateTrunc(id, builder.getInt32Ty(), "", /*IsNUW=*/true);
+}
 
 class spirv_lowering final : public gpu::work_item_lowering {
 public:
@@ -47,11 +54,7 @@ private:
     return true;
   }
 
-  Value *linear_local_id() override {
-    CallInst *id = call_pure_builtin(m_builder, "__spirv_BuiltInLocalInvocationId",
-                                     m_builder.getInt64Ty(), m_builder.getInt32(0));
-    return m_builder.CreateTrunc(id, m_builder.getInt32Ty(), "", /*IsNUW=*/true);
-  }
+  Value *linear_local_id() override { return launched_item_id(m_builder); }
 
   Value *local_id(uint32_t axis) override {
     Value *id = linear_local_id();
@@ -109,17 +112,34 @@ void require(Function &entry, StringRef name, ArrayRef<uint32_t> sizes) {
                         })));
 }
 
+// PoCL puts barriers into a loop that a whole group runs, and may then run a group of one work-item
+// twice. It leaves loops alone behind a test of the id, such as this one that always holds.
+void guard_body(Function &entry) {
+  Instruction *start = entry.front().getTerminator();
+  IRBuilder<> builder(start);
+  Value *items = builder.getInt32(1);
+  for (const uint32_t axis : seq(3U))
+    items = builder.CreateMul(items, gpu::load_local_size(builder, axis));
+  Value *is_outside = builder.CreateICmpUGE(launched_item_id(builder), items);
+  Instruction *end = SplitBlockAndInsertIfThen(is_outside, start, /*Unreachable=*/true);
+  ReplaceInstWithInst(end, ReturnInst::Create(entry.getContext()));
+}
+
 } // namespace
 
 void lower_work_item_builtins(Function &entry, const kernel &described) {
   const uint32_t width = described.required_sub_group_size != 0 ? described.required_sub_group_size
                                                                 : TANDEM_SPIRV_SUB_GROUP_SIZE;
+  bool has_collectives = false;
   for (const auto [call, which] : builtin_calls(entry)) {
+    has_collectives |= is_collective(which);
     // Where lanes never meet, the driver may choose how many run together.
     if (is_collective(which) && which != builtin::group_barrier)
       require(entry, "intel_reqd_sub_group_size", width);
     spirv_lowering(*call, described, width).lower(which);
   }
+  if (!has_collectives && described.form != TANDEM_FORM_RANGE)
+    guard_body(entry);
   if (const auto [x, y, z] = described.required_local_size; x != 0)
     require(entry, "reqd_work_group_size", {x * y * z, 1, 1});
 }
