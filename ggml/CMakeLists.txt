@@ -1,4 +1,4 @@
-set(TANDEM_GGML_TARGETS "cpu,sm_75,sm_90" CACHE STRING
+set(TANDEM_GGML_TARGETS "cpu,sm_75,sm_90,spirv" CACHE STRING
     "The targets that the ggml backend's general kernels are compiled for")
 
 include_directories(${CMAKE_CURRENT_SOURCE_DIR})

@@ -20,10 +20,10 @@ endfunction()
 #   tandem_test_on_opencl(target [ARGUMENT...])
 set(opencl_test_targets cpu,sm_75,spirv)
 set(opencl_vendors OCL_ICD_VENDORS=${TANDEM_OPENCL_PREFIX}/etc/OpenCL/vendors)
+set(on_opencl TANDEM_DEVICES=opencl ${opencl_vendors} LD_LIBRARY_PATH=${TANDEM_OPENCL_PREFIX}/lib)
 function(tandem_test_on_opencl target)
   add_test(NAME ${target}_on_opencl COMMAND ${target} ${ARGN})
-  set_tests_properties(${target}_on_opencl PROPERTIES LABELS opencl ENVIRONMENT
-    "TANDEM_DEVICES=opencl;${opencl_vendors};LD_LIBRARY_PATH=${TANDEM_OPENCL_PREFIX}/lib")
+  set_tests_properties(${target}_on_opencl PROPERTIES LABELS opencl ENVIRONMENT "${on_opencl}")
   set_property(GLOBAL APPEND PROPERTY tandem_opencl_programs $<TARGET_FILE:${target}>)
 endfunction()
 

@@ -82,7 +82,7 @@ struct buffer_type {
   const char *(*name)(buffer_type *);
   buffer *(*allocate)(buffer_type *, size_t);
   size_t (*alignment)(buffer_type *);
-  void *max_size = nullptr;
+  size_t (*max_size)(buffer_type *) = nullptr;
   size_t (*allocation_size)(buffer_type *, const tensor *) = nullptr;
   bool (*is_host)(buffer_type *) = nullptr;
   device *owner = nullptr;

@@ -16,6 +16,9 @@ engine &engine_of(abi::buffer *buffer) { return device_of(state_of(buffer).type-
 uint8_t *memory_of(abi::buffer *buffer) { return static_cast<uint8_t *>(state_of(buffer).context); }
 
 size_t alignment_of(abi::buffer_type *) { return 256; }
+size_t size_limit_of(abi::buffer_type *type) {
+  return device_of(type->owner).work.allocation_limit();
+}
 void *base_of(abi::buffer *buffer) { return memory_of(buffer); }
 
 void release(abi::buffer *buffer) {
@@ -124,6 +127,7 @@ abi::buffer_type make_device_buffer_type(abi::device *owner) {
   return {.name = [](abi::buffer_type *type) { return device_of(type->owner).name.c_str(); },
           .allocate = allocate_on_device,
           .alignment = alignment_of,
+          .max_size = size_limit_of,
           .allocation_size = size_of,
           .owner = owner};
 }

@@ -125,6 +125,11 @@ uint64_t device_queue::free_bytes() const {
   return m_state->device.get_info<extension::info::device::free_memory>();
 }
 
+uint64_t device_queue::allocation_limit() const {
+  const uint64_t most = m_state->device.get_info<sycl::info::device::max_mem_alloc_size>();
+  return most < identity().memory_bytes ? most / alignment * alignment : UINT64_MAX;
+}
+
 plan_limits device_queue::limits() {
   if (!m_state->uses_tuned_kernels)
     return {};
@@ -134,6 +139,11 @@ plan_limits device_queue::limits() {
 }
 
 uint8_t *device_queue::allocate(uint64_t bytes) {
+  if (bytes > allocation_limit())
+    throw out_of_memory(
+        "cannot allocate " + in_mebibytes(bytes) + " on " + identity().description +
+        ", whose driver allows " + in_mebibytes(allocation_limit()) +
+        " in one piece; use a smaller context or batch, or keep the tensor on the CPU");
   if (void *memory =
           sycl::aligned_alloc_device(alignment, std::max<uint64_t>(bytes, 1), m_state->queue()))
     return static_cast<uint8_t *>(memory);

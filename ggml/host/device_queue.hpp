@@ -45,6 +45,8 @@ public:
 
   const device_identity &identity() const;
   uint64_t free_bytes() const;
+  /// The most that one allocation may have, or UINT64_MAX if only the memory limits it.
+  uint64_t allocation_limit() const;
   /// With no scratch memory.
   plan_limits limits();
 

@@ -23,6 +23,7 @@ public:
   engine(std::unique_ptr<device_queue> queue, plan_report report);
 
   const device_identity &identity() const { return m_queue->identity(); }
+  uint64_t allocation_limit() const { return m_queue->allocation_limit(); }
   uint64_t free_bytes() const { return m_queue->free_bytes(); }
 
   uint8_t *allocate(uint64_t bytes);

@@ -23,7 +23,16 @@ foreach(kernels general tuned)
 endforeach()
 set_tests_properties(ggml_operations_general PROPERTIES LABELS device)
 
-# The second device only copies, so the backend needs no SPIR-V for this.
+# Products and attention are left out, as Intel's runtime takes minutes to compile them.
+if(TANDEM_GGML_TARGETS MATCHES spirv)
+  add_test(NAME ggml_operations_on_opencl COMMAND ggml_operations
+           --gtest_filter=copies.*:get_rows.*:set_rows.*:rows.*:elements.*:faults.tensors*)
+  set_tests_properties(ggml_operations_on_opencl PROPERTIES
+    LABELS opencl FAIL_REGULAR_EXPRESSION SKIPPED
+    ENVIRONMENT "${on_opencl};CL_CONFIG_CPU_FORCE_MAX_MEM_ALLOC_SIZE=128MB")
+  set_property(GLOBAL APPEND PROPERTY tandem_opencl_programs $<TARGET_FILE:ggml-tandem>)
+endif()
+
 add_test(NAME ggml_two_drivers COMMAND ggml_operations --gtest_filter=two_devices.*)
 set_tests_properties(ggml_two_drivers PROPERTIES
   LABELS opencl FAIL_REGULAR_EXPRESSION SKIPPED ENVIRONMENT

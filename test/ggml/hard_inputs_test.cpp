@@ -116,19 +116,42 @@ TEST(plans, follow_new_weights_of_the_same_shape) {
   });
 }
 
-TEST(faults, a_failed_allocation_names_its_size_and_leaves_the_backend_usable) {
+template <class Action> std::string log_of(Action action) {
   std::string log;
   ggml_log_set(
       [](ggml_log_level, const char *text, void *to) { *static_cast<std::string *>(to) += text; },
       &log);
-  ggml_backend_dev_t device = ggml_backend_dev_by_name("Tandem0");
-  const ggml_backend_buffer_ptr buffer(
-      ggml_backend_buft_alloc_buffer(ggml_backend_dev_buffer_type(device), size_t{1} << 50));
+  action();
   ggml_log_set(nullptr, nullptr);
-  EXPECT_FALSE(buffer);
+  return log;
+}
+
+TEST(faults, a_failed_allocation_names_its_size_and_leaves_the_backend_usable) {
+  ggml_backend_buffer_type_t type =
+      ggml_backend_dev_buffer_type(ggml_backend_dev_by_name("Tandem0"));
+  const std::string log =
+      log_of([&] { EXPECT_FALSE(ggml_backend_buft_alloc_buffer(type, size_t{1} << 50)); });
   EXPECT_NE(log.find("1073741824 MiB"), std::string::npos) << log;
   expect_as_reference(tolerance::product,
                       [](scenario &s) { s.run({project(s, f16, 16, s.input(f32, {64}))}); });
+}
+
+TEST(faults, tensors_are_spread_over_buffers_where_an_allocation_is_limited) {
+  ggml_backend_buffer_type_t type =
+      ggml_backend_dev_buffer_type(ggml_backend_dev_by_name("Tandem0"));
+  const size_t limit = ggml_backend_buft_get_max_size(type);
+  if (limit > size_t{1} << 30)
+    GTEST_SKIP() << "this device has no small limit";
+  const auto allocate = [&](size_t count, size_t bytes) {
+    const ggml_context_ptr tensors(ggml_init({count * ggml_tensor_overhead(), nullptr, true}));
+    for (size_t made = 0; made < count; ++made)
+      ggml_new_tensor_1d(tensors.get(), GGML_TYPE_I8, static_cast<int64_t>(bytes));
+    return ggml_backend_buffer_ptr(ggml_backend_alloc_ctx_tensors_from_buft(tensors.get(), type));
+  };
+  EXPECT_TRUE(allocate(2, limit));
+  const std::string log = log_of([&] { EXPECT_FALSE(allocate(1, 2 * limit)); });
+  for (const size_t bytes : {limit, 2 * limit})
+    EXPECT_NE(log.find(" " + std::to_string(bytes >> 20) + " MiB"), std::string::npos) << log;
 }
 
 TEST(threads, with_a_backend_each_get_the_results_that_they_get_alone) {
