@@ -111,7 +111,8 @@ class KernelWriter:
             [
                 f"float({a} % 4096) * 0.25f + float({b} % 64)",
                 f"double({a}) * 0.5 + ({b} & 255)",
-                f"int64_t({kind}({a})) / int64_t({b} % 99 + 1)",
+                # Intel's OpenCL for CPUs traps on idle lanes if it can narrow a division to bytes.
+                f"int64_t({kind}({a})) / int64_t(({b} % 99 + 1) << {b} % 2 * 20)",
                 f"int32_t({a} | 1) % (int8_t({b}) | 1)",
                 f"uint64_t({a}) * {b} >> 29",
                 f"__builtin_popcount({a}) + __builtin_clz({b} | 1)",

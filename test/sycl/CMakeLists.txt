@@ -6,7 +6,9 @@ add_executable(sycl_interop_test interop_test.cpp)
 tandem_use_sycl(sycl_interop_test TARGETS spirv)
 target_link_libraries(sycl_interop_test PRIVATE
   GTest::gmock GTest::gtest_main OpenCL::Headers ${CMAKE_DL_LIBS})
-tandem_test_on_opencl(sycl_interop_test)
+# It has no kernels whose images could be checked.
+add_test(NAME sycl_interop_test_on_opencl COMMAND sycl_interop_test)
+set_tests_properties(sycl_interop_test_on_opencl PROPERTIES LABELS opencl ENVIRONMENT "${on_opencl}")
 
 # Also the one program that is compiled as C++17, with its libraries as C++23.
 add_executable(sycl_lifetime_test lifetime_test.cpp)
