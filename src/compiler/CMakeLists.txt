@@ -48,6 +48,7 @@ add_library(tandem_compiler MODULE
   target/cpu/collectives.cpp
   target/cpu/cut.cpp
   target/cpu/debug_variables.cpp
+  target/cpu/deferred_additions.cpp
   target/cpu/group_function.cpp
   target/cpu/instruction_sets.cpp
   target/cpu/item_function.cpp

@@ -1,5 +1,6 @@
 #include "compiler/target/cpu/group_function.hpp"
 
+#include "compiler/target/cpu/deferred_additions.hpp"
 #include "compiler/target/cpu/item_function.hpp"
 #include "compiler/target/cpu/tuning.hpp"
 
@@ -57,6 +58,7 @@ public:
     m_function->addParamAttr(3, Attribute::NoAlias);
     m_function->addParamAttr(4, Attribute::NoAlias);
     read_launch();
+    Value *additions = m_plan.defers_additions ? start_additions() : nullptr;
     Value *first = load(m_builder.getInt64Ty(), work(), offsetof(tandem_cpu_work, first_group));
     Value *end = load(m_builder.getInt64Ty(), work(), offsetof(tandem_cpu_work, end_group));
     for_range("group", first, end, [&](Value *group) {
@@ -66,6 +68,8 @@ public:
       else
         run_independently();
     });
+    if (additions)
+      settle_additions(additions);
     m_builder.CreateRetVoid();
     if (m_plan.cuts.order == schedule::lockstep && !m_item.hasOptNone()) {
       // The cut is a constant in each call, so only its region is copied.
@@ -194,6 +198,26 @@ private:
     set(context_field::spills, byte_offset(m_builder, m_function->getArg(4), m_plan.group_bytes));
     set(context_field::local_memory, m_function->getArg(3));
     set(context_field::launch_scratch, load(pointer, frame(), offsetof(tandem_frame, scratch)));
+  }
+
+  Value *start_additions() {
+    constexpr uint64_t bytes = addition_slots * addition_slot_bytes;
+    AllocaInst *table = memory(bytes, Align(64), "additions");
+    m_builder.CreateMemSet(table, m_builder.getInt8(0), bytes, table->getAlign());
+    set(context_field::additions, table);
+    return table;
+  }
+
+  void settle_additions(Value *table) {
+    const auto settle = [&](Value *offset) {
+      Value *slot = m_builder.CreateInBoundsPtrAdd(table, offset);
+      BasicBlock *after = continue_in("settled");
+      m_builder.SetInsertPoint(after->getSinglePredecessor()->getTerminator());
+      settle_addition(m_builder, slot);
+      m_builder.SetInsertPoint(after);
+    };
+    for_range("slot", word(0), word(addition_slots * addition_slot_bytes), settle,
+              addition_slot_bytes);
   }
 
   void enter_group(Value *number) {

@@ -29,12 +29,13 @@ enum class context_field : uint8_t {
   local_memory,
   launch_scratch,
   group_scratch,
-  arrays,   ///< the work-items' part of the workspace, for addresses that the kernel sees
-  spills,   ///< the same, for addresses that it never sees
-  record,   ///< this work-item's part of the workspace, where it is in one piece
-  uniforms, ///< values that all work-items share across cuts
-  sent,     ///< the exchange that the sub-group fills before its next cut
-  received, ///< the exchange that it filled before its last cut
+  arrays,    ///< the work-items' part of the workspace, for addresses that the kernel sees
+  spills,    ///< the same, for addresses that it never sees
+  record,    ///< this work-item's part of the workspace, where it is in one piece
+  uniforms,  ///< values that all work-items share across cuts
+  sent,      ///< the exchange that the sub-group fills before its next cut
+  received,  ///< the exchange that it filled before its last cut
+  additions, ///< the table of deferred additions
   end,
 };
 

@@ -5,6 +5,7 @@
 #include "compiler/simd/widen.hpp"
 #include "compiler/target/cpu/collectives.hpp"
 #include "compiler/target/cpu/debug_variables.hpp"
+#include "compiler/target/cpu/deferred_additions.hpp"
 #include "compiler/target/cpu/group_function.hpp"
 #include "compiler/target/cpu/item_function.hpp"
 #include "compiler/target/cpu/portable_builtins.hpp"
@@ -37,6 +38,8 @@ void tidy(Function &item, const kernel &k) {
     run_passes(item, "sroa,early-cse,instsimplify,simplifycfg,adce");
   }
   mark_local_atomics(item);
+  if (!item.hasOptNone() && !is_sanitised(item))
+    mark_deferrable_additions(item);
 }
 
 // Uses `item` up.
@@ -54,6 +57,7 @@ cpu_code finish(Function &item, const kernel &k, lane_layout layout) {
 
   for (CallInst *call : local_atomics(item))
     lower_unshared_atomic(*call);
+  plan.defers_additions = defer_additions(item);
   lower_portable_builtins(item);
   // The workspace's arrays start at multiples of 64 bytes, so vectors do not straddle cache lines.
   plan.group_bytes =

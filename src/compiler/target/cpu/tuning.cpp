@@ -82,6 +82,12 @@ void keep_loops_rolled(Function &item) {
 
 bool is_long(const Function &item) { return item.getInstructionCount() > 600; }
 
+bool is_sanitised(const Function &item) {
+  return item.hasFnAttribute(Attribute::SanitizeAddress) ||
+         item.hasFnAttribute(Attribute::SanitizeThread) ||
+         item.hasFnAttribute(Attribute::SanitizeMemory);
+}
+
 void mark_local_atomics(Function &item) {
   for (const auto [call, which] : builtin_calls(item))
     if ((which == builtin::atomic && is_local_memory(*call->getArgOperand(2))) ||

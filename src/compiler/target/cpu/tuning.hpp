@@ -24,6 +24,8 @@ void keep_loops_rolled(llvm::Function &item);
 /// Whether copies of `item`, or of its loops, would cost much time to compile.
 bool is_long(const llvm::Function &item);
 
+bool is_sanitised(const llvm::Function &item);
+
 /// Marks the atomic operations on local memory, which belongs to one thread. They can then be found
 /// whatever becomes of their addresses.
 void mark_local_atomics(llvm::Function &item);

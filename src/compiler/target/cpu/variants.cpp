@@ -3,6 +3,7 @@
 #include "compiler/builtins.hpp"
 #include "compiler/simd/private_memory.hpp"
 #include "compiler/target/cpu/item_function.hpp"
+#include "compiler/target/cpu/tuning.hpp"
 
 #include <tandem/abi/builtins.h>
 
@@ -79,9 +80,7 @@ StringRef reason_not_to_widen(Function &item, const kernel &k) {
     return "they all do the same";
   if (!is_contained({8U, 16U, 32U}, sub_group_width(k)))
     return "it requires a size of sub-group that the CPU lacks";
-  if (item.hasFnAttribute(Attribute::SanitizeAddress) ||
-      item.hasFnAttribute(Attribute::SanitizeThread) ||
-      item.hasFnAttribute(Attribute::SanitizeMemory))
+  if (is_sanitised(item))
     return "a sanitizer watches it";
   if (simd::private_bytes(item) > most_private_bytes)
     return "it has more than 16 KiB of private memory";
