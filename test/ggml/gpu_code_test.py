@@ -16,7 +16,8 @@ TANDEM, PTXAS, LIBRARY = sys.argv[1:4]
 class GpuCode(unittest.TestCase):
     def test_every_kernel_assembles_for_its_target(self) -> None:
         source = Path(self.enterContext(tempfile.TemporaryDirectory()), "kernel.ptx")
-        code = subprocess.check_output([TANDEM, "inspect", LIBRARY, "--code"], text=True)
+        inspect = [TANDEM, "inspect", LIBRARY, "--code", "--target", "sm_75,sm_80,sm_90,sm_90a"]
+        code = subprocess.check_output(inspect, text=True)
         modules = re.split(r"^(?=\.version )", code, flags=re.MULTILINE)[1:]
         self.assertTrue(modules)
         for module in modules:
