@@ -52,28 +52,26 @@ step_python() {
   write_stamp .deps/venv "$wanted"
 }
 
-step_llama() {
-  has_stamp .deps/llama "$llama_spec" && return
+install_from_conda() {
+  local folder=$1 spec=$2 what=$3
+  has_stamp "$folder" "$spec" && return
   step_python
-  announce "Installing llama.cpp from conda-forge into .deps/llama"
-  $python tools/install_conda_package.py "$llama_spec" .deps/llama
-  write_stamp .deps/llama "$llama_spec"
+  announce "Installing $what into $folder"
+  $python tools/install_conda_package.py "$spec" "$folder"
+  write_stamp "$folder" "$spec"
+}
+
+step_llama() {
+  install_from_conda .deps/llama "$llama_spec" "llama.cpp from conda-forge"
 }
 
 step_opencl() {
-  has_stamp .deps/opencl "$opencl_spec" && return
-  step_python
-  announce "Installing Intel's OpenCL for CPUs, on which the tests run SPIR-V, into .deps/opencl"
-  $python tools/install_conda_package.py "$opencl_spec" .deps/opencl
-  write_stamp .deps/opencl "$opencl_spec"
+  install_from_conda .deps/opencl "$opencl_spec" \
+    "Intel's OpenCL for CPUs, on which the tests run SPIR-V,"
 }
 
 step_level_zero() {
-  has_stamp .deps/level_zero "$level_zero_spec" && return
-  step_python
-  announce "Installing Level Zero's loader and validation layer into .deps/level_zero"
-  $python tools/install_conda_package.py "$level_zero_spec" .deps/level_zero
-  write_stamp .deps/level_zero "$level_zero_spec"
+  install_from_conda .deps/level_zero "$level_zero_spec" "Level Zero's loader and validation layer"
 }
 
 # Installing the package would bring all of an old ROCm along.
