@@ -34,21 +34,6 @@ public:
       : work_item_lowering(call, described, width), m_wave_size(wave_size) {}
 
 private:
-  Value *value_of(builtin which) override {
-    switch (which) {
-    case builtin::shuffle:
-      return read_lane(m_builder.CreateOr(first_lane(), lane_argument()));
-    case builtin::shuffle_xor:
-      return read_lane(m_builder.CreateXor(lane_in_wave(), lane_argument()));
-    case builtin::ballot:
-      return ballot();
-    case builtin::approximate:
-      return approximate();
-    default:
-      return nullptr;
-    }
-  }
-
   bool perform(builtin which) override {
     if (which == builtin::group_barrier)
       barrier(Intrinsic::amdgcn_s_barrier, "workgroup");
@@ -79,15 +64,17 @@ private:
 
   Value *lane_in_wave() { return m_builder.CreateAnd(linear_local_id(), m_wave_size - 1); }
   Value *first_lane() { return m_builder.CreateAnd(lane_in_wave(), ~(m_width - 1)); }
-  Value *lane_argument() { return m_builder.CreateAnd(m_call.getArgOperand(1), m_width - 1); }
 
-  // The instruction counts lanes in bytes.
-  Value *read_lane(Value *lane) {
+  Value *shuffle(bool is_xor) override {
+    Value *named = m_builder.CreateAnd(m_call.getArgOperand(1), m_width - 1);
+    Value *lane = is_xor ? m_builder.CreateXor(lane_in_wave(), named)
+                         : m_builder.CreateOr(first_lane(), named);
+    // The instruction counts lanes in bytes.
     return m_builder.CreateIntrinsic(Intrinsic::amdgcn_ds_bpermute,
                                      {m_builder.CreateShl(lane, 2), m_call.getArgOperand(0)});
   }
 
-  Value *ballot() {
+  Value *ballot() override {
     Value *votes =
         widen(m_builder.CreateIntrinsic(Intrinsic::amdgcn_ballot, m_builder.getIntNTy(m_wave_size),
                                         m_builder.CreateIsNotNull(m_call.getArgOperand(0))));
@@ -95,9 +82,7 @@ private:
                                maskTrailingOnes<uint64_t>(m_width));
   }
 
-  Value *approximate() {
-    const uint64_t function = cast<ConstantInt>(m_call.getArgOperand(0))->getZExtValue();
-    Value *x = m_call.getArgOperand(1);
+  Value *approximate(uint64_t function, Value *x) override {
     // These two take whole turns.
     if (function == TANDEM_APPROXIMATE_SIN || function == TANDEM_APPROXIMATE_COS)
       x = m_builder.CreateFMul(x, ConstantFP::get(x->getType(), std::numbers::inv_pi / 2));

@@ -7,14 +7,14 @@ namespace tandem::compiler::gpu {
 using namespace llvm;
 
 void work_item_lowering::lower(builtin which) {
-  if (Value *result = position(which))
+  if (Value *result = value_of(which))
     m_call.replaceAllUsesWith(result);
   else if (!perform(which))
     return;
   m_call.eraseFromParent();
 }
 
-Value *work_item_lowering::position(builtin which) {
+Value *work_item_lowering::value_of(builtin which) {
   switch (which) {
   case builtin::global_id:
     return along_axis(&work_item_lowering::global_id, 0);
@@ -36,8 +36,16 @@ Value *work_item_lowering::position(builtin which) {
     return m_builder.CreateAnd(linear_local_id(), m_width - 1);
   case builtin::launch_scratch:
     return frame_field(m_builder.getPtrTy(), offsetof(tandem_frame, scratch));
+  case builtin::shuffle:
+  case builtin::shuffle_xor:
+    return shuffle(which == builtin::shuffle_xor);
+  case builtin::ballot:
+    return ballot();
+  case builtin::approximate:
+    return approximate(cast<ConstantInt>(m_call.getArgOperand(0))->getZExtValue(),
+                       m_call.getArgOperand(1));
   default:
-    return value_of(which);
+    return nullptr;
   }
 }
 

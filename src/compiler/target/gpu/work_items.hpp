@@ -18,9 +18,11 @@ public:
   void lower(builtin which);
 
 protected:
-  /// Null for a builtin that has no value, or that comes later.
-  virtual llvm::Value *value_of(builtin which) = 0;
-  /// For those without a value. False for one that comes later.
+  /// The call's value in the lane that it names, or with `is_xor`, in that one xor the own.
+  virtual llvm::Value *shuffle(bool is_xor) = 0;
+  virtual llvm::Value *ballot() = 0;
+  virtual llvm::Value *approximate(uint64_t function, llvm::Value *x) = 0;
+  /// For builtins without a value. False for one that comes later.
   virtual bool perform(builtin which) = 0;
 
   virtual llvm::Value *local_id(uint32_t axis) = 0;
@@ -40,7 +42,8 @@ protected:
   llvm::IRBuilder<> m_builder;
 
 private:
-  llvm::Value *position(builtin which);
+  /// Null for a builtin that has no value, or that comes later.
+  llvm::Value *value_of(builtin which);
   llvm::Value *along_axis(llvm::Value *(work_item_lowering::*query)(uint32_t),
                           uint64_t of_unused_axis);
   llvm::Value *frame_field(llvm::Type *type, size_t offset);

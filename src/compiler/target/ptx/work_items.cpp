@@ -36,21 +36,6 @@ public:
       : work_item_lowering(call, described, warp_size), m_target(where) {}
 
 private:
-  Value *value_of(builtin which) override {
-    switch (which) {
-    case builtin::shuffle:
-      return shuffle(Intrinsic::nvvm_shfl_sync_idx_i32);
-    case builtin::shuffle_xor:
-      return shuffle(Intrinsic::nvvm_shfl_sync_bfly_i32);
-    case builtin::ballot:
-      return ballot();
-    case builtin::approximate:
-      return approximate();
-    default:
-      return nullptr;
-    }
-  }
-
   bool perform(builtin which) override {
     switch (which) {
     case builtin::group_barrier:
@@ -82,27 +67,27 @@ private:
     return widen(m_builder.CreateIntrinsic(block_id[axis], {}));
   }
 
-  Value *shuffle(Intrinsic::ID mode) {
-    return m_builder.CreateIntrinsic(mode,
+  Value *shuffle(bool is_xor) override {
+    return m_builder.CreateIntrinsic(is_xor ? Intrinsic::nvvm_shfl_sync_bfly_i32
+                                            : Intrinsic::nvvm_shfl_sync_idx_i32,
                                      {m_builder.getInt32(whole_warp), m_call.getArgOperand(0),
                                       m_call.getArgOperand(1), m_builder.getInt32(warp_size - 1)});
   }
 
-  Value *ballot() {
+  Value *ballot() override {
     return widen(m_builder.CreateIntrinsic(
         Intrinsic::nvvm_vote_ballot_sync,
         {m_builder.getInt32(whole_warp), m_builder.CreateIsNotNull(m_call.getArgOperand(0))}));
   }
 
-  Value *approximate() {
-    const StringRef name =
-        approximations.at(cast<ConstantInt>(m_call.getArgOperand(0))->getZExtValue());
+  Value *approximate(uint64_t function, Value *x) override {
+    const StringRef name = approximations.at(function);
     Type *type = m_builder.getFloatTy();
     CallInst *result =
         m_builder.CreateCall(InlineAsm::get(FunctionType::get(type, type, false),
                                             (name + ".approx.ftz.f32 $0, $1;").str(), "=f,f",
                                             /*hasSideEffects=*/false),
-                             m_call.getArgOperand(1));
+                             x);
     result->setDoesNotAccessMemory();
     result->setDoesNotThrow();
     result->addFnAttr(Attribute::WillReturn);

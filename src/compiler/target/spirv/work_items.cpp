@@ -29,21 +29,6 @@ public:
   using work_item_lowering::work_item_lowering;
 
 private:
-  Value *value_of(builtin which) override {
-    switch (which) {
-    case builtin::shuffle:
-      return shuffle("__spirv_SubgroupShuffleINTEL");
-    case builtin::shuffle_xor:
-      return shuffle("__spirv_SubgroupShuffleXorINTEL");
-    case builtin::ballot:
-      return ballot();
-    case builtin::approximate:
-      return approximate();
-    default:
-      return nullptr;
-    }
-  }
-
   bool perform(builtin which) override {
     if (which != builtin::group_barrier && which != builtin::sub_group_barrier)
       return which == builtin::wait_for_predecessor || which == builtin::release_successor;
@@ -72,9 +57,7 @@ private:
                              m_builder.getInt32(axis));
   }
 
-  Value *approximate() {
-    const uint64_t function = cast<ConstantInt>(m_call.getArgOperand(0))->getZExtValue();
-    Value *x = m_call.getArgOperand(1);
+  Value *approximate(uint64_t function, Value *x) override {
     if (function == TANDEM_APPROXIMATE_RECIPROCAL)
       return m_builder.CreateFDiv(ConstantFP::get(x->getType(), 1), x);
     return call_pure_builtin(m_builder, approximations.at(function), x->getType(), x);
@@ -86,14 +69,15 @@ private:
     return call;
   }
 
-  Value *shuffle(StringRef name) {
+  Value *shuffle(bool is_xor) override {
     return collective(
-        name, m_call.getType(),
+        is_xor ? "__spirv_SubgroupShuffleXorINTEL" : "__spirv_SubgroupShuffleINTEL",
+        m_call.getType(),
         {m_call.getArgOperand(0), m_builder.CreateAnd(m_call.getArgOperand(1), m_width - 1)});
   }
 
   // A sum of each lane's own bit. An instruction for it would need SPIR-V 1.3.
-  Value *ballot() {
+  Value *ballot() override {
     constexpr uint32_t reduce = 0;
     Type *bits = m_builder.getIntNTy(m_width > 32 ? 64 : 32);
     Value *vote = m_builder.CreateZExt(m_builder.CreateIsNotNull(m_call.getArgOperand(0)), bits);
