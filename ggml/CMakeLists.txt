@@ -30,6 +30,7 @@ add_library(ggml_planner OBJECT
   plan/dataflow.cpp
   plan/draft.cpp
   plan/fuse_attention.cpp
+  plan/fuse_hadamard.cpp
   plan/fuse_heads.cpp
   plan/fuse_mix.cpp
   plan/fuse_norm.cpp

@@ -22,8 +22,9 @@ bool has_tuned_form(const dataflow &flow, tensor_id node) {
   const tensor_view &keys = flow.source_view(node, 1);
   const tensor_view &values = flow.source_view(node, 2);
   const tensor_view &mask = flow.source_view(node, 3);
-  const bool is_plain = result.parameters.real(1) == 0 && result.parameters.real(2) == 0 &&
-                        result.sources[4] == no_tensor;
+  const bool is_plain =
+      result.parameters.real(1) == 0 && result.parameters.real(2) == 0 &&
+      (result.sources[4] == no_tensor || is_packed(flow.source_view(node, 4), element_type::f32));
   const bool has_plain_mask = result.sources[3] == no_tensor ||
                               (is_packed(mask, element_type::f16) && mask.extent[2] == 1 &&
                                (mask.extent[3] == 1 || mask.extent[3] == queries.extent[3]));
@@ -45,6 +46,7 @@ tuned::attention describe_attention(const dataflow &flow, tensor_id node) {
           .mask = data_as<const uint16_t>(mask),
           .mask_position_stride = mask.stride[1] / half_bytes,
           .mask_sequence_stride = mask.extent[3] == 1 ? 0 : mask.stride[3] / half_bytes,
+          .sinks = data_as<const float>(flow.source_view(node, 4)),
           .head_size = static_cast<int>(queries.extent[0]),
           .query_count = queries.extent[1],
           .key_count = keys.extent[1],

@@ -22,6 +22,11 @@ bool fuse_routed_projection(draft &steps, tensor_id first);
 /// RMS_NORM, MUL, ROPE and perhaps SET_ROWS, for queries and keys together.
 bool fuse_head_norms(draft &steps, tensor_id first);
 
+// fuse_hadamard.cpp
+
+/// Products with a Hadamard matrix, and the SET_ROWS that quantise their results.
+bool fuse_hadamard(draft &steps, tensor_id first);
+
 // fuse_router.cpp
 
 /// RMS_NORM and MUL, and the choice of experts and their shares that follows.

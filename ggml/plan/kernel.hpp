@@ -16,6 +16,7 @@
 #include "kernels/training.hpp"
 #include "kernels/tuned/attention.hpp"
 #include "kernels/tuned/expert_mix.hpp"
+#include "kernels/tuned/hadamard.hpp"
 #include "kernels/tuned/head_norms.hpp"
 #include "kernels/tuned/projection.hpp"
 #include "kernels/tuned/router.hpp"
@@ -33,7 +34,7 @@ using kernel =
                  resample, unfold, fold, convolution, pool, pool_gradient, recurrence,
                  short_product, solve_triangle, balance_mixture, score_positions, combine_rows,
                  sum_tiles, sum_by_index, count_equal, descend, tuned::projection, tuned::attention,
-                 tuned::head_norms, tuned::router, tuned::expert_mix, dense::row_pass,
-                 dense::filter_pass, dense::product, dense::attention>;
+                 tuned::head_norms, tuned::hadamard, tuned::router, tuned::expert_mix,
+                 dense::row_pass, dense::filter_pass, dense::product, dense::attention>;
 
 } // namespace tandem::ggml

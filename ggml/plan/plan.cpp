@@ -24,6 +24,7 @@ constexpr fusion_rule fusion_rules[] = {
     {"RMS_NORM", true, fuse_router},              //
     {"RMS_NORM", false, fuse_weighted_norm},      //
     {"NORM", false, fuse_weighted_norm},          //
+    {"MUL_MAT", true, fuse_hadamard},             //
     {"MUL_MAT", true, fuse_shared_projection},    //
     {"MUL_MAT", true, fuse_single_projection},    //
     {"MUL_MAT_ID", true, fuse_routed_projection}, //
@@ -57,6 +58,8 @@ std::string_view family_of(const kernel &work) {
     return "projection";
   if (std::holds_alternative<tuned::head_norms>(work))
     return "heads";
+  if (std::holds_alternative<tuned::hadamard>(work))
+    return "hadamard";
   if (std::holds_alternative<tuned::router>(work))
     return "router";
   if (std::holds_alternative<tuned::expert_mix>(work))

@@ -62,11 +62,16 @@ tuned::rotation describe_rotation(const dataflow &flow, tensor_id rope) {
           .beta_slow = parameters.real(rope_parameter::beta_slow)};
 }
 
-bool is_store_of(const dataflow &flow, tensor_id store, int64_t width, int64_t tokens) {
+bool writes_token_rows(const dataflow &flow, tensor_id store, int64_t width, int64_t tokens) {
   const tensor_view &cache = flow[store].view;
   return cache.extent[0] == width && cache.rows() == cache.extent[1] && has_packed_rows(cache) &&
-         (cache.type == element_type::f16 || cache.type == element_type::f32) &&
          is_vector(flow.source_view(store, 1), element_type::i64, tokens);
+}
+
+bool is_store_of(const dataflow &flow, tensor_id store, int64_t width, int64_t tokens) {
+  const element_type type = flow[store].view.type;
+  return (type == element_type::f16 || type == element_type::f32) &&
+         writes_token_rows(flow, store, width, tokens);
 }
 
 } // namespace tandem::ggml

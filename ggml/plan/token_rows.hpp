@@ -21,7 +21,9 @@ bool is_rotation_of(const dataflow &flow, tensor_id rope, int64_t width, int64_t
 bool rotate_alike(const tensor &one, const tensor &other);
 tuned::rotation describe_rotation(const dataflow &flow, tensor_id rope);
 
-/// Of a SET_ROWS.
+/// Of a SET_ROWS into a cache of any type.
+bool writes_token_rows(const dataflow &flow, tensor_id store, int64_t width, int64_t tokens);
+/// The same, where the cache holds F16 or F32.
 bool is_store_of(const dataflow &flow, tensor_id store, int64_t width, int64_t tokens);
 
 } // namespace tandem::ggml

@@ -78,6 +78,41 @@ TEST(attention_options, sequences_slopes_and_caps_apply) {
   }
 }
 
+TEST(attention_options, sinks_take_their_share_of_each_head) {
+  for (const int64_t queries : {1, 3, 130})
+    expect_flash_as_reference({.head_size = 64,
+                               .queries = queries,
+                               .cache_length = queries == 3 ? 768 : 256,
+                               .cache_heads = 2,
+                               .head_ratio = 5,
+                               .sinks = true});
+}
+
+TEST(attention_options, hadamard_products_of_any_size_are_right) {
+  for (const int64_t size : {16, 32, 64, 128, 256, 512})
+    expect_as_reference(tolerance::rounding, [&](scenario &s) {
+      ggml_tensor *x = activations(s, 2 * size, s.pick(1, 9));
+      s.run({hadamard(s, hadamard(s, x, size), 2 * size), hadamard(s, x, size / 2)});
+    });
+}
+
+TEST(attention_options, transformed_keys_and_values_reach_a_cache_of_any_type) {
+  for (const ggml_type type : {f16, GGML_TYPE_Q8_0, GGML_TYPE_Q4_0, GGML_TYPE_Q4_1, GGML_TYPE_Q5_0,
+                               GGML_TYPE_Q5_1, GGML_TYPE_IQ4_NL})
+    expect_as_reference(tolerance::product, [&](scenario &s) {
+      const int64_t tokens = s.pick(1, 9);
+      const auto transform = [&](int64_t size) {
+        return hadamard(s, activations(s, 384, tokens), size);
+      };
+      const auto store = [&](ggml_tensor *rows) {
+        return ggml_set_rows(s, s.input(type, {384, 12}), rows,
+                             s.distinct(GGML_TYPE_I64, {tokens}, 12));
+      };
+      ggml_tensor *queries = transform(128), *values = transform(64), *keys = transform(128);
+      s.run({queries, store(keys), store(values)});
+    });
+}
+
 TEST(attention_options, a_mask_may_have_holes_anywhere) {
   for (const int64_t queries : {1, 18})
     expect_as_reference(tolerance::product, [&](scenario &s) {

@@ -1,5 +1,6 @@
 #include "llama_graphs.hpp"
 
+#include <bit>
 #include <cmath>
 
 namespace {
@@ -31,6 +32,17 @@ ggml_tensor *project(scenario &s, ggml_type format, int64_t rows, ggml_tensor *x
 
 ggml_tensor *activations(scenario &s, int64_t width, int64_t tokens) {
   return ggml_scale(s, s.input(GGML_TYPE_F32, {width, tokens}), 2);
+}
+
+ggml_tensor *hadamard(scenario &s, ggml_tensor *x, int64_t size) {
+  ggml_tensor *matrix = s.input(GGML_TYPE_F32, {size, size}, [&](int64_t i) {
+    const bool is_negative = std::popcount(static_cast<uint64_t>(i / size & i % size)) % 2 != 0;
+    return (is_negative ? -1.0f : 1.0f) / std::sqrt(static_cast<float>(size));
+  });
+  ggml_tensor *product =
+      ggml_mul_mat(s, matrix, ggml_reshape_2d(s, x, size, ggml_nelements(x) / size));
+  ggml_mul_mat_set_hint(product, GGML_HINT_SRC0_IS_HADAMARD);
+  return ggml_reshape(s, product, x);
 }
 
 std::vector<ggml_tensor *> attention_inputs(scenario &s, const attention_input_shape &shape) {
@@ -87,5 +99,7 @@ ggml_tensor *flash_attention(scenario &s, const attention_shape &shape) {
   ggml_tensor *result =
       ggml_flash_attn_ext(s, query, key, value, mask, scale, shape.max_bias, shape.logit_cap);
   ggml_flash_attn_ext_set_prec(result, GGML_PREC_F32);
+  if (shape.sinks)
+    ggml_flash_attn_ext_add_sinks(result, s.input(GGML_TYPE_F32, {queries.y}, {2, 9}));
   return result;
 }

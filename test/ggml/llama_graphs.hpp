@@ -11,6 +11,9 @@ ggml_tensor *project(scenario &s, ggml_type format, int64_t rows, ggml_tensor *x
 /// Activations that the graph itself computes, so that their memory may be reused.
 ggml_tensor *activations(scenario &s, int64_t width, int64_t tokens);
 
+/// Multiplies each run of `size` elements by a Hadamard matrix, and says so in a hint.
+ggml_tensor *hadamard(scenario &s, ggml_tensor *x, int64_t size);
+
 struct attention_input_shape {
   ggml_type format;
   ggml_type value_format = format;
@@ -43,6 +46,7 @@ struct attention_shape {
   bool causal = true; ///< or there is no mask
   float max_bias = 0;
   float logit_cap = 0;
+  bool sinks = false;
 };
 /// The queries are the last of the used positions.
 ggml_tensor *causal_mask(scenario &s, ggml_type type, const attention_shape &shape);

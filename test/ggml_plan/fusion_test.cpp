@@ -85,6 +85,21 @@ TEST(quantised_caches, are_written_by_general_steps_and_read_by_tuned_attention_
     }
 }
 
+TEST(quantised_caches, take_two_more_steps_if_the_heads_are_transformed) {
+  for (unsigned seed = 0; seed < 50; ++seed) {
+    const graph work = llama(1,
+                             {.tokens = seed % 3 + 1,
+                              .has_head_norms = seed % 2 == 0,
+                              .cache = element_type::q8_0,
+                              .transforms_heads = true},
+                             seed);
+    EXPECT_THAT(summarise(work),
+                AllOf(SizeIs(seed % 2 == 0 ? 8 : 7), Contains("hadamard: MUL_MAT"),
+                      Contains("hadamard: MUL_MAT MUL_MAT MUL_MAT SET_ROWS SET_ROWS")));
+    expect_sound(work);
+  }
+}
+
 graph_builder mixture(int64_t tokens = 2, const mixture_options &options = {}) {
   graph_builder build;
   build.mixture(build.leaf({width, tokens, 1, 1}), options);

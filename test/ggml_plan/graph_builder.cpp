@@ -188,6 +188,15 @@ tensor_id graph_builder::heads_of(tensor_id input, int64_t heads, tensor_id posi
   return value;
 }
 
+tensor_id graph_builder::transformed(tensor_id heads, const layer_options &options) {
+  if (!options.transforms_heads)
+    return heads;
+  const index4 extent = (*this)[heads].view.extent;
+  const tensor_id product = node("MUL_MAT", {leaf({head_size, head_size, 1, 1}), heads}, extent);
+  (*this)[product].parameters.words[1] = 1;
+  return product;
+}
+
 // The nodes come in llama.cpp's order.
 tensor_id graph_builder::llama_layer(tensor_id input, const layer_options &options) {
   constexpr int64_t heads = width / head_size;
@@ -195,9 +204,9 @@ tensor_id graph_builder::llama_layer(tensor_id input, const layer_options &optio
   const int64_t tokens = options.tokens;
   const tensor_id positions = leaf({tokens, 1, 1, 1}, element_type::i32);
   const tensor_id normed = weighted_norm(input);
-  const tensor_id queries = heads_of(normed, heads, positions, options);
-  const tensor_id values = heads_of(normed, 2, no_tensor, options);
-  const tensor_id keys = heads_of(normed, 2, positions, options);
+  const tensor_id queries = transformed(heads_of(normed, heads, positions, options), options);
+  const tensor_id values = transformed(heads_of(normed, 2, no_tensor, options), options);
+  const tensor_id keys = transformed(heads_of(normed, 2, positions, options), options);
 
   const tensor_id key_cache = leaf({key_width, cache_length, 1, 1}, options.cache);
   const tensor_id value_cache = leaf({key_width, cache_length, 1, 1}, options.cache);
@@ -217,7 +226,8 @@ tensor_id graph_builder::llama_layer(tensor_id input, const layer_options &optio
             leaf({cache_length, tokens, 1, 1}, element_type::f16)},
            {head_size, heads, tokens, 1});
   const tensor_id middle =
-      node("ADD", {project(reshape(attended, {width, tokens, 1, 1}), width), input});
+      node("ADD",
+           {project(reshape(transformed(attended, options), {width, tokens, 1, 1}), width), input});
   const tensor_id inner = weighted_norm(middle);
   const tensor_id gated = node("SWIGLU", {project(inner, 3 * width), project(inner, 3 * width)});
   return node("ADD", {project(gated, width), middle});

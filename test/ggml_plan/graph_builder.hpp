@@ -15,6 +15,7 @@ struct layer_options {
   bool has_head_norms = false;
   bool transposes_values = false; ///< As llama.cpp does without flash attention.
   element_type cache = element_type::f16;
+  bool transforms_heads = false; ///< As llama.cpp does for a quantised cache.
 };
 
 struct mixture_options {
@@ -58,6 +59,7 @@ private:
   tensor_id add(element_type type, const index4 &extent);
   tensor_id view(std::string_view op, tensor_id source, tensor_view seen);
   tensor_id part(tensor_id source, const index4 &extent, int64_t row_stride, int64_t offset);
+  tensor_id transformed(tensor_id heads, const layer_options &options);
   tensor_id shares_of(tensor_id scores, tensor_id choices, const mixture_options &options);
   tensor_id heads_of(tensor_id input, int64_t heads, tensor_id positions,
                      const layer_options &options);

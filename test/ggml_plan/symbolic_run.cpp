@@ -61,6 +61,16 @@ struct traffic_reader {
     return found;
   }
 
+  traffic operator()(const tuned::hadamard &work) const {
+    traffic found;
+    for (const tuned::transformed_vectors &part : work.parts) {
+      found.reads.push_back(floats_at(part.input, part.size * part.count));
+      if (part.count != 0 && !part.destination_rows)
+        found.writes.push_back(bytes_of(part.destination));
+    }
+    return found;
+  }
+
   traffic operator()(const tuned::router &work) const {
     return {{floats_at(work.input, work.depth * work.tokens)},
             {floats_at(work.normed, work.depth * work.tokens),
@@ -167,6 +177,8 @@ private:
     const bool is_heads = std::holds_alternative<tuned::head_norms>(each.work);
     if (is_router) // the norm's MUL, ARGSORT and the shares
       return {each.nodes[1], each.nodes[4], each.nodes.back()};
+    if (std::holds_alternative<tuned::hadamard>(each.work)) // the queries, which are not stored
+      return {each.nodes.front()};
     if (!is_heads && !std::holds_alternative<tuned::projection>(each.work))
       return {each.nodes.back()};
     std::vector<tensor_id> results;

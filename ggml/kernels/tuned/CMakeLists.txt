@@ -11,9 +11,9 @@ if(TANDEM_GGML_TUNED_FORMATS)
   set(formats ${TANDEM_GGML_TUNED_FORMATS})
 endif()
 
-set(sources attention.cpp expert_mix.cpp head_norms.cpp launch_choice.cpp prepare_panels.cpp
-            projection.cpp rotation_terms.cpp router.cpp sort_routes.cpp stream.cpp tile_layout.cpp
-            ../dense/attention.cpp ../dense/product.cpp ../dense/row_pass.cpp)
+set(sources attention.cpp expert_mix.cpp hadamard.cpp head_norms.cpp launch_choice.cpp
+            prepare_panels.cpp projection.cpp rotation_terms.cpp router.cpp sort_routes.cpp stream.cpp
+            tile_layout.cpp ../dense/attention.cpp ../dense/product.cpp ../dense/row_pass.cpp)
 foreach(format IN LISTS formats)
   file(CONFIGURE OUTPUT ${format}.cpp CONTENT [[
 #include "kernels/tuned/format_kernels.hpp"

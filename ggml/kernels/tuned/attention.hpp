@@ -21,7 +21,7 @@ struct cache_rows : head_rows<const std::uint8_t> {
   element_type type = element_type::f16; ///< or q8_0 or q4_0
 };
 
-/// FLASH_ATTN_EXT with no ALiBi, soft cap or sinks. A query whose keys are all masked gives zeros.
+/// FLASH_ATTN_EXT with no ALiBi or soft cap. A query whose keys are all masked gives zeros.
 /// The output overlaps nothing that is read.
 struct attention {
   head_rows<const float> queries;
@@ -32,6 +32,8 @@ struct attention {
   const std::uint16_t *mask = nullptr;
   std::int64_t mask_position_stride = 0;
   std::int64_t mask_sequence_stride = 0;
+  /// Optional: for each query head one more score, which has no value.
+  const float *sinks = nullptr;
 
   int head_size = 0; ///< of keys and values alike
   std::int64_t query_count = 0;

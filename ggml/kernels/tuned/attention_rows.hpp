@@ -45,6 +45,14 @@ public:
            position * m_work.mask_position_stride;
   }
 
+  /// What a row's sums are to be multiplied by. They and their `weight` count a score of `highest`,
+  /// in bits, as one.
+  [[nodiscard]] float final_factor(std::uint32_t row, float highest, float weight) const {
+    if (m_work.sinks != nullptr)
+      weight += sycl::native::exp2(m_work.sinks[head_of(row)] * log2_e - highest);
+    return weight == 0 ? 0 : sycl::native::recip(weight);
+  }
+
   /// Past the end of a head, its last eight elements stand in. Such keys meet zeros, and such
   /// values are dropped.
   [[nodiscard]] std::uint32_t within_head(std::uint32_t at) const {
@@ -52,6 +60,10 @@ public:
   }
 
 private:
+  [[nodiscard]] std::uint32_t head_of(std::uint32_t row) const {
+    return m_key_head * m_sharers + row % m_sharers;
+  }
+
   template <class Element>
   [[nodiscard]] Element *at(const head_rows<Element> &rows, std::uint32_t position,
                             std::uint32_t head) const {
@@ -61,7 +73,7 @@ private:
 
   template <class Element>
   [[nodiscard]] Element *of_row(const head_rows<Element> &rows, std::uint32_t row) const {
-    return at(rows, position(row), m_key_head * m_sharers + row % m_sharers);
+    return at(rows, position(row), head_of(row));
   }
 
   const attention &m_work;
@@ -71,7 +83,5 @@ private:
 };
 
 inline constexpr auto larger = [](float a, float b) { return sycl::fmax(a, b); };
-
-inline float inverse_or_zero(float weight) { return weight == 0 ? 0 : sycl::native::recip(weight); }
 
 } // namespace tandem::ggml::tuned

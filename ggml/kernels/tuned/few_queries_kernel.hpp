@@ -50,10 +50,11 @@ template <std::uint32_t HeadSize, bool AnyCache> struct few_queries_kernel {
     sycl::group_barrier(item.get_group());
 
     const std::uint32_t row_count = std::min(+block_rows, rows.count() - first_row);
-    const auto write_output = [&](std::uint32_t row, std::uint32_t at, quad sums, float,
+    const auto write_output = [&](std::uint32_t row, std::uint32_t at, quad sums, float highest,
                                   float weight) {
+      const float factor = rows.final_factor(first_row + row, highest, weight);
       for (float &sum : sums.at)
-        sum *= inverse_or_zero(weight);
+        sum *= factor;
       *reinterpret_cast<quad *>(rows.output(first_row + row) + at) = sums;
     };
     if (shape.splits == 1) {

@@ -227,7 +227,8 @@ private:
              const running_softmax &state) const {
 #pragma unroll
     for (std::uint32_t row = 0; row < 2; ++row) {
-      const float scale = inverse_or_zero(
+      const float scale = rows.final_factor(
+          own_row + 8 * row, state.highest[row] * log2_e,
           across_lanes<1, 4>(item.get_sub_group(), state.weight[row], sycl::plus<float>()));
       float *const output = rows.output(own_row + 8 * row);
 #pragma unroll
