@@ -40,11 +40,11 @@ template <class... Formats> struct format_list {
 };
 
 /// Those that the tuned kernels' tile layout can hold. The build reads this list.
-using tileable_formats =
-    format_list<f16, bf16, q4_0, q4_1, q5_0, q5_1, q8_0, q4_k, q5_k, q6_k, iq4_nl, iq4_xs, mxfp4>;
+using tileable_formats = format_list<f16, bf16, q4_0, q4_1, q5_0, q5_1, q8_0, q2_k, q3_k, q4_k,
+                                     q5_k, q6_k, iq4_nl, iq4_xs, mxfp4>;
 
-using weight_formats = tileable_formats::with<f32, q1_0, q2_0, q2_k, q3_k, iq1_s, iq1_m, iq2_xxs,
-                                              iq2_xs, iq2_s, iq3_xxs, iq3_s, tq1_0, tq2_0, nvfp4>;
+using weight_formats = tileable_formats::with<f32, q1_0, q2_0, iq1_s, iq1_m, iq2_xxs, iq2_xs, iq2_s,
+                                              iq3_xxs, iq3_s, tq1_0, tq2_0, nvfp4>;
 
 template <class Format>
 concept has_codebook = Format::rule == level_rule::codebook;

@@ -36,7 +36,9 @@ TEST_P(chains, product_with_residual) {
 TEST_P(chains, llama_attention_inputs) {
   expect_as_reference(tolerance::product, [](scenario &s) {
     // Mixed quantisations give the values more bits.
-    const ggml_type wider = format() == GGML_TYPE_Q4_K ? GGML_TYPE_Q6_K : format();
+    const bool is_narrow = format() == GGML_TYPE_Q2_K || format() == GGML_TYPE_Q3_K;
+    const ggml_type same_or_q4_k = is_narrow ? GGML_TYPE_Q4_K : format();
+    const ggml_type wider = format() == GGML_TYPE_Q4_K ? GGML_TYPE_Q6_K : same_or_q4_k;
     s.run(attention_inputs(s, {.format = format(),
                                .value_format = wider,
                                .width = some_depth(),
@@ -77,13 +79,13 @@ INSTANTIATE_TEST_SUITE_P(main_formats, chains,
                                                           GGML_TYPE_Q6_K),
                                           testing::Values(1, 2, 8, 9, 32, 70, 130)),
                          case_name);
-INSTANTIATE_TEST_SUITE_P(other_formats, chains,
-                         testing::Combine(testing::Values(f32, GGML_TYPE_BF16, GGML_TYPE_Q4_1,
-                                                          GGML_TYPE_Q5_0, GGML_TYPE_Q5_1,
-                                                          GGML_TYPE_Q5_K, GGML_TYPE_IQ4_NL,
-                                                          GGML_TYPE_IQ4_XS, GGML_TYPE_MXFP4),
-                                          testing::Values(1, 9)),
-                         case_name);
+INSTANTIATE_TEST_SUITE_P(
+    other_formats, chains,
+    testing::Combine(testing::Values(f32, GGML_TYPE_BF16, GGML_TYPE_Q4_1, GGML_TYPE_Q5_0,
+                                     GGML_TYPE_Q5_1, GGML_TYPE_Q2_K, GGML_TYPE_Q3_K, GGML_TYPE_Q5_K,
+                                     GGML_TYPE_IQ4_NL, GGML_TYPE_IQ4_XS, GGML_TYPE_MXFP4),
+                     testing::Values(1, 9)),
+    case_name);
 
 TEST(fusion, keeps_each_middle_tensor_that_is_also_wanted) {
   for (const int64_t tokens : {1, 9})

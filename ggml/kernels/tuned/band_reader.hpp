@@ -6,6 +6,7 @@
 #include <sycl/ext/tandem/cache.hpp>
 #include <sycl/ext/tandem/matrix.hpp>
 
+#include <bit>
 #include <cstdint>
 #include <type_traits>
 
@@ -97,12 +98,12 @@ public:
   static constexpr std::uint32_t weight_of(std::uint32_t word, std::uint32_t byte) {
     if (Format::rule == level_rule::codebook)
       return 2 * byte + word;
-    return byte / 2 + (layout::main_bits == 8 ? 4 * word + byte % 2 * 2 : 2 * word + byte % 2 * 4);
+    return byte / 2 + (layout::word_bits == 8 ? 4 * word + byte % 2 * 2 : 2 * word + byte % 2 * 4);
   }
 
   /// Where nothing is to be added to them, high nibbles stay where they are.
   static constexpr float code_lift(std::uint32_t word) {
-    return Format::rule == level_rule::biased && layout::extra_bits == 0 && word == 1 ? 16 : 1;
+    return Format::rule == level_rule::biased && layout::loose_bits == 0 && word == 1 ? 16 : 1;
   }
 
   /// The product of a group's weights with some numbers, from that of its bare codes and their sum.
@@ -118,10 +119,11 @@ public:
 private:
   static constexpr std::uint32_t all_bytes = 0x01010101;
   static constexpr std::uint32_t both_halves = 0x00010001;
-  static constexpr std::uint32_t extra_mask = (1U << layout::extra_bits) - 1;
+  static constexpr std::uint32_t extra_mask = (1U << layout::loose_bits) - 1;
   static constexpr std::uint32_t factor_words = (layout::lane_factor_bytes + 3) / 4;
 
   struct sides {
+    std::uint32_t narrow[4]; ///< here, as every step needs them
     std::uint32_t extra[4];
     std::uint32_t groups[2];
     std::uint32_t factors[2];
@@ -134,10 +136,13 @@ private:
   }
 
   void load_round(const std::uint8_t *tile, tile_place place, std::uint32_t round) {
-    load_words<4>(m_main[round], tile + 16 * place.lane + 16 * round * place.used_lanes);
+    if constexpr (!layout::is_narrow)
+      load_words<4>(m_main[round], tile + 16 * place.lane + 16 * round * place.used_lanes);
   }
 
   void load_sides(const std::uint8_t *tile, tile_place place) {
+    if constexpr (layout::is_narrow)
+      load_words<4>(m_loaded_sides.narrow, tile + 16 * place.lane);
     if constexpr (layout::extra_words != 0)
       load_words<layout::extra_words>(m_loaded_sides.extra,
                                       tile + 4 * layout::extra_words * place.lane +
@@ -182,7 +187,16 @@ private:
   }
 
   [[nodiscard]] std::uint32_t main_word(std::uint32_t index) const {
-    return m_main[index / 4][index % 4];
+    if constexpr (!layout::is_narrow) {
+      return m_main[index / 4][index % 4];
+    } else {
+      const std::uint32_t low = m_sides.narrow[index / 2] >> index % 2 * 2 & 0x33333333;
+      if constexpr (layout::extra_bits == 0)
+        return low;
+      else
+        return ext::mask_and_flip(
+            std::rotl(m_sides.extra[index / 4], 2 - static_cast<int>(index % 4)), 0x44444444, low);
+    }
   }
 
   static ext::half_pair floats_of(std::uint32_t word) {
@@ -203,7 +217,7 @@ private:
   }
 
   static constexpr std::uint32_t shift_of(std::uint32_t pair) {
-    return Format::rule == level_rule::biased ? code_bit(2 * pair, layout::main_bits) % 8 : 0;
+    return Format::rule == level_rule::biased ? code_bit(2 * pair, layout::word_bits) % 8 : 0;
   }
 
   static std::uint32_t look_up_four(const codebook &levels, std::uint32_t nibbles) {
@@ -226,7 +240,7 @@ private:
     const auto signed_bytes = [&](std::uint32_t bytes) {
       return ext::mask_and_flip(bytes, 0xff * both_halves, base | 0x80 * both_halves);
     };
-    const std::uint32_t bit = code_bit(2 * pair, layout::main_bits);
+    const std::uint32_t bit = code_bit(2 * pair, layout::word_bits);
     const std::uint32_t word = main_word(bit / 32);
     if constexpr (Format::rule == level_rule::twos_complement) {
       return signed_bytes(word >> bit % 32);
@@ -238,8 +252,8 @@ private:
       const std::uint32_t shift = shift_of(pair);
       std::uint32_t codes =
           ext::mask_and_flip(word >> (bit % 32 - shift), 0xf * both_halves << shift, base);
-      if constexpr (layout::extra_bits != 0) {
-        const std::uint32_t to = shift + layout::main_bits;
+      if constexpr (layout::loose_bits != 0) {
+        const std::uint32_t to = shift + layout::word_bits;
         codes =
             ext::mask_and_flip(extra_bits_of(2 * pair, to), extra_mask * both_halves << to, codes);
       }
@@ -252,7 +266,7 @@ private:
       return main_word(index);
     } else if constexpr (Format::rule == level_rule::codebook) {
       return look_up_four(format.levels, main_word(index / 2) >> index % 2 * 16);
-    } else if constexpr (layout::extra_bits == 0) {
+    } else if constexpr (layout::loose_bits == 0) {
       return main_word(index / 2) & 0xf * all_bytes << index % 2 * 4;
     } else {
       const std::uint32_t extra = extra_bits_of(index / 2 * 8 + weight_of(index % 2, 0), 4);
@@ -263,7 +277,7 @@ private:
 
   /// The word with a weight's extra bits, shifted so that they start at bit `to`.
   [[nodiscard]] std::uint32_t extra_bits_of(std::uint32_t weight, std::uint32_t to) const {
-    const std::uint32_t from = extra_bit(weight, layout::extra_bits);
+    const std::uint32_t from = layout::extra_bit_of(weight);
     const std::uint32_t word = m_sides.extra[from / 32];
     return from % 32 < to ? word << (to - from % 32) : word >> (from % 32 - to);
   }

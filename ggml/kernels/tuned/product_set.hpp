@@ -15,10 +15,12 @@ namespace tandem::ggml::tuned {
 
 inline constexpr std::uint32_t unit_rows = 2 * band_rows;
 
-/// K-quantised models keep some of a layer's matrices in Q6_K, so their kernels read that as well,
-/// and queries, keys and values still take one launch.
+/// K-quantised models keep some of a layer's matrices in a wider format, so their kernels read that
+/// as well, and queries, keys and values still take one launch.
 template <class Format>
-using companion_of = std::conditional_t<std::is_base_of_v<q4_k, Format>, q6_k, Format>;
+using companion_of =
+    std::conditional_t<std::is_base_of_v<q4_k, Format>, q6_k,
+                       std::conditional_t<band_layout<Format>::is_narrow, q4_k, Format>>;
 
 struct product_part {
   const std::uint8_t *weights;

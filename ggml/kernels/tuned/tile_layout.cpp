@@ -35,7 +35,7 @@ std::vector<std::uint32_t> tiled_bits(std::uint32_t row, std::uint32_t slices) {
       return to + run.width;
     };
 
-    const std::uint32_t main = code_bit(in_lane, layout::main_bits);
+    const std::uint32_t main = layout::main_bit_of(in_lane);
     const std::uint32_t main_place = (main / 128 * used_lanes + lane) * 128 + main % 128;
     if constexpr (!Format::quantised) {
       place({0, 0, Format::code_bits}, main_place);
@@ -44,7 +44,7 @@ std::vector<std::uint32_t> tiled_bits(std::uint32_t row, std::uint32_t slices) {
       if constexpr (layout::extra_bits != 0)
         place(Format::code(in_block).high, 8 * layout::extra_at * used_lanes +
                                                32 * layout::extra_words * lane +
-                                               extra_bit(in_lane, layout::extra_bits));
+                                               layout::extra_bit_of(in_lane));
       if (in_block % Format::group_weights == 0) {
         const int group = in_block / Format::group_weights;
         std::uint32_t to = 8 * layout::groups_at * used_lanes + lane * layout::lane_group_bits +
