@@ -15,6 +15,7 @@ add_library(tandem_driver STATIC
   group_shape.cpp
   host_transfer.cpp
   image_choice.cpp
+  spirv_device.cpp
   spirv_program.cpp
   strength.cpp
   cpu/device.cpp

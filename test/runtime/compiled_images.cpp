@@ -2,6 +2,8 @@
 
 #include <sycl/detail/kernel_entry.hpp>
 
+#include <cstdio>
+
 namespace tandem::test {
 namespace {
 
@@ -12,7 +14,16 @@ struct body : stand_in::kernel_object {
   }
 };
 
+struct printing_body : body {
+  void operator()() const { std::printf("%lu\n", value); }
+};
+
 } // namespace
+
+const tandem_kernel &printing_kernel() {
+  return *sycl::detail::describe_kernel<printing_body, printing_body, TANDEM_FORM_ND_RANGE, 3,
+                                        printing_body>();
+}
 
 const tandem_kernel &compiled_kernel() {
   return *sycl::detail::describe_kernel<body, body, TANDEM_FORM_ND_RANGE, 3, body>();

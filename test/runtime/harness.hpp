@@ -32,6 +32,8 @@ void *address_on(const buffer &data, tandem_device *device);
 
 /// kernel_object::run, compiled for SPIR-V and for some of AMD's GPUs.
 const tandem_kernel &compiled_kernel();
+/// One with the same object that calls printf.
+const tandem_kernel &printing_kernel();
 
 /// Runs its kernel_object once for each group. The code of each PTX image is `code` and then the
 /// target's name.

@@ -30,7 +30,6 @@ SAME_ATTRIBUTE(clock_khz, ClockRate);
 SAME_ATTRIBUTE(concurrent_managed_access, ConcurrentManagedAccess);
 SAME_ATTRIBUTE(integrated, Integrated);
 SAME_ATTRIBUTE(l2_cache_bytes, L2CacheSize);
-SAME_ATTRIBUTE(managed_memory, ManagedMemory);
 SAME_ATTRIBUTE(max_block_x, MaxBlockDimX);
 SAME_ATTRIBUTE(max_block_y, MaxBlockDimY);
 SAME_ATTRIBUTE(max_block_z, MaxBlockDimZ);

@@ -2,6 +2,7 @@
 #include "harness.hpp"
 
 #include "base/system.hpp"
+#include "driver/image_choice.hpp"
 #include "runtime/device_selection.hpp"
 
 #include <thread>
@@ -44,11 +45,11 @@ TEST(level_zero, a_reservation_takes_memory_only_where_it_is_committed) {
     check(tandem_device_free_memory(find_device("level_zero:0"), &bytes));
     return bytes;
   };
-  const uint64_t before = free_bytes(), page = 64 << 10;
+  const uint64_t before = free_bytes(), page = 2 << 20;
   {
     kernel code({"spirv"});
     queue card("level_zero:0");
-    char *far = card.reserve(8 * five_gibibytes) + 4 * five_gibibytes;
+    char *far = card.reserve(uint64_t{64} << 30) + 4 * five_gibibytes;
     check(tandem_commit(far - 1, 2));
     EXPECT_EQ(before - free_bytes(), 2 * page);
     check(tandem_commit(far, five_gibibytes));
@@ -77,6 +78,20 @@ TEST(level_zero, times_are_the_hosts_although_the_devices_clock_wraps) {
   EXPECT_GT(times[2], times[0]);
 }
 
+TEST(level_zero, what_kernels_print_shows_after_a_wait) {
+  kernel quiet({"spirv"}), printing({"spirv"});
+  const tandem_image *image = driver::find_image(printing_kernel(), "spirv");
+  printing.descriptor.images = &image;
+  for (const char *id : {"level_zero:0", "level_zero:2"}) {
+    queue card(id);
+    testing::internal::CaptureStdout();
+    for (kernel *code : {&printing, &quiet, &printing})
+      card.launch(*code, append_digit(card.counter(), 1));
+    card.wait();
+    EXPECT_EQ(testing::internal::GetCapturedStdout(), "a kernel's output\na kernel's output\n");
+  }
+}
+
 TEST(level_zero, a_failed_build_shows_the_log) {
   kernel code({"sm_75"}, 0, "faulty");
   auto &image = const_cast<tandem_image &>(*code.descriptor.images[0]);
@@ -95,6 +110,12 @@ TEST(hip, a_card_takes_its_own_code_before_that_of_its_family) {
   }
   EXPECT_EQ(describe("hip:1").sub_group_sizes, 8 | 16 | 32 | 64);
   EXPECT_EQ(describe("hip:2").sub_group_sizes, 8 | 16 | 32);
+}
+
+TEST(hip, shared_memory_needs_no_pages_that_move) {
+  EXPECT_EQ(describe("hip:2").capabilities &
+                (TANDEM_HAS_SHARED_ALLOCATIONS | TANDEM_HAS_CONCURRENT_SHARED_ACCESS),
+            TANDEM_HAS_SHARED_ALLOCATIONS);
 }
 
 TEST(other_vendors, missing_code_names_the_flag) {

@@ -1,33 +1,14 @@
 #include "driver/cuda/api.hpp"
 
-#include "base/error.hpp"
-#include "base/system.hpp"
+#include "driver/vendor_library.hpp"
 
 namespace tandem::driver::cuda {
-namespace {
-
-shared_library open_driver() {
-  try {
-    return shared_library("libcuda.so.1");
-  } catch (const std::runtime_error &problem) {
-    throw error(TANDEM_ERROR_PLATFORM, "NVIDIA's driver is not installed (", problem.what(), ")");
-  }
-}
-
-template <class Function>
-void resolve(const shared_library &library, const char *symbol, Function *&function) {
-  function = reinterpret_cast<Function *>(library.symbol(symbol));
-  if (!function)
-    throw error(TANDEM_ERROR_PLATFORM, "libcuda.so.1 lacks ", symbol,
-                "; install an NVIDIA driver for CUDA 12 or later");
-}
-
-} // namespace
 
 api api::load() {
-  const shared_library library = open_driver();
+  const shared_library library = open_vendor_library("libcuda.so.1", "NVIDIA's driver");
+  constexpr function_source source{"libcuda.so.1", "an NVIDIA driver for CUDA 12 or later"};
   api calls{};
-#define TANDEM_RESOLVE(member, symbol, ...) resolve(library, #symbol, calls.member);
+#define TANDEM_RESOLVE(member, symbol, ...) source.resolve(calls.member, library, #symbol);
   TANDEM_CUDA_FUNCTIONS(TANDEM_RESOLVE)
 #undef TANDEM_RESOLVE
   return calls;

@@ -1,9 +1,6 @@
 #include "driver/hip/api.hpp"
 
-#include "base/error.hpp"
-#include "base/system.hpp"
-
-#include <tandem/abi/runtime.h>
+#include "driver/vendor_library.hpp"
 
 #include <cstring>
 
@@ -31,25 +28,19 @@ shared_library open_runtime() {
               "); for an AMD GPU, install ROCm's package hip-runtime-amd, or set ROCM_PATH");
 }
 
-template <class Function>
-void resolve(const shared_library &library, const char *symbol, Function *&function) {
-  function = reinterpret_cast<Function *>(library.symbol(symbol));
-  if (!function)
-    throw error(TANDEM_ERROR_PLATFORM, "libamdhip64.so lacks ", symbol, "; install a newer ROCm");
-}
-
 } // namespace
 
 api api::load() {
   const shared_library library = open_runtime();
+  constexpr function_source source{"libamdhip64.so", "a newer ROCm"};
   api calls{};
-#define TANDEM_RESOLVE(member, symbol, ...) resolve(library, #symbol, calls.member);
+#define TANDEM_RESOLVE(member, symbol, ...) source.resolve(calls.member, library, #symbol);
   TANDEM_HIP_FUNCTIONS(TANDEM_RESOLVE)
 #undef TANDEM_RESOLVE
-  resolve(library, "hipGetErrorName", calls.error_name);
+  source.resolve(calls.error_name, library, "hipGetErrorName");
   calls.properties =
       library.symbol(properties_of_rocm_6.symbol) ? properties_of_rocm_6 : properties_of_rocm_5;
-  resolve(library, calls.properties.symbol, calls.device_properties);
+  source.resolve(calls.device_properties, library, calls.properties.symbol);
   return calls;
 }
 

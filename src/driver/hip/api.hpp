@@ -26,7 +26,6 @@ enum class device_attribute : int {
   concurrent_managed_access = 9,
   integrated = 16,
   l2_cache_bytes = 19,
-  managed_memory = 24,
   max_block_x = 26,
   max_block_y = 27,
   max_block_z = 28,

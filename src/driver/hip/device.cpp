@@ -86,12 +86,12 @@ private:
     return nullptr;
   }
 
+  // Where pages cannot move, hipMallocManaged gives pinned memory of the host.
   uint32_t capabilities() const {
     using enum device_attribute;
-    return TANDEM_HAS_FP16 | TANDEM_HAS_FP64 | TANDEM_HAS_ATOMIC64 |
+    return TANDEM_HAS_FP16 | TANDEM_HAS_FP64 | TANDEM_HAS_ATOMIC64 | TANDEM_HAS_SHARED_ALLOCATIONS |
            capability_bits(
-               {{m_context.query(managed_memory) != 0, TANDEM_HAS_SHARED_ALLOCATIONS},
-                {m_context.query(concurrent_managed_access) != 0,
+               {{m_context.query(concurrent_managed_access) != 0,
                  TANDEM_HAS_CONCURRENT_SHARED_ACCESS},
                 {m_context.query(pageable_memory_access) != 0, TANDEM_HAS_SYSTEM_ALLOCATIONS},
                 {m_context.query(integrated) != 0, TANDEM_HAS_INTEGRATED_MEMORY}});
@@ -107,7 +107,7 @@ private:
         .size = sizeof(tandem_device_info),
         .type = TANDEM_DEVICE_GPU,
         .driver = "hip",
-        .name = m_name.c_str(),
+        .name = m_name.empty() ? m_processor.c_str() : m_name.c_str(), // without amdgpu.ids
         .vendor = "AMD",
         .driver_version = m_version.c_str(),
         .architecture = m_processor.c_str(),

@@ -1,38 +1,18 @@
 #include "driver/level_zero/api.hpp"
 
-#include "base/error.hpp"
-#include "base/system.hpp"
-
-#include <tandem/abi/runtime.h>
+#include "driver/vendor_library.hpp"
 
 #include <charconv>
 
 namespace tandem::driver::level_zero {
-namespace {
-
-shared_library open_loader() {
-  try {
-    return shared_library("libze_loader.so.1");
-  } catch (const std::runtime_error &problem) {
-    throw error(TANDEM_ERROR_PLATFORM, "Level Zero is not installed (", problem.what(),
-                "); for an Intel GPU, install the packages libze1 and libze-intel-gpu1");
-  }
-}
-
-template <class Function>
-void resolve(const shared_library &library, const char *symbol, Function *&function) {
-  function = reinterpret_cast<Function *>(library.symbol(symbol));
-  if (!function)
-    throw error(TANDEM_ERROR_PLATFORM, "libze_loader.so.1 lacks ", symbol,
-                "; install a newer libze1");
-}
-
-} // namespace
 
 api api::load() {
-  const shared_library library = open_loader();
+  const shared_library library =
+      open_vendor_library("libze_loader.so.1", "Level Zero",
+                          "for an Intel GPU, install the packages libze1 and libze-intel-gpu1");
+  constexpr function_source source{"libze_loader.so.1", "a newer libze1"};
   api calls{};
-#define TANDEM_RESOLVE(member, symbol) resolve(library, #symbol, calls.member);
+#define TANDEM_RESOLVE(member, symbol) source.resolve(calls.member, library, #symbol);
   TANDEM_LEVEL_ZERO_FUNCTIONS(TANDEM_RESOLVE)
 #undef TANDEM_RESOLVE
   return calls;

@@ -8,31 +8,24 @@
 namespace tandem::driver::level_zero {
 
 ze_context_handle_t context::handle() {
-  if (!m_handle.load(std::memory_order_acquire)) [[unlikely]]
-    open();
+  std::call_once(m_opened, &context::open, this);
   return m_handle;
 }
 
 void context::open() {
-  const std::lock_guard lock(m_opening);
-  if (m_handle)
-    return;
   const auto description = tagged<ze_context_desc_t>(ZE_STRUCTURE_TYPE_CONTEXT_DESC);
   ze_device_handle_t device = m_card.handle;
-  ze_context_handle_t made = nullptr;
-  check(m_calls.context_create(m_card.driver, &description, 1, &device, &made),
+  check(m_calls.context_create(m_card.driver, &description, 1, &device, &m_handle),
         "opening the device");
-  m_aborted = static_cast<uint32_t *>(allocate_in(made, TANDEM_MEMORY_HOST, sizeof *m_aborted));
+  m_aborted = static_cast<uint32_t *>(allocate_uncounted(TANDEM_MEMORY_HOST, sizeof *m_aborted));
   check(m_aborted ? ZE_RESULT_SUCCESS : ZE_RESULT_ERROR_OUT_OF_HOST_MEMORY, "opening the device");
   *m_aborted = 0;
   // The driver's reading of the host is of another clock than ours.
   check(m_calls.read_clocks(device, &m_first_time, &m_first_ticks), "reading the device's clock");
   m_first_time = now();
-  m_handle.store(made, std::memory_order_release);
 }
 
-void *context::allocate_in(ze_context_handle_t opened, tandem_memory_kind kind,
-                           uint64_t bytes) const {
+void *context::allocate_uncounted(tandem_memory_kind kind, uint64_t bytes) const {
   auto relaxed = tagged<ze_relaxed_allocation_limits_exp_desc_t>(
       ZE_STRUCTURE_TYPE_RELAXED_ALLOCATION_LIMITS_EXP_DESC);
   relaxed.flags = ZE_RELAXED_ALLOCATION_LIMITS_EXP_FLAG_MAX_SIZE;
@@ -44,11 +37,11 @@ void *context::allocate_in(ze_context_handle_t opened, tandem_memory_kind kind,
   void *start = nullptr;
   const ze_result_t outcome =
       kind == TANDEM_MEMORY_HOST
-          ? m_calls.allocate_host(opened, &on_host, bytes, allocation_alignment, &start)
+          ? m_calls.allocate_host(m_handle, &on_host, bytes, allocation_alignment, &start)
       : kind == TANDEM_MEMORY_DEVICE
-          ? m_calls.allocate_device(opened, &on_device, bytes, allocation_alignment, m_card.handle,
-                                    &start)
-          : m_calls.allocate_shared(opened, &on_device, &on_host, bytes, allocation_alignment,
+          ? m_calls.allocate_device(m_handle, &on_device, bytes, allocation_alignment,
+                                    m_card.handle, &start)
+          : m_calls.allocate_shared(m_handle, &on_device, &on_host, bytes, allocation_alignment,
                                     m_card.handle, &start);
   return found_room(outcome) ? start : nullptr;
 }
@@ -60,7 +53,8 @@ uint64_t context::size_of(const void *address) const noexcept {
 }
 
 void *context::allocate(tandem_memory_kind kind, uint64_t bytes) {
-  void *start = allocate_in(handle(), kind, bytes);
+  handle();
+  void *start = allocate_uncounted(kind, bytes);
   if (start && kind != TANDEM_MEMORY_HOST)
     m_allocated_bytes += size_of(start);
   return start;
@@ -136,7 +130,25 @@ std::shared_ptr<const event_slot> context::take_event() {
           }};
 }
 
-void context::check_commands(ze_result_t outcome) const {
+void context::expect_output(std::shared_ptr<const event_slot> ended) {
+  constexpr size_t launches_between_looks = 64;
+  std::unique_lock lock(m_output_mutex);
+  m_unprinted.push_back(std::move(ended));
+  const bool is_due = m_unprinted.size() % launches_between_looks == 0;
+  lock.unlock();
+  if (is_due)
+    print_output();
+}
+
+void context::print_output() {
+  const std::lock_guard lock(m_output_mutex);
+  std::erase_if(m_unprinted, [&](const auto &slot) {
+    return m_calls.event_wait(slot->event, 0) == ZE_RESULT_SUCCESS;
+  });
+}
+
+void context::check_commands(ze_result_t outcome) {
+  print_output();
   check(outcome, "running a queue's commands");
   check_not_aborted(*m_aborted);
 }

@@ -57,8 +57,12 @@ public:
 
   /// See tandem_launch_details::aborted.
   uint32_t *abort_flag() const { return m_aborted; }
-  /// Throws unless the outcome of a wait is good, and no kernel has ever aborted.
-  void check_commands(ze_result_t outcome) const;
+  /// Takes the event of a launch that may print. The driver prints only when that very event is
+  /// waited for.
+  void expect_output(std::shared_ptr<const event_slot> ended);
+  /// Prints what has ended. Throws unless the outcome of a wait is good, and no kernel has ever
+  /// aborted.
+  void check_commands(ze_result_t outcome);
 
   /// The host's time for a reading of the device's clock. That clock wraps, so this also takes a
   /// time that is known to be near.
@@ -66,15 +70,16 @@ public:
 
 private:
   void open();
-  void *allocate_in(ze_context_handle_t opened, tandem_memory_kind kind, uint64_t bytes) const;
+  void *allocate_uncounted(tandem_memory_kind kind, uint64_t bytes) const;
   uint64_t size_of(const void *address) const noexcept;
   bool is_reserved(const void *address);
   void add_events();
+  void print_output();
 
   const api m_calls;
   const card m_card;
-  std::mutex m_opening;
-  std::atomic<ze_context_handle_t> m_handle = nullptr;
+  std::once_flag m_opened;
+  ze_context_handle_t m_handle = nullptr;
   uint32_t *m_aborted = nullptr;
   uint64_t m_first_ticks = 0, m_first_time = 0;
   std::atomic<uint64_t> m_allocated_bytes = 0;
@@ -82,6 +87,8 @@ private:
   std::map<const void *, const void *> m_reserved; // starts, by their ends
   std::mutex m_events_mutex;
   std::vector<event_slot> m_spare_events;
+  std::mutex m_output_mutex;
+  std::vector<std::shared_ptr<const event_slot>> m_unprinted;
 };
 
 } // namespace tandem::driver::level_zero

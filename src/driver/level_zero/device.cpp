@@ -2,10 +2,11 @@
 
 #include "base/arithmetic.hpp"
 #include "driver/device_facts.hpp"
-#include "driver/image_choice.hpp"
+#include "driver/image.hpp"
 #include "driver/level_zero/program.hpp"
 #include "driver/level_zero/reservation.hpp"
 #include "driver/level_zero/stream.hpp"
+#include "driver/spirv_device.hpp"
 
 #include <cstring>
 
@@ -151,7 +152,7 @@ struct device_facts {
   }
 };
 
-class device final : public driver::device {
+class device final : public spirv_device {
 public:
   device(const device_facts &facts, uint32_t index)
       : m_context(facts.calls, facts.for_context()), m_name(facts.name()),
@@ -159,19 +160,7 @@ public:
         m_lanes(facts.general.physicalEUSimdWidth), m_info(describe(facts, index)) {}
 
   const tandem_device_info &info() const override { return m_info; }
-  bool shares_host_memory() const override { return false; }
   uint32_t lanes_per_unit() const override { return m_lanes; }
-
-  // What other processes hold is not part of this interface.
-  uint64_t free_memory() override {
-    return subtract_or_zero(m_info.memory_bytes, m_context.allocated_bytes());
-  }
-
-  // The driver hands out more than there is, and fails only when a kernel needs it.
-  void *allocate(tandem_memory_kind kind, uint64_t bytes) override {
-    return kind == TANDEM_MEMORY_HOST || bytes <= free_memory() ? m_context.allocate(kind, bytes)
-                                                                : nullptr;
-  }
 
   void release(tandem_memory_kind kind, void *address) noexcept override {
     m_context.release(kind, address);
@@ -179,16 +168,6 @@ public:
 
   std::unique_ptr<driver::reservation> reserve(uint64_t bytes) override {
     return level_zero::reserve(m_context, bytes, m_info.memory_bytes);
-  }
-
-  const char *target_for(const tandem_kernel &kernel) const override {
-    return find_image(kernel, "spirv") ? "spirv" : nullptr;
-  }
-
-  std::unique_ptr<driver::program> load(const tandem_kernel &kernel) override {
-    if (const tandem_image *image = find_image(kernel, "spirv"))
-      return std::make_unique<program>(m_context, m_info, kernel, *image);
-    report_missing_image(kernel, m_info, "spirv");
   }
 
   std::unique_ptr<driver::stream> make_stream() override {
@@ -201,6 +180,17 @@ public:
   uintptr_t native_context() override { return reinterpret_cast<uintptr_t>(m_context.handle()); }
 
 private:
+  uint64_t allocated_bytes() const override { return m_context.allocated_bytes(); }
+
+  void *allocate_from_driver(tandem_memory_kind kind, uint64_t bytes) override {
+    return m_context.allocate(kind, bytes);
+  }
+
+  std::unique_ptr<driver::program> compile(const tandem_kernel &kernel,
+                                           const tandem_image &image) override {
+    return std::make_unique<program>(m_context, m_info, kernel, image, image_code(image));
+  }
+
   tandem_device_info describe(const device_facts &facts, uint32_t index) const {
     const ze_device_properties_t &general = facts.general;
     // Every group is launched along the first axis.

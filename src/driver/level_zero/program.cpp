@@ -2,6 +2,8 @@
 
 #include "driver/image.hpp"
 
+#include <cstring>
+
 namespace tandem::driver::level_zero {
 namespace {
 
@@ -15,9 +17,8 @@ std::string text_of(const api &calls, ze_module_build_log_handle_t log) {
 }
 
 owned<ze_module_handle_t> compile(context &owner, const tandem_kernel &kernel,
-                                  const tandem_image &image) {
+                                  const std::string &code) {
   const api &calls = owner.calls();
-  const std::string code = image_code(image);
   auto description = tagged<ze_module_desc_t>(ZE_STRUCTURE_TYPE_MODULE_DESC);
   description.format = ZE_MODULE_FORMAT_IL_SPIRV;
   description.inputSize = code.size();
@@ -49,12 +50,24 @@ owned<ze_kernel_handle_t> find_entry(const api &calls, ze_module_handle_t built,
   return {entry, calls.kernel_destroy};
 }
 
+// The code is SPIR-V that the driver has accepted.
+bool calls_printf(const std::string &code) {
+  constexpr uint32_t header_words = 5, extended_instruction = 12, opencl_printf = 184;
+  std::vector<uint32_t> words(code.size() / sizeof(uint32_t));
+  std::memcpy(words.data(), code.data(), std::span(words).size_bytes());
+  // An instruction starts with its length and its kind, in 16 bits each.
+  for (size_t at = header_words; at + 4 < words.size(); at += std::max(words[at] >> 16, 1U))
+    if ((words[at] & 0xffff) == extended_instruction && words[at + 4] == opencl_printf)
+      return true;
+  return false;
+}
+
 } // namespace
 
 program::program(context &owner, const tandem_device_info &info, const tandem_kernel &kernel,
-                 const tandem_image &image)
-    : spirv_program(info, kernel), m_context(owner), m_module(compile(owner, kernel, image)),
-      m_kernel(find_entry(owner.calls(), m_module.get(), image)) {
+                 const tandem_image &image, const std::string &code)
+    : spirv_program(info, kernel), m_context(owner), m_module(compile(owner, kernel, code)),
+      m_kernel(find_entry(owner.calls(), m_module.get(), image)), m_prints(calls_printf(code)) {
   const api &calls = owner.calls();
   // The driver cannot see the pointers inside the kernel object.
   check(calls.kernel_access(m_kernel.get(), ZE_KERNEL_INDIRECT_ACCESS_FLAG_HOST |
@@ -78,11 +91,15 @@ void program::enqueue(ze_command_list_handle_t list, const launch &work) const {
   launch_parts(work, m_context.abort_flag(), m_context.facts().most_groups,
                [&](uint32_t items, const auto &groups) {
                  const ze_group_count_t count{groups[0], groups[1], groups[2]};
+                 auto ended = m_prints ? m_context.take_event() : nullptr;
                  ze_result_t outcome = calls.kernel_group_size(m_kernel.get(), items, 1, 1);
                  if (outcome == ZE_RESULT_SUCCESS)
-                   outcome = calls.launch(list, m_kernel.get(), &count, nullptr, 0, nullptr);
+                   outcome = calls.launch(list, m_kernel.get(), &count,
+                                          ended ? ended->event : nullptr, 0, nullptr);
                  if (outcome != ZE_RESULT_SUCCESS) [[unlikely]]
                    fail(outcome, text("launching kernel ", work.kernel->name));
+                 if (ended)
+                   m_context.expect_output(std::move(ended));
                });
 }
 

@@ -7,9 +7,9 @@ namespace tandem::driver::level_zero {
 
 class program final : public spirv_program {
 public:
-  /// Has the driver compile the image.
+  /// Has the driver compile the image, whose `code` this is.
   program(context &owner, const tandem_device_info &info, const tandem_kernel &kernel,
-          const tandem_image &image);
+          const tandem_image &image, const std::string &code);
 
   /// The parts of a launch that has to be cut are in no order among themselves.
   void enqueue(ze_command_list_handle_t list, const launch &work) const;
@@ -21,6 +21,7 @@ private:
   context &m_context;
   owned<ze_module_handle_t> m_module;
   owned<ze_kernel_handle_t> m_kernel;
+  bool m_prints;
 };
 
 } // namespace tandem::driver::level_zero

@@ -8,6 +8,18 @@
 namespace tandem::driver::level_zero {
 namespace {
 
+// A page's size depends on how much is mapped at once. From 8 GiB on it can be all of that.
+constexpr uint64_t largest_piece = 1 << 30;
+
+/// Zero if the driver has no reservations.
+uint64_t page_bytes_for(context &owner, uint64_t bytes) {
+  size_t page_bytes = 0;
+  return owner.calls().page_size(owner.handle(), owner.facts().handle, bytes, &page_bytes) ==
+                 ZE_RESULT_SUCCESS
+             ? page_bytes
+             : 0;
+}
+
 class reservation final : public driver::reservation {
 public:
   reservation(context &owner, std::span<char> addresses, uint64_t page_bytes, uint64_t memory_bytes)
@@ -29,9 +41,8 @@ public:
 
   bool commit(uint64_t offset, uint64_t bytes) override {
     // Pages have the limit of an allocation, and no way to relax it.
-    const uint64_t most =
-        std::max(m_context.facts().usual_allocation_bytes / m_page_bytes, uint64_t{1}) *
-        m_page_bytes;
+    const uint64_t limit = std::min(m_context.facts().usual_allocation_bytes, largest_piece);
+    const uint64_t most = std::max(limit - limit % m_page_bytes, m_page_bytes);
     const uint64_t end = round_up(offset + bytes, m_page_bytes);
     const std::lock_guard lock(m_mutex);
     for (offset -= offset % m_page_bytes; offset < end;) {
@@ -88,15 +99,14 @@ private:
 
 std::unique_ptr<driver::reservation> reserve(context &owner, uint64_t bytes,
                                              uint64_t memory_bytes) {
-  const api &calls = owner.calls();
-  size_t page_bytes = 0;
-  if (calls.page_size(owner.handle(), owner.facts().handle, bytes, &page_bytes) !=
-          ZE_RESULT_SUCCESS ||
-      page_bytes == 0 || bytes > UINT64_MAX - page_bytes)
+  const uint64_t alignment = page_bytes_for(owner, bytes);
+  if (alignment == 0 || bytes > UINT64_MAX - alignment)
     return nullptr;
-  bytes = round_up(bytes, page_bytes);
+  bytes = round_up(bytes, alignment);
+  const uint64_t page_bytes = page_bytes_for(owner, std::min(bytes, largest_piece));
   void *start = nullptr;
-  if (calls.reserve_addresses(owner.handle(), nullptr, bytes, &start) != ZE_RESULT_SUCCESS)
+  if (page_bytes == 0 ||
+      owner.calls().reserve_addresses(owner.handle(), nullptr, bytes, &start) != ZE_RESULT_SUCCESS)
     return nullptr;
   return std::make_unique<reservation>(owner, std::span(static_cast<char *>(start), bytes),
                                        page_bytes, memory_bytes);

@@ -96,7 +96,14 @@ private:
     append("copying memory", m_calls.copy, destination, source, bytes, nullptr, 0, nullptr);
   }
 
+  // Of pageable memory, many of Intel's drivers pin only as much as the rows would take without
+  // gaps.
   void copy_rectangle(const rectangle &copy) override {
+    if ((copy.source_pitch != copy.width && !knows(copy.source)) ||
+        (copy.destination_pitch != copy.width && !knows(copy.destination))) {
+      basic_stream::copy_rectangle(copy);
+      return;
+    }
     const ze_copy_region_t region{0, 0, 0, copy.width, copy.rows, 0};
     append("copying rows of memory", m_calls.copy_region, copy.destination, &region,
            copy.destination_pitch, 0, copy.source, &region, copy.source_pitch, 0, nullptr, 0,

@@ -1,44 +1,23 @@
 #include "driver/opencl/api.hpp"
 
-#include "base/error.hpp"
-#include "base/system.hpp"
-
-#include <tandem/abi/runtime.h>
+#include "driver/vendor_library.hpp"
 
 namespace tandem::driver::opencl {
-namespace {
-
-shared_library open_loader() {
-  try {
-    return shared_library("libOpenCL.so.1");
-  } catch (const std::runtime_error &problem) {
-    throw error(TANDEM_ERROR_PLATFORM, "OpenCL is not installed (", problem.what(),
-                "); for an Intel GPU, install the package intel-opencl-icd");
-  }
-}
-
-template <class Function>
-void resolve(Function *&function, void *address, const char *owner, const char *symbol) {
-  function = reinterpret_cast<Function *>(address);
-  if (!function)
-    throw error(TANDEM_ERROR_PLATFORM, owner, " lacks ", symbol, "; install a newer one");
-}
-
-} // namespace
 
 api api::load() {
-  const shared_library library = open_loader();
+  const shared_library library = open_vendor_library(
+      "libOpenCL.so.1", "OpenCL", "for an Intel GPU, install the package intel-opencl-icd");
+  constexpr function_source source{"libOpenCL.so.1", "a newer one"};
   api calls{};
-#define TANDEM_RESOLVE(member, name)                                                               \
-  resolve(calls.member, library.symbol(#name), "libOpenCL.so.1", #name);
+#define TANDEM_RESOLVE(member, name) source.resolve(calls.member, library, #name);
   TANDEM_OPENCL_FUNCTIONS(TANDEM_RESOLVE)
 #undef TANDEM_RESOLVE
   return calls;
 }
 
 void api::load_usm(cl_platform_id platform) {
-#define TANDEM_RESOLVE(member, name)                                                               \
-  resolve(member, find_extension(platform, #name), "its driver", #name);
+  constexpr function_source source{"its driver", "a newer one"};
+#define TANDEM_RESOLVE(member, name) source.resolve(member, find_extension(platform, #name), #name);
   TANDEM_OPENCL_USM_FUNCTIONS(TANDEM_RESOLVE)
 #undef TANDEM_RESOLVE
 }

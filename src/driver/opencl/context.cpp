@@ -5,15 +5,11 @@
 namespace tandem::driver::opencl {
 
 cl_context context::handle() {
-  if (!m_handle.load(std::memory_order_acquire)) [[unlikely]]
-    open();
+  std::call_once(m_opened, &context::open, this);
   return m_handle;
 }
 
 void context::open() {
-  const std::lock_guard lock(m_opening);
-  if (m_handle)
-    return;
   const std::array<cl_context_properties, 3> properties{
       CL_CONTEXT_PLATFORM, query<cl_context_properties>(CL_DEVICE_PLATFORM), 0};
   cl_int outcome = CL_SUCCESS;
@@ -24,7 +20,7 @@ void context::open() {
                                           .allocate(TANDEM_MEMORY_HOST, sizeof *m_aborted));
   check(m_aborted ? CL_SUCCESS : CL_OUT_OF_HOST_MEMORY, "opening the device");
   *m_aborted = 0;
-  m_handle.store(made, std::memory_order_release);
+  m_handle = made;
 }
 
 void context::check_commands(cl_int outcome) const {

@@ -41,7 +41,7 @@ private:
   const api m_calls;
   cl_device_id m_device;
   memory_model m_model;
-  std::mutex m_opening;
+  std::once_flag m_opened;
   std::atomic<cl_context> m_handle = nullptr;
   uint32_t *m_aborted = nullptr;
   std::optional<memory> m_memory;

@@ -3,9 +3,9 @@
 #include "base/arithmetic.hpp"
 #include "base/machine.hpp"
 #include "driver/device_facts.hpp"
-#include "driver/image_choice.hpp"
 #include "driver/opencl/program.hpp"
 #include "driver/opencl/stream.hpp"
+#include "driver/spirv_device.hpp"
 
 #include <algorithm>
 
@@ -110,7 +110,7 @@ private:
   cl_device_id m_handle;
 };
 
-class device final : public driver::device {
+class device final : public spirv_device {
 public:
   device(const api &calls, cl_device_id handle, const device_facts &facts, uint32_t index)
       : m_context(calls, handle, facts.model()), m_name(facts.words(CL_DEVICE_NAME)),
@@ -118,34 +118,11 @@ public:
         m_bus_id(facts.bus_id()), m_info(describe(facts, index)) {}
 
   const tandem_device_info &info() const override { return m_info; }
-  bool shares_host_memory() const override { return false; }
   // What OpenCL calls a unit is one of Intel's vector engines.
   uint32_t lanes_per_unit() const override { return 8; }
 
-  // OpenCL does not tell what other processes hold.
-  uint64_t free_memory() override {
-    return subtract_or_zero(m_info.memory_bytes, m_context.allocated_bytes());
-  }
-
-  // Drivers hand out more than there is, and fail only when a kernel needs it.
-  void *allocate(tandem_memory_kind kind, uint64_t bytes) override {
-    return kind == TANDEM_MEMORY_HOST || bytes <= free_memory()
-               ? m_context.allocations().allocate(kind, bytes)
-               : nullptr;
-  }
-
   void release(tandem_memory_kind, void *address) noexcept override {
     m_context.allocations().release(address);
-  }
-
-  const char *target_for(const tandem_kernel &kernel) const override {
-    return find_image(kernel, "spirv") ? "spirv" : nullptr;
-  }
-
-  std::unique_ptr<driver::program> load(const tandem_kernel &kernel) override {
-    if (const tandem_image *image = find_image(kernel, "spirv"))
-      return std::make_unique<program>(m_context, m_info, kernel, *image);
-    report_missing_image(kernel, m_info, "spirv");
   }
 
   std::unique_ptr<driver::stream> make_stream() override { return opencl::make_stream(m_context); }
@@ -158,8 +135,18 @@ public:
   }
 
 private:
-  tandem_device_info describe(const device_facts &facts, uint32_t index) const {
+  uint64_t allocated_bytes() const override { return m_context.allocated_bytes(); }
 
+  void *allocate_from_driver(tandem_memory_kind kind, uint64_t bytes) override {
+    return m_context.allocations().allocate(kind, bytes);
+  }
+
+  std::unique_ptr<driver::program> compile(const tandem_kernel &kernel,
+                                           const tandem_image &image) override {
+    return std::make_unique<program>(m_context, m_info, kernel, image);
+  }
+
+  tandem_device_info describe(const device_facts &facts, uint32_t index) const {
     const uint32_t group = facts.max_group_size();
     return {
         .size = sizeof(tandem_device_info),

@@ -132,7 +132,6 @@ result hipDeviceGetAttribute(int *value, device_attribute attribute, int card) {
   using enum device_attribute;
   const std::map<device_attribute, int> answers{{clock_khz, 2'000'000},
                                                 {integrated, cards[card].is_integrated},
-                                                {managed_memory, 1},
                                                 {max_block_x, 1024},
                                                 {max_block_y, 1024},
                                                 {max_block_z, 1024},

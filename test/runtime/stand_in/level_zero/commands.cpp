@@ -6,6 +6,7 @@
 #include <bit>
 #include <memory>
 #include <set>
+#include <utility>
 
 using namespace tandem::stand_in;
 
@@ -14,6 +15,7 @@ struct _ze_command_list_handle_t {
   bool is_in_order;
   std::shared_ptr<backlog> work = std::make_shared<backlog>();
   std::vector<std::function<void()>> since_barrier = {};
+  std::vector<ze_event_handle_t> signals = {}; // of those commands
   std::atomic<bool> is_in_call = false;
 };
 
@@ -28,6 +30,7 @@ struct _ze_event_handle_t {
   std::shared_ptr<backlog> work = nullptr; // null until a command is to signal it
   uint64_t count = 0;
   int waiting_commands = 0;
+  bool has_output = false;
 
   bool is_signalled() const { return work && work->ended >= count; }
 };
@@ -42,6 +45,8 @@ void close_batch(list_handle list) {
   std::move(list->since_barrier.rbegin(), list->since_barrier.rend(),
             std::back_inserter(list->work->steps));
   list->since_barrier.clear();
+  for (ze_event_handle_t signal : std::exchange(list->signals, {}))
+    signal->count = list->work->added();
 }
 
 /// `make` gives the command, or nothing to refuse it.
@@ -51,17 +56,17 @@ ze_result_t append(list_handle list, ze_event_handle_t signal, const step_maker 
     return refused;
   const std::lock_guard lock(the_mutex);
   const bool is_bad_signal =
-      breaks(signal && (signal->work || signal->context != list->context || !is_barrier),
+      breaks(signal && (signal->work || signal->context != list->context),
              "an event is reset before it is signalled again, in its context");
   const std::function<void()> step = is_bad_signal ? nullptr : make();
   if (step && is_barrier)
     close_batch(list);
   if (step)
     list->since_barrier.push_back(step);
+  if (step && signal)
+    signal->work = list->work, signal->count = UINT64_MAX, list->signals.push_back(signal);
   if (is_barrier || list->is_in_order)
     close_batch(list);
-  if (step && signal)
-    signal->work = list->work, signal->count = list->work->added();
   list->is_in_call = false;
   return step ? success : refused;
 }
@@ -75,6 +80,12 @@ ze_result_t copy_rows(list_handle list, void *to, size_t to_pitch, const void *f
                                "a copy stays within its allocations");
     return is_bad ? nullptr : copy_step(to, to_pitch, from, from_pitch, width, rows);
   });
+}
+
+bool has_pageable_gaps(list_handle list, const void *start, size_t pitch, size_t width) {
+  const std::lock_guard lock(the_mutex);
+  return breaks(pitch != width && !list->context->memory.find(start),
+                "rows of pageable memory have no gaps, beyond which nothing is pinned");
 }
 
 std::function<void()> launch(list_handle list, ze_kernel_handle_t kernel, ze_group_count_t groups) {
@@ -132,7 +143,11 @@ TANDEM_TABLE(CommandList, command_list) {
                : (delete list, success);
   };
   table->pfnAppendLaunchKernel = [](auto list, auto kernel, auto *groups, auto signal, auto, auto) {
-    return append(list, signal, [&] { return launch(list, kernel, *groups); });
+    return append(list, signal, [&] {
+      if (signal)
+        signal->has_output = true;
+      return launch(list, kernel, *groups);
+    });
   };
   table->pfnAppendMemoryCopy = [](auto list, void *to, const void *from, size_t bytes, auto signal,
                                   auto, auto) {
@@ -143,7 +158,9 @@ TANDEM_TABLE(CommandList, command_list) {
                                         uint32_t from_pitch, uint32_t, auto signal, auto, auto) {
     if (breaks(to_region->width != region->width || to_region->height != region->height ||
                    region->depth != 0,
-               "both regions are the same rectangle"))
+               "both regions are the same rectangle") ||
+        has_pageable_gaps(list, to, to_pitch, region->width) ||
+        has_pageable_gaps(list, from, from_pitch, region->width))
       return refused;
     return copy_rows(list, to, to_pitch, from, from_pitch, region->width, region->height, signal);
   };
@@ -203,11 +220,17 @@ TANDEM_TABLE(Event, event) {
       event->work->run_until(event->work->ended + 1);
     return ZE_RESULT_NOT_READY;
   };
-  table->pfnHostSynchronize = [](ze_event_handle_t event, uint64_t) {
+  // Only this call prints, and only for the event of the launch itself.
+  table->pfnHostSynchronize = [](ze_event_handle_t event, uint64_t time_limit) {
     const std::lock_guard lock(the_mutex);
-    return breaks(!event->work, "an awaited event will be signalled")
-               ? refused
-               : (event->work->run_until(event->count), success);
+    if (breaks(!event->work, "an awaited event will be signalled"))
+      return refused;
+    if (time_limit == 0 && !event->is_signalled())
+      return ZE_RESULT_NOT_READY;
+    event->work->run_until(event->count);
+    if (std::exchange(event->has_output, false))
+      std::puts("a kernel's output");
+    return success;
   };
   table->pfnHostReset = [](ze_event_handle_t event) {
     const std::lock_guard lock(the_mutex);

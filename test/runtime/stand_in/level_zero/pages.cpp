@@ -1,6 +1,8 @@
 // The stand-in's reserved addresses. Touching one that is not mapped ends the test.
 #include "state.hpp"
 
+#include <bit>
+
 using namespace tandem::stand_in;
 
 struct _ze_physical_mem_handle_t {
@@ -11,9 +13,16 @@ struct _ze_physical_mem_handle_t {
 
 namespace {
 
-constexpr size_t page_bytes = 64 << 10;
+// As Intel's driver has them on a Data Center GPU.
+size_t page_bytes(size_t bytes) {
+  if (bytes >= size_t{8} << 30 && std::has_single_bit(bytes))
+    return bytes;
+  return bytes < 2 << 20 ? 64 << 10 : 2 << 20;
+}
 
-bool splits_pages(size_t bytes) { return breaks(bytes % page_bytes != 0, "pages are whole"); }
+bool splits_pages(size_t bytes, size_t offset = 0) {
+  return breaks((bytes | offset) % page_bytes(bytes) != 0, "pages are whole");
+}
 
 bool is_mapped(ze_context_handle_t context, const char *start, size_t bytes) {
   const auto after = context->mappings.lower_bound(start + bytes);
@@ -28,8 +37,8 @@ ze_result_t protect(const void *start, size_t bytes, int access) {
 } // namespace
 
 TANDEM_TABLE(VirtualMem, virtual_mem) {
-  table->pfnQueryPageSize = [](auto, ze_device_handle_t device, size_t, size_t *bytes) {
-    return device->driver->is_new ? (*bytes = page_bytes, success)
+  table->pfnQueryPageSize = [](auto, ze_device_handle_t device, size_t wanted, size_t *bytes) {
+    return device->driver->is_new ? (*bytes = page_bytes(wanted), success)
                                   : ZE_RESULT_ERROR_UNSUPPORTED_FEATURE;
   };
   table->pfnReserve = [](auto context, const void *, size_t bytes, void **start) {
@@ -56,7 +65,7 @@ TANDEM_TABLE(VirtualMem, virtual_mem) {
     if (breaks(!found || context->memory.is_overrun(start, bytes) ||
                    is_mapped(context, start, bytes),
                "pages are mapped to free addresses of a reservation") ||
-        splits_pages(start - found->start) ||
+        splits_pages(bytes, start - found->start) ||
         breaks(pages->context != context || offset + bytes != pages->bytes,
                "a mapping has the size and the context of its pages"))
       return refused;
