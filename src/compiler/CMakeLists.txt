@@ -5,7 +5,6 @@ set(TANDEM_LLVM_PREFIX ${llvm_prefix} CACHE PATH "The LLVM 22 whose clang loads 
 find_library(TANDEM_LLVM_LIBRARY LLVM PATHS ${TANDEM_LLVM_PREFIX}/lib NO_DEFAULT_PATH REQUIRED)
 find_library(TANDEM_CLANG_LIBRARY clang-cpp PATHS ${TANDEM_LLVM_PREFIX}/lib NO_DEFAULT_PATH REQUIRED)
 find_file(TANDEM_LIBCLC_PTX nvptx64--.bc PATHS /usr/lib/clc /usr/share/clc REQUIRED)
-
 find_file(TANDEM_LIBCLC_AMDGCN amdgcn-amd-amdhsa.bc PATHS /usr/lib/clc /usr/share/clc REQUIRED)
 
 add_library(tandem_compiler MODULE
@@ -40,6 +39,7 @@ add_library(tandem_compiler MODULE
   simd/shapes.cpp
   simd/uniformity.cpp
   simd/widen.cpp
+  target/atomics.cpp
   target/amdgcn/entry.cpp
   target/amdgcn/library_calls.cpp
   target/amdgcn/link.cpp
