@@ -29,7 +29,13 @@ INCLUDE = re.compile(r'\s*#\s*include\s*[<"]([^>"]+)[>"]')
 
 SYSTEM_HOME = "src/base/"
 SYSTEM_HEADER = re.compile(
-    r"(sys|linux)/.*|(dirent|dlfcn|elf|fcntl|link|poll|pthread|sched|signal|spawn|unistd|windows)\.h"
+    r"(sys|linux)/.*|csignal|"
+    r"(ar|dirent|dlfcn|elf|fcntl|link|poll|pthread|sched|signal|spawn|unistd|windows)\.h"
+)
+# What libstdc++'s own headers bring along, and the kernel's files.
+SYSTEM_CALL = re.compile(
+    r"\b((posix|pthread|sched)_\w+|(un)?setenv|clock_gettime|fileno|getpid|isatty|mk[ds]temp"
+    r'|nanosleep|popen|realpath|strsignal|syscall|sysconf|usleep)\(|"/(dev|proc|sys)/'
 )
 
 PTX_HOME = "include/sycl/ext/"
@@ -62,7 +68,8 @@ def violations(root: Path, file: str) -> Iterator[str]:
         target = resolve(root, file, include[1]) if include else None
         if target and not target.startswith(allowed):
             yield f"{file}:{number}: includes {target}, but may only use {', '.join(allowed)}"
-        if include and SYSTEM_HEADER.fullmatch(include[1]) and part != SYSTEM_HOME:
+        system = SYSTEM_HEADER.fullmatch(include[1]) if include else SYSTEM_CALL.search(line)
+        if system and part != SYSTEM_HOME:
             yield f"{file}:{number}: calls to the operating system belong in {SYSTEM_HOME}"
     if not file.startswith(PTX_HOME):
         for match in ASSEMBLY.finditer(text):

@@ -7,6 +7,7 @@
 
 #include <cerrno>
 #include <cstdlib>
+#include <fstream>
 #include <system_error>
 
 namespace tandem {
@@ -38,6 +39,13 @@ mapped_file::mapped_file(const std::filesystem::path &file) {
 mapped_file::~mapped_file() {
   if (m_address)
     munmap(m_address, m_size);
+}
+
+void write_file(const std::filesystem::path &file, std::string_view bytes, write_mode mode) {
+  std::ofstream stream(file, std::ios::binary |
+                                 (mode == write_mode::append ? std::ios::app : std::ios::trunc));
+  if (!(stream << bytes).flush())
+    fail(errno, "cannot write ", file);
 }
 
 shared_log::shared_log(const std::filesystem::path &file, std::string_view opening)

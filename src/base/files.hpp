@@ -1,4 +1,4 @@
-// Files, where the standard library's streams do not serve. Failures throw std::system_error.
+// Reading and writing files. Failures throw std::system_error.
 #pragma once
 
 #include <cstdio>
@@ -22,6 +22,11 @@ private:
   void *m_address = nullptr;
   size_t m_size = 0;
 };
+
+enum class write_mode { replace, append };
+
+void write_file(const std::filesystem::path &file, std::string_view bytes,
+                write_mode mode = write_mode::replace);
 
 /// A file to whose end several threads and processes add records, each of which stays whole.
 class shared_log {

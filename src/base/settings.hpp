@@ -1,4 +1,4 @@
-// Every environment variable that Tandem reads. Case and spaces matter only in paths.
+// The environment variables that set up Tandem. Case and spaces matter only in paths.
 #pragma once
 
 #include <array>

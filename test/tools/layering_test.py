@@ -36,9 +36,9 @@ class LayeringTest(unittest.TestCase):
         self.assertIn("inline PTX", message)
 
     def test_the_operating_system_stays_in_the_base(self) -> None:
-        text = "#include <sys/mman.h>\n#include <dlfcn.h>\n"
+        text = '#include <sys/mman.h>\n#include <dlfcn.h>\nsetenv(a, b, 1);\nread("/proc/stat");\n'
         self.assertEqual(self.violations("src/base/system.cpp", text), [])
-        self.assertEqual(len(self.violations("ggml/host/library.cpp", text)), 2)
+        self.assertEqual(len(self.violations("ggml/host/library.cpp", text)), 4)
 
     def test_a_symbol_label_is_not_ptx(self) -> None:
         self.assertEqual(self.violations("include/sycl/a.hpp", 'int f() asm("llvm.f");'), [])

@@ -12,7 +12,6 @@
 #include <spirv-tools/libspirv.hpp>
 
 #include <algorithm>
-#include <fstream>
 #include <iostream>
 #include <set>
 
@@ -116,9 +115,7 @@ void extract(const std::vector<image_view> &images, const std::filesystem::path 
     std::string name = text(++number, "-", driver::image_entry(image.header), ".", target_of(image),
                             file_extension(image.header.format));
     std::ranges::replace(name, '/', '_');
-    if (!(std::ofstream(folder / name, std::ios::binary) << driver::image_code(image)).flush())
-      throw std::system_error(errno, std::generic_category(),
-                              "cannot write " + (folder / name).string());
+    write_file(folder / name, driver::image_code(image));
   }
 }
 

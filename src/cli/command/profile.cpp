@@ -24,11 +24,6 @@ struct summary {
   size_t unreadable = 0;
 };
 
-void write(const std::filesystem::path &timeline, const char *words, std::ios::openmode mode) {
-  if (!(std::ofstream(timeline, mode) << words).flush())
-    throw std::system_error(errno, std::generic_category(), "cannot write " + timeline.string());
-}
-
 // The runtime writes an event and a comma on each line.
 summary summarise(const std::filesystem::path &timeline) {
   summary found;
@@ -51,7 +46,7 @@ summary summarise(const std::filesystem::path &timeline) {
 void close_array(const std::filesystem::path &timeline) {
   if (mapped_file(timeline).bytes().ends_with(",\n"))
     resize_file(timeline, file_size(timeline) - 2);
-  write(timeline, "\n]\n", std::ios::app);
+  write_file(timeline, "\n]\n", write_mode::append);
 }
 
 json rows_json(const kernel_times &times) {
@@ -83,7 +78,7 @@ void print_text(const summary &found, const std::filesystem::path &timeline) {
 int profile(std::vector<std::string> command, const std::filesystem::path &timeline, bool as_json) {
   if (exists(timeline) && !is_regular_file(timeline))
     throw std::runtime_error(timeline.string() + " is no ordinary file; name one with --output");
-  write(timeline, "[\n", std::ios::trunc);
+  write_file(timeline, "[\n");
   if (exists(backend_library()))
     use_backend(command);
   set_environment_variable(settings::trace.name, absolute(timeline));
