@@ -102,7 +102,8 @@ inline void require_member(const context &owner, const device &member) {
   for (std::size_t index = 0; index < count; ++index)
     if (members[index] == internals::handle(member))
       return;
-  fail(errc::invalid, member.get_info<info::device::name>() + " is not a device of this context");
+  fail(errc::invalid, "", tandem_device_describe(internals::handle(member))->name,
+       " is not a device of this context");
 }
 
 } // namespace detail

@@ -31,8 +31,9 @@ template <class List> struct aspect_filter {
 
 } // namespace detail
 
-inline detail::aspect_filter<std::vector<aspect>>
-aspect_selector(const std::vector<aspect> &required, const std::vector<aspect> &denied = {}) {
+template <class List = std::vector<aspect>>
+detail::aspect_filter<List> aspect_selector(const std::vector<aspect> &required,
+                                            const std::vector<aspect> &denied = {}) {
   return {required, denied};
 }
 

@@ -53,9 +53,8 @@ public:
   }
 
   /// The commands for which this one is still held back on the host.
-  template <class = void> std::vector<event> get_wait_list() const {
-    std::vector<tandem_event *> natives(handle() ? tandem_event_predecessors(handle(), nullptr, 0)
-                                                 : 0);
+  template <class Native = tandem_event> std::vector<event> get_wait_list() const {
+    std::vector<Native *> natives(handle() ? tandem_event_predecessors(handle(), nullptr, 0) : 0);
     std::vector<event> events;
     events.reserve(natives.size());
     if (!natives.empty())

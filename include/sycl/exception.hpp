@@ -2,6 +2,7 @@
 
 #include <sycl/detail/shared_handle.hpp>
 
+#include <cstdio>
 #include <exception>
 #include <stdexcept>
 #include <string>
@@ -96,6 +97,14 @@ namespace detail {
 }
 [[noreturn, gnu::cold]] inline void fail(errc code, const std::string &what) {
   throw exception(code, what);
+}
+
+/// Uses no std::string, which is slow to compile. A very long name is cut short.
+[[noreturn, gnu::cold]] inline void fail(errc code, const char *before, const char *name,
+                                         const char *after) {
+  char what[4096];
+  std::snprintf(what, sizeof what, "%s%.3800s%s", before, name, after);
+  fail(code, what);
 }
 
 inline void check(tandem_status status) {

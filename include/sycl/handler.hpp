@@ -193,6 +193,12 @@ public:
            detail::saturating_product(first, sizeof *destination));
   }
 
+  // sycl_ext_oneapi_graph
+
+  template <class Graph> void ext_oneapi_graph(const Graph &executable) {
+    m_commands.replay(detail::internals::handle(executable.m_recording));
+  }
+
   // sycl_ext_oneapi_enqueue_barrier
 
   void ext_oneapi_barrier() { m_commands.claim(TANDEM_COMMAND_BARRIER); }

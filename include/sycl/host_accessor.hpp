@@ -9,7 +9,8 @@ namespace detail {
 class held_memory {
 public:
   held_memory() = default;
-  held_memory(buffer_state &state, std::uint64_t corner_bytes, std::uint32_t mode)
+  template <class State>
+  held_memory(State &state, std::uint64_t corner_bytes, std::uint32_t mode)
       : m_turn(std::make_shared<turn>(state, mode)),
         m_address(m_turn->hold.address() + corner_bytes) {}
 
@@ -18,7 +19,8 @@ public:
 
 private:
   struct turn {
-    turn(buffer_state &held, std::uint32_t mode)
+    template <class State>
+    turn(State &held, std::uint32_t mode)
         : state(held.shared_from_this()), hold(held.native(), mode) {}
 
     std::shared_ptr<buffer_state> state; // goes last, since its write-back waits for the hold

@@ -22,10 +22,14 @@ public:
   }
 
   template <class Descriptor> typename Descriptor::return_type get_info(const device &where) const {
-    if (!detail::runs_on(detail::internals::make<kernel_id>(&code()), where))
-      detail::fail(errc::invalid, std::string("kernel ") + code().name + " does not run on " +
-                                      where.get_info<info::device::name>());
-    return Descriptor::query(detail::kernel_on_device{code(), detail::internals::handle(where)});
+    return Descriptor::query(on(where));
+  }
+
+  /// `group` is a range, or a number of work-items.
+  template <class Descriptor, class Queue, class Group>
+  typename Descriptor::return_type ext_oneapi_get_info(const Queue &runner, const Group &group,
+                                                       std::size_t local_bytes) const {
+    return Descriptor::query(on(runner.get_device()), range(group).size(), local_bytes);
   }
 
 private:
@@ -33,6 +37,13 @@ private:
   kernel(bundle owner, const image *place) : m_bundle(std::move(owner)), m_image(place) {}
   const image *handle() const { return m_image; }
   tandem_kernel &code() const { return *detail::internals::handle(*m_image); }
+
+  detail::kernel_on_device on(const device &where) const {
+    if (!detail::runs_on(detail::internals::make<kernel_id>(&code()), where))
+      detail::fail(errc::invalid, std::string("kernel ") + code().name + " does not run on " +
+                                      where.get_info<info::device::name>());
+    return {code(), detail::internals::handle(where)};
+  }
 
   bundle m_bundle;
   const image *m_image;

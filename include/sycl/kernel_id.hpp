@@ -38,13 +38,13 @@ template <class Name> kernel_id get_kernel_id() {
   return detail::internals::make<kernel_id>(kernel);
 }
 
-inline std::vector<kernel_id> get_kernel_ids() {
-  std::vector<tandem_kernel *> kernels(tandem_kernels(nullptr, 0));
+template <class Id = kernel_id, class Kernel = tandem_kernel> std::vector<Id> get_kernel_ids() {
+  std::vector<Kernel *> kernels(tandem_kernels(nullptr, 0));
   tandem_kernels(kernels.data(), kernels.size());
-  std::vector<kernel_id> ids;
-  for (tandem_kernel *kernel : kernels)
+  std::vector<Id> ids;
+  for (Kernel *kernel : kernels)
     if (kernel) // a library may have been closed between the two calls
-      ids.push_back(detail::internals::make<kernel_id>(kernel));
+      ids.push_back(detail::internals::make<Id>(kernel));
   return ids;
 }
 

@@ -56,8 +56,8 @@ public:
   bool is_host() const { return false; }
   context khr_get_default_context() const; // defined in context.hpp
 
-  static std::vector<platform> get_platforms() {
-    std::vector<platform> platforms;
+  template <class Platform = platform> static std::vector<Platform> get_platforms() {
+    std::vector<Platform> platforms;
     for (const device &candidate : device::get_devices())
       if (const platform owner = candidate.get_platform(); owner.m_first == candidate)
         platforms.push_back(owner);

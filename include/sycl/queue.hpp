@@ -22,6 +22,10 @@ struct priority_low : sycl::detail::queue_hint {};
 struct priority_normal : sycl::detail::queue_hint {};
 struct priority_high : sycl::detail::queue_hint {};
 } // namespace ext::oneapi::property::queue
+namespace ext::intel::property::queue {
+struct immediate_command_list : sycl::detail::queue_hint {};
+struct no_immediate_command_list : sycl::detail::queue_hint {};
+} // namespace ext::intel::property::queue
 
 namespace info::queue {
 struct context {
@@ -257,6 +261,15 @@ public:
              std::size_t count, std::size_t first = 0, detail::event_list events = {}) {
     handler commands(handle());
     commands.copy(source, destination, count, first);
+    return finish(commands, events);
+  }
+
+  // sycl_ext_oneapi_graph
+
+  template <class Graph>
+  event ext_oneapi_graph(const Graph &executable, detail::event_list events = {}) {
+    handler commands(handle());
+    commands.ext_oneapi_graph(executable);
     return finish(commands, events);
   }
 

@@ -24,6 +24,7 @@
 #include <sycl/detail/accessor_commands.hpp>
 #include <sycl/device_copyable.hpp>
 #include <sycl/device_selector.hpp>
+#include <sycl/ext/oneapi/command_graph.hpp>
 #include <sycl/ext/oneapi/device_info.hpp>
 #include <sycl/host_accessor.hpp>
 #include <sycl/kernel.hpp>

@@ -25,8 +25,8 @@ T *allocate(std::size_t alignment, std::size_t count, const device *where, const
   if (kind != usm::alloc::host)
     require_member(owner, *where);
   if (kind == usm::alloc::shared && !where->has(aspect::usm_shared_allocations))
-    fail(errc::feature_not_supported, where->get_info<info::device::name>() +
-                                          " has no shared allocations; use device or host memory");
+    fail(errc::feature_not_supported, "", tandem_device_describe(internals::handle(*where))->name,
+         " has no shared allocations; use device or host memory");
   std::uint64_t bytes = 0;
   if (kind == usm::alloc::unknown || (alignment & (alignment - 1)) != 0 ||
       __builtin_mul_overflow(count, sizeof(usm_element<T>), &bytes))

@@ -124,6 +124,12 @@ TEST_F(bundles, group_variables_stay_apart_from_each_other_and_from_collectives)
             sycl::range(64, 1, 1));
   EXPECT_GE(kernel.get_info<info::work_group_size>(m_queue.get_device()), 64);
   EXPECT_EQ(kernel.get_info<sycl::info::kernel::attributes>(), "reqd_work_group_size(64)");
+
+  using resident = oneapi::experimental::info::kernel_queue_specific::max_num_work_groups;
+  EXPECT_EQ(kernel.ext_oneapi_get_info<resident>(m_queue, 64U, 16),
+            m_queue.get_device().get_info<sycl::info::device::max_compute_units>());
+  EXPECT_EQ(kernel.ext_oneapi_get_info<resident>(m_queue, sycl::range(1024, 1024), 0), 0);
+  EXPECT_EQ(kernel.ext_oneapi_get_info<resident>(m_queue, 64, SIZE_MAX), 0);
 }
 
 oneapi::experimental::device_global<int> total;

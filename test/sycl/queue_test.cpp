@@ -304,5 +304,24 @@ TEST_F(graphs, a_recording_that_throws_leaves_the_queue_running) {
   EXPECT_EQ(error_of([&] { extension::replay(m_queue, {}); }), errc::invalid);
 }
 
+TEST_F(graphs, a_command_graph_of_oneapi_replays_after_it_is_gone) {
+  auto values = filled(4, 0);
+  const auto executable = [&] {
+    sycl::ext::oneapi::experimental::command_graph graph{m_queue.get_context(),
+                                                         m_queue.get_device()};
+    graph.begin_recording(m_queue);
+    m_queue.parallel_for(sycl::nd_range<1>(4, 2), add_one{values.data()});
+    EXPECT_EQ(error_of([&] { graph.finalize(); }), errc::invalid);
+    graph.end_recording(m_queue);
+    EXPECT_EQ(error_of([&] { graph.begin_recording(m_queue); }), errc::feature_not_supported);
+    return graph.finalize();
+  };
+  const sycl::event first =
+      m_queue.submit([&](sycl::handler &handler) { handler.ext_oneapi_graph(executable()); });
+  sycl::queue other{sycl::ext::intel::property::queue::no_immediate_command_list()};
+  other.ext_oneapi_graph(executable(), first).wait();
+  EXPECT_THAT(values, Each(2));
+}
+
 } // namespace
 } // namespace tandem::test

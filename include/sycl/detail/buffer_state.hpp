@@ -99,7 +99,7 @@ public:
   void note_writer() { root().m_written.store(true, std::memory_order_relaxed); }
   void set_write_back(bool wanted) { m_write_back = wanted; }
   /// The function gets the contents.
-  void set_final_data(std::function<void(const void *)> write) { m_final_data = std::move(write); }
+  template <class Function> void set_final_data(Function write) { m_final_data = std::move(write); }
 
 private:
   buffer_state &root() { return m_parent ? *m_parent : *this; }

@@ -132,7 +132,7 @@ public:
     return m_constants;
   }
 
-  void use_bundle(const specializations &values, std::function<bool(const tandem_kernel &)> holds) {
+  template <class Predicate> void use_bundle(const specializations &values, Predicate holds) {
     if (!m_bundle_holds && !m_constants.empty())
       fail(errc::invalid,
            "a command group that sets specialization constants cannot use a kernel bundle");
@@ -159,6 +159,13 @@ public:
     m_operation.prefetch = {sizeof(tandem_prefetch), address, bytes};
   }
 
+  void replay(tandem_graph *graph) {
+    claim(TANDEM_COMMAND_GRAPH);
+    m_operation.graph = graph;
+    tandem_graph_retain(graph);
+    hold({graph, [](void *held) { tandem_graph_release(static_cast<tandem_graph *>(held)); }});
+  }
+
   template <class Task> void host_task(Task &&task, bool uses_device_copies = false) {
     using stored = std::decay_t<Task>;
     auto kept = std::make_unique<stored>(std::forward<Task>(task));
@@ -169,7 +176,7 @@ public:
 
   /// Has `describe` set a further command, which runs after this one and whose event stands for
   /// both.
-  void follow_with(std::function<void(command_group &)> describe) {
+  template <class = void> void follow_with(std::function<void(command_group &)> describe) {
     if (m_sequel)
       m_sequel = [earlier = std::move(m_sequel),
                   describe = std::move(describe)](command_group &next) {
@@ -197,10 +204,15 @@ public:
       if (kernel.required_aspects != 0 || kernel.hidden_count != 0 || m_bundle_holds)
         complete_launch(kernel);
     }
-    const tandem_command command{sizeof(tandem_command), m_kind,
-                                 &m_operation,           m_dependencies.begin(),
-                                 m_dependencies.size(),  m_accesses.begin(),
-                                 m_accesses.size(),      std::exchange(m_payload, {})};
+    const void *operation = m_kind == TANDEM_COMMAND_GRAPH ? m_operation.graph : &m_operation;
+    const tandem_command command{sizeof(tandem_command),
+                                 m_kind,
+                                 operation,
+                                 m_dependencies.begin(),
+                                 m_dependencies.size(),
+                                 m_accesses.begin(),
+                                 m_accesses.size(),
+                                 std::exchange(m_payload, {})};
     tandem_event *submitted = nullptr;
     check(tandem_queue_submit(m_queue, &command, &submitted));
     event result = internals::make<event>(event_handle(submitted));
@@ -215,10 +227,9 @@ private:
       refuse(kernel, " names an aspect in device_has that the queue's device lacks");
     char *object = m_object;
     if (kernel.object_bytes > sizeof m_object) {
-      m_large_object.resize(kernel.object_bytes);
+      m_operation.launch.object = object = m_large_object.grow_to(kernel.object_bytes);
       if (m_object_bytes <= sizeof m_object)
-        std::memcpy(m_large_object.data(), m_object, m_object_bytes);
-      m_operation.launch.object = object = m_large_object.data();
+        std::memcpy(object, m_object, m_object_bytes);
     }
     for (std::uint32_t index = 0; index < kernel.hidden_count; ++index) {
       const auto [variable, bytes, kind, offset] = kernel.hidden[index];
@@ -231,7 +242,7 @@ private:
   }
 
   [[noreturn]] static void refuse(const tandem_kernel &kernel, const char *reason) {
-    fail(errc::kernel_not_supported, std::string("kernel ").append(kernel.name).append(reason));
+    fail(errc::kernel_not_supported, "kernel ", kernel.name, reason);
   }
 
   [[gnu::cold, gnu::noinline]] event submit_sequel(const event &first) const {
@@ -243,10 +254,8 @@ private:
 
   /// The kernel object or pattern must outlive the function that was given it.
   const void *keep(const void *object, std::size_t bytes) {
-    if (bytes <= sizeof m_object)
-      return std::memcpy(m_object, object, bytes);
-    m_large_object.resize(bytes);
-    return std::memcpy(m_large_object.data(), object, bytes);
+    return std::memcpy(bytes <= sizeof m_object ? m_object : m_large_object.grow_to(bytes), object,
+                       bytes);
   }
 
   bool holds_local_accessor(const void *object, std::size_t bytes) const {
@@ -270,6 +279,7 @@ private:
     tandem_fill fill;
     tandem_prefetch prefetch;
     tandem_host_task host_task;
+    const void *graph;
   } m_operation;
   short_list<tandem_event *, 8> m_dependencies;
   short_list<tandem_access, 8> m_accesses;
@@ -277,7 +287,7 @@ private:
   specializations m_constants;
   std::function<bool(const tandem_kernel &)> m_bundle_holds;
   std::size_t m_object_bytes = 0;
-  std::vector<char> m_large_object;
+  heap_list<char> m_large_object;
   alignas(16) char m_object[4096];
 };
 

@@ -99,4 +99,22 @@ struct global_work_size {
 };
 
 } // namespace info::kernel_device_specific
+
+namespace ext::oneapi::experimental::info::kernel_queue_specific {
+
+/// How many groups are sure to run at once: one on each compute unit, if such a group fits at all.
+struct max_num_work_groups {
+  using return_type = std::size_t;
+  static return_type query(const sycl::detail::kernel_on_device &self, std::size_t group_size,
+                           std::size_t local_bytes) {
+    if (group_size == 0)
+      sycl::detail::fail(errc::invalid, "a work-group needs at least one work-item");
+    const tandem_device_info &facts = *tandem_device_describe(self.device);
+    const bool fits =
+        group_size <= self.max_group_size() && local_bytes <= facts.local_memory_bytes;
+    return fits ? facts.compute_units : 0;
+  }
+};
+
+} // namespace ext::oneapi::experimental::info::kernel_queue_specific
 } // namespace sycl

@@ -21,25 +21,52 @@ private:
   sycl::detail::graph_handle m_graph;
 };
 
+namespace detail {
+
+/// Makes a queue record from `begin` to `end`. A recording that was never ended is dropped.
+class recorder {
+public:
+  recorder() = default;
+  recorder(const recorder &) = delete;
+  recorder &operator=(const recorder &) = delete;
+  ~recorder() {
+    if (tandem_graph *dropped = nullptr;
+        native_queue() && tandem_graph_end(native_queue(), &dropped) == TANDEM_SUCCESS)
+      tandem_graph_release(dropped);
+  }
+
+  /// Null while it does not record.
+  tandem_queue *native_queue() const { return m_queue.get(); }
+
+  void begin(queue &recorded) {
+    tandem_queue *native = sycl::detail::internals::handle(recorded);
+    sycl::detail::check(tandem_graph_begin(native));
+    m_queue = sycl::detail::queue_handle::share(native);
+  }
+
+  graph end() {
+    tandem_graph *result = nullptr;
+    sycl::detail::check(tandem_graph_end(std::exchange(m_queue, {}).get(), &result));
+    return sycl::detail::internals::make<graph>(result);
+  }
+
+private:
+  sycl::detail::queue_handle m_queue;
+};
+
+} // namespace detail
+
 /// Calls `submit_commands`, with the queue if it takes one, and records the kernels, copies and
 /// fills that reach the queue meanwhile instead of running them. The queue is in-order, and the
 /// commands use no buffers. If the function throws, nothing is kept and the queue works as before.
 template <class Function> graph record(queue &recorded, Function &&submit_commands) {
-  tandem_queue *native = sycl::detail::internals::handle(recorded);
-  tandem_graph *result = nullptr;
-  sycl::detail::check(tandem_graph_begin(native));
-  try {
-    if constexpr (std::is_invocable_v<Function &>)
-      submit_commands();
-    else
-      submit_commands(recorded);
-  } catch (...) {
-    if (tandem_graph_end(native, &result) == TANDEM_SUCCESS)
-      tandem_graph_release(result);
-    throw;
-  }
-  sycl::detail::check(tandem_graph_end(native, &result));
-  return sycl::detail::internals::make<graph>(result);
+  detail::recorder recorder;
+  recorder.begin(recorded);
+  if constexpr (std::is_invocable_v<Function &>)
+    submit_commands();
+  else
+    submit_commands(recorded);
+  return recorder.end();
 }
 
 /// Submits the recording to a queue of the device that it was recorded on.
