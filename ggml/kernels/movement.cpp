@@ -5,6 +5,7 @@
 #include "kernels/launch_shapes.hpp"
 #include "kernels/quantise_block.hpp"
 #include "kernels/round_block.hpp"
+#include "kernels/search_block.hpp"
 
 namespace tandem::ggml {
 namespace {
@@ -39,6 +40,13 @@ uint8_t *destination_of(const scatter_rows &work, const index4 &at) {
                                                 : output.address({at[0], index, at[2], at[3]});
 }
 
+void scatter_floats(const launcher &on, const scatter_rows &work) {
+  for_each_point<scatter_rows>(on, work.input.extent, [=](const index4 &at) {
+    if (uint8_t *element = destination_of(work, at))
+      store(work.output.type, element, load(work.input, at));
+  });
+}
+
 // A kernel of its own, so that scattering floats does not pay for its registers.
 void scatter_blocks(const launcher &on, const scatter_rows &work) {
   index4 blocks = work.input.extent;
@@ -60,18 +68,25 @@ void scatter_blocks(const launcher &on, const scatter_rows &work) {
   });
 }
 
-void scatter_rounded_blocks(const launcher &on, const scatter_rows &work) {
+// For blocks that are too long for registers.
+template <class Formats> void scatter_long_blocks(const launcher &on, const scatter_rows &work) {
   const int64_t length = block_of(work.output.type).elements;
   index4 blocks = work.input.extent;
   blocks[0] /= length;
-  for_each_point<class scatter_rounded_rows>(on, blocks, [=](const index4 &at) {
+  for_each_point<Formats>(on, blocks, [=](const index4 &at) {
     const auto value = [&](int i) {
       return load(work.input, {at[0] * length + i, at[1], at[2], at[3]});
     };
     if (uint8_t *block = destination_of(work, at))
       visit_format_of(
-          work.output, [&](const auto &format) { round_block(format, value, block); },
-          rounded_formats{});
+          work.output,
+          [&](const auto &format) {
+            if constexpr (std::is_same_v<Formats, rounded_formats>)
+              round_block(format, value, block);
+            else
+              search_block(format, value, block);
+          },
+          Formats{});
   });
 }
 
@@ -115,15 +130,15 @@ void enqueue(const launcher &on, const gather_rows &work) {
 }
 
 void enqueue(const launcher &on, const scatter_rows &work) {
-  if (!is_float(work.output.type)) {
-    (is_among(cache_formats{}, work.output.type) ? scatter_blocks : scatter_rounded_blocks)(on,
-                                                                                            work);
-    return;
-  }
-  for_each_point<scatter_rows>(on, work.input.extent, [=](const index4 &at) {
-    if (uint8_t *element = destination_of(work, at))
-      store(work.output.type, element, load(work.input, at));
-  });
+  const element_type type = work.output.type;
+  if (is_among(cache_formats{}, type))
+    scatter_blocks(on, work);
+  else if (is_among(rounded_formats{}, type))
+    scatter_long_blocks<rounded_formats>(on, work);
+  else if (is_among(searched_formats{}, type))
+    scatter_long_blocks<searched_formats>(on, work);
+  else
+    scatter_floats(on, work);
 }
 
 void enqueue(const launcher &on, const small_writes &work) {

@@ -25,13 +25,14 @@ struct scatter_rows {
   tensor_view input, indices, output;
 };
 
-/// The other quantised types that can be written. The scales of the K and IQ types come from a
-/// search, whose outcome hangs on the last bit of its sums.
+/// The other quantised types that can be written: by rounding, and by a search for their scales.
 using rounded_formats = format_list<q1_0, q2_0, tq2_0, mxfp4, nvfp4>;
+using searched_formats = format_list<q2_k, q3_k, q4_k, q5_k, q6_k, iq4_xs>;
 
 /// Whether `scatter_rows` can write the type.
 inline bool can_scatter_to(element_type type) {
-  return is_float(type) || is_among(cache_formats{}, type) || is_among(rounded_formats{}, type);
+  return is_float(type) || is_among(cache_formats{}, type) || is_among(rounded_formats{}, type) ||
+         is_among(searched_formats{}, type);
 }
 
 /// Several small copies from pinned host memory in one launch. No destinations overlap.

@@ -16,13 +16,15 @@ using cache_codes = uint32_t[cache_block];
 
 inline float inverse_or_zero(float scale) { return scale == 0 ? 0 : 1 / scale; }
 
-/// Rounds the product first: fused with the sum, it would give some halfway values the other code.
+/// A product that no sum is fused with, which would give some halfway values another code.
+inline float rounded_product(float left, float right) { return sycl::fma(left, right, 0.0F); }
+
 inline int truncate_scaled(float value, float factor, float addend) {
-  return static_cast<int>(sycl::fma(value, factor, 0.0F) + addend);
+  return static_cast<int>(rounded_product(value, factor) + addend);
 }
 
 /// The first value of the greatest magnitude.
-inline float extreme_of(const cache_values &values) {
+template <int Count> float extreme_of(const float (&values)[Count]) {
   float extreme = 0;
 #pragma unroll
   for (const float value : values)
@@ -70,6 +72,16 @@ inline affine fit_signed_bytes(const cache_values &values, cache_codes &codes, b
   return {scale};
 }
 
+/// The code of the level that is nearest to `wanted`; of two, the higher.
+inline uint32_t nearest_entry(const codebook &levels, float wanted) {
+  uint32_t code = 0;
+#pragma unroll
+  for (uint32_t step = 8; step != 0; step /= 2)
+    if (2 * wanted >= static_cast<float>(levels[code + step - 1] + levels[code + step]))
+      code += step;
+  return code;
+}
+
 /// The extreme value gets the lowest level and the others their nearest. The scale is then the one
 /// with the least squared error, where a value counts by its square.
 inline affine fit_levels(const codebook &levels, const cache_values &values, cache_codes &codes) {
@@ -77,14 +89,8 @@ inline affine fit_levels(const codebook &levels, const cache_values &values, cac
   float along = 0, norm = 0;
 #pragma unroll
   for (int i = 0; i < cache_block; ++i) {
-    const float twice = 2 * values[i] * inverse;
-    uint32_t code = 0;
-#pragma unroll
-    for (uint32_t step = 8; step != 0; step /= 2)
-      if (twice >= static_cast<float>(levels[code + step - 1] + levels[code + step]))
-        code += step;
-    codes[i] = code;
-    const auto level = static_cast<float>(levels[code]);
+    codes[i] = nearest_entry(levels, values[i] * inverse);
+    const auto level = static_cast<float>(levels[codes[i]]);
     along += values[i] * values[i] * level * values[i];
     norm += values[i] * values[i] * level * level;
   }

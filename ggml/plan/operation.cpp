@@ -194,7 +194,7 @@ constexpr operation_family families[] = {
     {"Arithmetic", arithmetic, "not on quantised types"},
     {"UNARY", unary_functions},
     {"GLU", gated_units},
-    {"Movement", movement, "cannot quantise to TQ1_0, or to K or IQ types other than IQ4_NL"},
+    {"Movement", movement, "cannot quantise to TQ1_0 or to the IQ1, IQ2 and IQ3 types"},
     {"Placement", placement},
     {"Training", training, "no ALiBi in SOFT_MAX_BACK"},
     {"Views", views},

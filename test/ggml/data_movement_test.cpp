@@ -85,7 +85,9 @@ TEST(set_rows, writes_only_the_named_rows) {
 }
 
 TEST(copies, quantise_to_weight_formats_as_ggml_does) {
-  for (const ggml_type format : {GGML_TYPE_Q1_0, GGML_TYPE_TQ2_0, GGML_TYPE_MXFP4, GGML_TYPE_NVFP4})
+  for (const ggml_type format :
+       {GGML_TYPE_Q1_0, GGML_TYPE_TQ2_0, GGML_TYPE_MXFP4, GGML_TYPE_NVFP4, GGML_TYPE_Q2_K,
+        GGML_TYPE_Q3_K, GGML_TYPE_Q4_K, GGML_TYPE_Q5_K, GGML_TYPE_Q6_K, GGML_TYPE_IQ4_XS})
     for (const interval range : {interval{-1, 1}, {3, 3000}, {-0.1f, 1e-3f}, {0, 0}})
       expect_as_reference(tolerance::coarse_rounding, 2, [&](scenario &s) {
         const extents size{256 * s.pick(1, 3), s.pick(1, 20), s.pick(1, 2)};
