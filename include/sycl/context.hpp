@@ -1,5 +1,6 @@
 #pragma once
 
+#include <sycl/detail/short_list.hpp>
 #include <sycl/exception_list.hpp>
 #include <sycl/platform.hpp>
 #include <sycl/property_list.hpp>
@@ -29,7 +30,7 @@ public:
   explicit context(const device &member, const property_list & = {})
       : context(member, async_handler()) {}
   explicit context(const device &member, const async_handler &handler, const property_list & = {})
-      : context(std::vector<device>{member}, handler) {}
+      : m_context(create(&member, 1, handler)) {}
   explicit context(const platform &members, const property_list & = {})
       : context(members.get_devices()) {}
   explicit context(const platform &members, const async_handler &handler,
@@ -39,7 +40,7 @@ public:
       : context(members, async_handler()) {}
   explicit context(const std::vector<device> &members, const async_handler &handler,
                    const property_list & = {})
-      : m_context(create(members, handler)) {}
+      : m_context(create(members.data(), members.size(), handler)) {}
 
   backend get_backend() const noexcept { return first_device().get_backend(); }
   platform get_platform() const { return first_device().get_platform(); }
@@ -75,13 +76,15 @@ private:
     return detail::internals::make<device>(*members);
   }
 
-  static tandem_context *create(const std::vector<device> &members, const async_handler &handler) {
-    std::vector<tandem_device *> natives(members.size());
-    for (std::size_t index = 0; index < members.size(); ++index)
+  static tandem_context *create(const device *members, std::size_t count,
+                                const async_handler &handler) {
+    detail::heap_list<tandem_device *> storage;
+    tandem_device **natives = storage.grow_to(count);
+    for (std::size_t index = 0; index < count; ++index)
       natives[index] = detail::internals::handle(members[index]);
     tandem_context *created = nullptr;
-    detail::check(tandem_context_create(natives.data(), natives.size(),
-                                        detail::handler_payload(handler), &created));
+    detail::check(
+        tandem_context_create(natives, count, detail::handler_payload(handler), &created));
     return created;
   }
 

@@ -78,8 +78,6 @@ public:
   }
 
   static std::vector<device> get_devices(info::device_type type = info::device_type::all) {
-    if (type == info::device_type::automatic)
-      return {device()};
     std::vector<device> devices;
     for (tandem_device *visible : detail::visible_devices())
       if (const device candidate(visible); candidate.is_of(type))
@@ -94,6 +92,8 @@ private:
   tandem_device *handle() const { return m_device; }
   const tandem_device_info &facts() const { return *tandem_device_describe(m_device); }
   bool is_of(info::device_type type) const {
+    if (type == info::device_type::automatic)
+      return *this == device();
     return type == info::device_type::all || type == get_info<info::device::device_type>();
   }
 

@@ -14,6 +14,7 @@ namespace detail {
 
 template <typename T> using require_group = require<is_group_v<std::decay_t<T>>>;
 template <typename T> inline constexpr bool is_sub_group = std::is_same_v<T, sub_group>;
+template <typename T> inline constexpr bool has_one_member = false;
 
 } // namespace detail
 
@@ -25,7 +26,7 @@ void group_barrier(Group, memory_scope fence_scope = Group::fence_scope) noexcep
     atomic_fence(memory_order::release, fence_scope);
   if constexpr (detail::is_sub_group<Group>)
     __tandem_sub_group_barrier();
-  else
+  else if constexpr (!detail::has_one_member<Group>)
     __tandem_group_barrier();
   if (wider)
     atomic_fence(memory_order::acquire, fence_scope);

@@ -7,7 +7,9 @@ namespace sycl {
 
 template <typename Group, typename T, detail::require_group<Group> = 0>
 T group_broadcast(Group g, T x, typename Group::linear_id_type local_linear_id = 0) {
-  if constexpr (detail::is_sub_group<Group>) {
+  if constexpr (detail::has_one_member<Group>) {
+    return x;
+  } else if constexpr (detail::is_sub_group<Group>) {
     return detail::shuffle(x, local_linear_id);
   } else {
     const detail::group_exchange<T> exchange(1, 0);
@@ -27,6 +29,8 @@ T group_broadcast(Group g, T x, typename Group::id_type local_id) {
 }
 
 template <typename Group, detail::require_group<Group> = 0> bool any_of_group(Group g, bool pred) {
+  if constexpr (detail::has_one_member<Group>)
+    return pred;
   const bool any_lane = __tandem_ballot(pred ? 1 : 0) != 0;
   if constexpr (detail::is_sub_group<Group>)
     return any_lane;

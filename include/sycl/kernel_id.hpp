@@ -38,15 +38,21 @@ template <class Name> kernel_id get_kernel_id() {
   return detail::internals::make<kernel_id>(kernel);
 }
 
-template <class Id = kernel_id, class Kernel = tandem_kernel> std::vector<Id> get_kernel_ids() {
-  std::vector<Kernel *> kernels(tandem_kernels(nullptr, 0));
-  tandem_kernels(kernels.data(), kernels.size());
-  std::vector<Id> ids;
-  for (Kernel *kernel : kernels)
-    if (kernel) // a library may have been closed between the two calls
-      ids.push_back(detail::internals::make<Id>(kernel));
-  return ids;
-}
+inline std::vector<kernel_id> get_kernel_ids();
+
+/// Defined as the friend of a template, the function is compiled only by the files that call it.
+template <class Id, class Kernel> struct kernel_id_list {
+  friend std::vector<Id> get_kernel_ids() {
+    std::vector<Kernel *> kernels(tandem_kernels(nullptr, 0));
+    tandem_kernels(kernels.data(), kernels.size());
+    std::vector<Id> ids;
+    for (Kernel *kernel : kernels)
+      if (kernel) // a library may have been closed between the two calls
+        ids.push_back(detail::internals::make<Id>(kernel));
+    return ids;
+  }
+};
+static_assert(std::is_empty_v<kernel_id_list<kernel_id, tandem_kernel>>);
 
 inline bool is_compatible(const std::vector<kernel_id> &ids, const device &where) {
   bool all = true;

@@ -16,8 +16,24 @@ TANDEM_DEVICE_DESCRIPTOR(extensions, std::vector<std::string>, Result());
 
 } // namespace info::platform
 
+namespace detail {
+
+/// The member of a template is compiled only by the files that call it.
+template <class Platform, class Device = device> struct platform_list {
+  static std::vector<Platform> get_platforms() {
+    std::vector<Platform> platforms;
+    for (const Device &candidate : Device::get_devices())
+      if (const Platform owner = candidate.get_platform(); owner.m_first == candidate)
+        platforms.push_back(owner);
+    return platforms;
+  }
+};
+
+} // namespace detail
+
 /// The visible devices of one driver.
-class platform : public detail::compared_by_handle<platform> {
+class platform : public detail::compared_by_handle<platform>,
+                 public detail::platform_list<platform> {
 public:
   platform() : platform(device().get_platform()) {}
   template <class Selector, detail::if_selector<Selector> = 0>
@@ -26,11 +42,10 @@ public:
   backend get_backend() const noexcept { return m_first.get_backend(); }
 
   std::vector<device> get_devices(info::device_type type = info::device_type::all) const {
-    if (type == info::device_type::automatic)
-      return {m_first};
+    const bool only_first = type == info::device_type::automatic;
     std::vector<device> devices;
-    for (const device &candidate : device::get_devices(type))
-      if (candidate.get_backend() == get_backend())
+    for (const device &candidate : device::get_devices(only_first ? info::device_type::all : type))
+      if (only_first ? candidate == m_first : candidate.get_backend() == get_backend())
         devices.push_back(candidate);
     return devices;
   }
@@ -56,16 +71,9 @@ public:
   bool is_host() const { return false; }
   context khr_get_default_context() const; // defined in context.hpp
 
-  template <class Platform = platform> static std::vector<Platform> get_platforms() {
-    std::vector<Platform> platforms;
-    for (const device &candidate : device::get_devices())
-      if (const platform owner = candidate.get_platform(); owner.m_first == candidate)
-        platforms.push_back(owner);
-    return platforms;
-  }
-
 private:
   friend struct detail::internals;
+  friend struct detail::platform_list<platform>;
   friend class device;
   explicit platform(tandem_device *first) : m_first(first) {}
   tandem_device *handle() const { return m_first.handle(); }

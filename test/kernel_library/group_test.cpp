@@ -224,4 +224,28 @@ TEST(Groups, MembersAreOrderedWithTheLastDimensionFastest) {
   }
 }
 
+TEST(opportunistic_groups, hand_out_each_place_once_in_a_branch_that_few_take) {
+  constexpr size_t count = 96;
+  const auto places = pinned_array<size_t>(count / 3);
+  const auto taken = pinned_array<uint32_t>(1);
+  taken[0] = 0;
+  const auto kernel = [places = places.get(), taken = taken.get()](sycl::nd_item<1> item) {
+    if (item.get_global_id(0) % 3 != 0)
+      return;
+    const auto here = sycl::ext::oneapi::experimental::this_kernel::get_opportunistic_group();
+    const sycl::atomic_ref<uint32_t, sycl::memory_order::relaxed, sycl::memory_scope::device> next(
+        *taken);
+    const uint32_t members = sycl::reduce_over_group(here, 1U, sycl::plus<>());
+    const uint32_t first = sycl::group_broadcast(here, here.leader() ? next.fetch_add(members) : 0);
+    sycl::group_barrier(here);
+    if (sycl::all_of_group(here, members == here.get_local_linear_range()))
+      places[first + sycl::exclusive_scan_over_group(here, 1U, sycl::plus<>())] =
+          item.get_global_id(0);
+  };
+  queue().parallel_for(sycl::nd_range<1>(count, 32), kernel).wait_and_throw();
+  std::sort(places.get(), places.get() + count / 3);
+  for (size_t place = 0; place < count / 3; ++place)
+    EXPECT_EQ(places[place], 3 * place);
+}
+
 } // namespace

@@ -31,3 +31,20 @@ foreach(number 1 2)
     LIBRARY_OUTPUT_DIRECTORY ${CMAKE_RUNTIME_OUTPUT_DIRECTORY})
   add_dependencies(sycl_lifetime_test ${module})
 endforeach()
+
+# The runtime and the CPU's driver are compiled again for each sanitizer, as one file to save time.
+file(GLOB watched CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/src/runtime/*.cpp
+     ${PROJECT_SOURCE_DIR}/src/driver/basic_*.cpp ${PROJECT_SOURCE_DIR}/src/driver/cpu/*.cpp)
+foreach(sanitizer thread address)
+  set(name sycl_threads_test_${sanitizer})
+  add_library(${name}_runtime OBJECT ${watched})
+  target_link_libraries(${name}_runtime PUBLIC tandem_driver)
+  target_compile_definitions(${name}_runtime PRIVATE TANDEM_VERSION="${PROJECT_VERSION}")
+  target_compile_options(${name}_runtime PUBLIC -O0 -gline-tables-only -fsanitize=${sanitizer})
+  target_link_options(${name}_runtime PUBLIC -fsanitize=${sanitizer})
+  set_target_properties(${name}_runtime PROPERTIES
+    UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0 EXPORT_COMPILE_COMMANDS OFF)
+  tandem_add_test(${name} SOURCES threads_test.cpp LIBRARIES ${name}_runtime)
+  tandem_use_sycl(${name} TARGETS cpu)
+  set_tests_properties(${name} PROPERTIES ENVIRONMENT TANDEM_DEVICES=cpu)
+endforeach()

@@ -72,6 +72,17 @@ TEST_F(queues, copies_are_equal_and_default_queues_share_a_context) {
             errc::invalid);
 }
 
+TEST_F(queues, the_lists_of_platforms_and_kernels_come_from_plain_functions) {
+  const auto platforms = &sycl::platform::get_platforms;
+  const auto kernel_ids = &sycl::get_kernel_ids;
+  EXPECT_THAT(platforms(), testing::Contains(m_queue.get_device().get_platform()));
+  EXPECT_THAT(kernel_ids(), testing::Contains(sycl::get_kernel_id<add_one>()));
+  constexpr auto automatic = sycl::info::device_type::automatic;
+  EXPECT_THAT(sycl::device::get_devices(automatic), ElementsAre(sycl::device()));
+  for (const sycl::platform &each : platforms())
+    EXPECT_THAT(each.get_devices(automatic), ElementsAre(each.get_devices().front()));
+}
+
 TEST_F(queues, a_submit_in_order_takes_no_heap_memory) {
   auto values = filled(32, 0);
   const auto submit_some = [&] {

@@ -118,7 +118,9 @@ T reduce_partials(const T &partial, uint32_t count, Operation operation) {
 /// Reduces the values of the first `count` members, at least one. Every member calls it.
 template <typename Group, typename T, typename Operation>
 T reduce_members(const T &value, uint32_t count, Operation operation) {
-  if constexpr (is_sub_group<Group>)
+  if constexpr (has_one_member<Group>)
+    return value;
+  else if constexpr (is_sub_group<Group>)
     return reduce_lanes(value, count, operation);
   else
     return reduce_partials(reduce_lanes(value, lanes_within(count), operation),
@@ -152,6 +154,8 @@ void scan_partials(const group_exchange<T> &exchange, uint32_t count, Operation 
 /// Scans the values of the first `count` members, at least one. Every member calls it.
 template <typename Group, typename T, typename Operation>
 scan_result<T> scan_members(const T &value, uint32_t count, Operation operation) {
+  if constexpr (has_one_member<Group>)
+    return {value, value, value};
   const uint32_t lane = __tandem_lane();
   const uint32_t lanes = is_sub_group<Group> ? count : lanes_within(count);
   const T inclusive = scan_lanes(value, lanes, operation);

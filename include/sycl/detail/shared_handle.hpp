@@ -10,17 +10,21 @@
 
 namespace sycl::detail {
 
-/// One reference to a counted object of the runtime, or none.
+/// One reference to a counted object of the runtime, or none. It does without std::swap and
+/// std::exchange, whose traits every file would instantiate for each kind of object.
 template <class Object, void (*Retain)(Object *), void (*Release)(Object *)> class shared_handle {
 public:
   shared_handle() = default;
   /// Takes over the caller's reference.
   explicit shared_handle(Object *object) noexcept : m_object(object) {}
   shared_handle(const shared_handle &other) noexcept : shared_handle(share(other.m_object)) {}
-  shared_handle(shared_handle &&other) noexcept
-      : m_object(std::exchange(other.m_object, nullptr)) {}
+  shared_handle(shared_handle &&other) noexcept : m_object(other.m_object) {
+    other.m_object = nullptr;
+  }
   shared_handle &operator=(shared_handle other) noexcept {
-    std::swap(m_object, other.m_object);
+    Object *earlier = m_object;
+    m_object = other.m_object;
+    other.m_object = earlier;
     return *this;
   }
   ~shared_handle() {
