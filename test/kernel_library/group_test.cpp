@@ -224,7 +224,7 @@ TEST(Groups, MembersAreOrderedWithTheLastDimensionFastest) {
   }
 }
 
-TEST(opportunistic_groups, hand_out_each_place_once_in_a_branch_that_few_take) {
+TEST(Groups, AnOpportunisticGroupWorksInABranchThatFewTake) {
   constexpr size_t count = 96;
   const auto places = pinned_array<size_t>(count / 3);
   const auto taken = pinned_array<uint32_t>(1);
