@@ -1,6 +1,6 @@
 #include "driver/hip/device.hpp"
 
-#include "driver/device_facts.hpp"
+#include "driver/card_device.hpp"
 #include "driver/hip/architecture.hpp"
 #include "driver/hip/program.hpp"
 #include "driver/hip/stream.hpp"
@@ -15,35 +15,20 @@ std::string version_text(int version) {
   return text(version / version_number(1, 0), ".", version / version_number(0, 1) % 100);
 }
 
-std::string read_text(const context &card, result (*read)(char *, int, int)) {
-  std::array<char, 256> characters{};
-  card.calls().check(read(characters.data(), characters.size() - 1, card.card()),
-                     "querying a device");
-  return characters.data();
-}
-
-class device final : public driver::device {
+class device final : public card_device<context, device_attribute> {
 public:
   device(const api &calls, int card, int version)
-      : m_context(calls, card), m_name(read_text(m_context, calls.device_name)),
-        m_bus_id(read_text(m_context, calls.device_bus_id)), m_version(version_text(version)),
+      : card_device(calls, card), m_version(version_text(version)),
         m_processor(calls.processor_of(card)), m_targets(targets_for(m_processor, version)),
-        m_wave_size(m_context.query(device_attribute::wave_size)), m_info(describe()) {
+        m_wave_size(m_context.query(device_attribute::wave_size)) {
+    describe();
     if (m_targets.empty())
-      throw error(TANDEM_ERROR_PLATFORM, m_name, " is ", m_processor,
+      throw error(TANDEM_ERROR_PLATFORM, m_info.name, " is ", m_processor,
                   ", for which Tandem has no target; they go from gfx900 to gfx1201");
   }
 
-  const tandem_device_info &info() const override { return m_info; }
   // With wavefronts of 32, what HIP counts is pairs of compute units.
   uint32_t lanes_per_unit() const override { return m_wave_size == 32 ? 128 : 64; }
-
-  uint64_t free_memory() override {
-    const api &calls = m_context.enter();
-    size_t free = 0, total = 0;
-    calls.check(calls.memory_info(&free, &total), "querying free memory");
-    return free;
-  }
 
   void *allocate(tandem_memory_kind kind, uint64_t bytes) override {
     const api &calls = m_context.enter();
@@ -64,11 +49,6 @@ public:
     (kind == TANDEM_MEMORY_HOST ? calls.free_host : calls.free_device)(start);
   }
 
-  const char *target_for(const tandem_kernel &kernel) const override {
-    const tandem_image *image = image_for(kernel);
-    return image ? image->target : nullptr;
-  }
-
   std::unique_ptr<driver::program> load(const tandem_kernel &kernel) override {
     if (const tandem_image *image = image_for(kernel))
       return std::make_unique<program>(m_context, m_info, kernel, *image);
@@ -76,70 +56,39 @@ public:
   }
 
   std::unique_ptr<driver::stream> make_stream() override { return hip::make_stream(m_context); }
-  uintptr_t native_handle() override { return m_context.card(); }
 
 private:
-  const tandem_image *image_for(const tandem_kernel &kernel) const {
+  const tandem_image *image_for(const tandem_kernel &kernel) const override {
     for (const std::string &target : m_targets)
       if (const tandem_image *image = find_image(kernel, target))
         return image;
     return nullptr;
   }
 
-  // Where pages cannot move, hipMallocManaged gives pinned memory of the host.
-  uint32_t capabilities() const {
-    using enum device_attribute;
-    return TANDEM_HAS_FP16 | TANDEM_HAS_FP64 | TANDEM_HAS_ATOMIC64 | TANDEM_HAS_SHARED_ALLOCATIONS |
-           capability_bits(
-               {{m_context.query(concurrent_managed_access) != 0,
-                 TANDEM_HAS_CONCURRENT_SHARED_ACCESS},
-                {m_context.query(pageable_memory_access) != 0, TANDEM_HAS_SYSTEM_ALLOCATIONS},
-                {m_context.query(integrated) != 0, TANDEM_HAS_INTEGRATED_MEMORY}});
-  }
-
-  tandem_device_info describe() const {
-    using enum device_attribute;
+  void describe() {
     constexpr uint32_t parameter_bytes = 4096, hidden_parameter_bytes = 256;
-    const api &calls = m_context.calls();
-    size_t memory_bytes = 0;
-    calls.check(calls.device_memory(&memory_bytes, m_context.card()), "querying a device");
-    return {
-        .size = sizeof(tandem_device_info),
-        .type = TANDEM_DEVICE_GPU,
-        .driver = "hip",
-        .name = m_name.empty() ? m_processor.c_str() : m_name.c_str(), // without amdgpu.ids
-        .vendor = "AMD",
-        .driver_version = m_version.c_str(),
-        .architecture = m_processor.c_str(),
-        .bus_id = m_bus_id.c_str(),
-        .index = static_cast<uint32_t>(m_context.card()),
-        .vendor_id = amd_vendor_id,
-        .capabilities = capabilities(),
-        .compute_units = std::max(m_context.query(multiprocessors), 1U),
-        .clock_mhz = m_context.query(clock_khz) / 1000,
-        .sub_group_sizes = 8 | 16 | 32 | m_wave_size,
-        .max_group_size = m_context.query(max_threads_per_block),
-        .max_local_size = {m_context.query(max_block_x), m_context.query(max_block_y),
-                           m_context.query(max_block_z)},
-        .max_object_bytes = parameter_bytes - hidden_parameter_bytes - sizeof(tandem_frame) -
-                            sizeof(tandem_launch_details),
-        .cache_line_bytes = m_wave_size == 32 ? 128U : 64U,
-        .cache_bytes = m_context.query(l2_cache_bytes),
-        .local_memory_bytes = m_context.query(max_shared_bytes),
-        .memory_bytes = memory_bytes,
-        .max_allocation_bytes = memory_bytes,
-        .vector_bytes = 0,
-    };
+    m_info.driver = "hip";
+    if (*m_info.name == '\0') // without amdgpu.ids
+      m_info.name = m_processor.c_str();
+    m_info.vendor = "AMD";
+    m_info.driver_version = m_version.c_str();
+    m_info.architecture = m_processor.c_str();
+    m_info.index = m_context.card();
+    m_info.vendor_id = amd_vendor_id;
+    // Where pages cannot move, hipMallocManaged gives pinned memory of the host.
+    m_info.capabilities |= TANDEM_HAS_SHARED_ALLOCATIONS;
+    offer_if(device_attribute::integrated, TANDEM_HAS_INTEGRATED_MEMORY);
+    m_info.sub_group_sizes = 8 | 16 | 32 | m_wave_size;
+    m_info.max_object_bytes = parameter_bytes - hidden_parameter_bytes - sizeof(tandem_frame) -
+                              sizeof(tandem_launch_details);
+    m_info.cache_line_bytes = m_wave_size == 32 ? 128 : 64;
+    m_info.local_memory_bytes = m_context.query(device_attribute::max_shared_bytes);
   }
 
-  context m_context;
-  std::string m_name;
-  std::string m_bus_id;
   std::string m_version;
   std::string m_processor;
   std::vector<std::string> m_targets;
   uint32_t m_wave_size;
-  tandem_device_info m_info;
 };
 
 } // namespace
