@@ -2,6 +2,7 @@
 
 #include "runtime/fork_guard.hpp"
 #include "runtime/profile.hpp"
+#include "runtime/sweeper.hpp"
 #include "runtime/timeline.hpp"
 #include "runtime/workers.hpp"
 
@@ -20,6 +21,7 @@ void finish_work() {
   // A host task may be waiting for something that will now never happen.
   wait_for_workers(std::chrono::seconds(3));
   timeline::drain_all();
+  stop_sweeper();
   finish_profile();
 }
 

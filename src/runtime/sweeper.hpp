@@ -10,4 +10,7 @@ class timeline;
 /// Calls `sweep` every few milliseconds until it returns false.
 void sweep_until_done(std::shared_ptr<timeline> line);
 
+/// Sweeps for the last time. At exit the drivers close, and would crash if it still called them.
+void stop_sweeper();
+
 } // namespace tandem
