@@ -21,8 +21,13 @@ void context::open() {
   check(m_aborted ? ZE_RESULT_SUCCESS : ZE_RESULT_ERROR_OUT_OF_HOST_MEMORY, "opening the device");
   *m_aborted = 0;
   // The driver's reading of the host is of another clock than ours.
-  check(m_calls.read_clocks(device, &m_first_time, &m_first_ticks), "reading the device's clock");
-  m_first_time = now();
+  uint64_t drivers_time = 0, ticks = 0;
+  if (m_calls.read_clocks(device, &drivers_time, &ticks) == ZE_RESULT_SUCCESS)
+    start_clock(ticks, now());
+}
+
+void context::start_clock(uint64_t ticks, uint64_t time) {
+  std::call_once(m_clock_started, [&] { m_first_ticks = ticks, m_first_time = time; });
 }
 
 void *context::allocate_uncounted(tandem_memory_kind kind, uint64_t bytes) const {
@@ -153,7 +158,8 @@ void context::check_commands(ze_result_t outcome) {
   check_not_aborted(*m_aborted);
 }
 
-uint64_t context::host_time(uint64_t ticks, uint64_t near) const {
+uint64_t context::host_time(uint64_t ticks, uint64_t near) {
+  start_clock(ticks, near); // where the host cannot read the device's clock
   const long double tick = 1e9L / m_card.ticks_per_second,
                     period = std::ldexp(tick, static_cast<int>(m_card.tick_bits));
   const uint64_t passed = (ticks - m_first_ticks) & (UINT64_MAX >> (64 - m_card.tick_bits));

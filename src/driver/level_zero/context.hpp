@@ -66,10 +66,12 @@ public:
 
   /// The host's time for a reading of the device's clock. That clock wraps, so this also takes a
   /// time that is known to be near.
-  uint64_t host_time(uint64_t ticks, uint64_t near) const;
+  uint64_t host_time(uint64_t ticks, uint64_t near);
 
 private:
   void open();
+  /// Only the first call counts.
+  void start_clock(uint64_t ticks, uint64_t time);
   void *allocate_uncounted(tandem_memory_kind kind, uint64_t bytes) const;
   uint64_t size_of(const void *address) const noexcept;
   bool is_reserved(const void *address);
@@ -81,6 +83,7 @@ private:
   std::once_flag m_opened;
   ze_context_handle_t m_handle = nullptr;
   uint32_t *m_aborted = nullptr;
+  std::once_flag m_clock_started;
   uint64_t m_first_ticks = 0, m_first_time = 0;
   std::atomic<uint64_t> m_allocated_bytes = 0;
   std::mutex m_reserved_mutex;

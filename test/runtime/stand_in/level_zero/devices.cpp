@@ -144,7 +144,10 @@ TANDEM_TABLE(Device, device) {
         {{type, nullptr, copies, 1, 1}, {type, nullptr, copies | computes, longest_pattern, 1}},
         count, room);
   };
-  table->pfnGetGlobalTimestamps = [](ze_device_handle_t, uint64_t *host, uint64_t *ticks) {
+  // Intel's answer where the kernel does not let it read the clock.
+  table->pfnGetGlobalTimestamps = [](ze_device_handle_t device, uint64_t *host, uint64_t *ticks) {
+    if (!device->driver->is_new)
+      return ZE_RESULT_ERROR_DEVICE_LOST;
     return *host = 1, *ticks = read_clock(), success;
   };
   return success;
