@@ -79,6 +79,7 @@ add_library(tandem_compiler MODULE
   target/spirv/atomics.cpp
   target/spirv/back_end.cpp
   target/spirv/calls.cpp
+  target/spirv/divergence.cpp
   target/spirv/integers.cpp
   target/spirv/intrinsics.cpp
   target/spirv/library_calls.cpp

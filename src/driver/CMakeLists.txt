@@ -15,6 +15,7 @@ add_library(tandem_driver STATIC
   group_shape.cpp
   host_transfer.cpp
   image_choice.cpp
+  spirv_code.cpp
   spirv_device.cpp
   spirv_program.cpp
   strength.cpp
@@ -46,6 +47,7 @@ add_library(tandem_driver STATIC
   opencl/context.cpp
   opencl/device.cpp
   opencl/discovery.cpp
+  opencl/lockstep.cpp
   opencl/memory.cpp
   opencl/program.cpp
   opencl/stream.cpp)

@@ -25,24 +25,36 @@ tandem_use_sycl(runtime_test_kernel TARGETS spirv,gfx90a,gfx1100,gfx11-generic)
 
 find_package(zstd CONFIG REQUIRED)
 tandem_add_test(runtime_test
-  SOURCES cuda_test.cpp every_driver_test.cpp harness.cpp machine_test.cpp
-          other_vendors_test.cpp
+  SOURCES cuda_test.cpp every_driver_test.cpp harness.cpp level_zero_tracer.cpp
+          machine_test.cpp other_vendors_test.cpp
           ${PROJECT_SOURCE_DIR}/src/cli/command/cards.cpp $<TARGET_OBJECTS:runtime_test_kernel>
   LIBRARIES tandem_runtime stand_in_cuda zstd::libzstd_static)
-add_dependencies(runtime_test stand_in_hip stand_in_level_zero without_usm_layer)
+target_include_directories(runtime_test SYSTEM PRIVATE ${TANDEM_LEVEL_ZERO_HEADERS})
+add_dependencies(runtime_test stand_in_hip stand_in_level_zero weaker_driver_layer)
 set(plain_settings TANDEM_MAX_ARCHITECTURE= TANDEM_PROFILE=)
 set(other_vendors *hip*:*level_zero*:other_vendors.*:default_devices.*)
 set_tests_properties(runtime_test PROPERTIES ENVIRONMENT
   "LD_LIBRARY_PATH=${stand_in_folder};TANDEM_DEVICES=cuda,cpu;${plain_settings};GTEST_FILTER=-*opencl*:${other_vendors}")
 
-# Two of the validation layer's checks stay off. That of lifetimes takes immediate lists for closed
-# ones, and that of events crashes when several threads call it.
-add_test(NAME runtime_test_on_other_vendors COMMAND runtime_test --gtest_filter=${other_vendors})
-set_property(TEST runtime_test_on_other_vendors PROPERTY ENVIRONMENT ${plain_settings}
+# Level Zero's validation layer also refuses any function that is newer than Debian 12's driver.
+set(other_vendors_settings ${plain_settings}
   LD_LIBRARY_PATH=${stand_in_folder}:${TANDEM_LEVEL_ZERO_PREFIX}/lib
   TANDEM_DEVICES=cuda,hip,level_zero,cpu ZE_ENABLE_ALT_DRIVERS=$<TARGET_FILE:stand_in_level_zero>
-  ZE_ENABLE_VALIDATION_LAYER=1 ZE_ENABLE_PARAMETER_VALIDATION=1)
+  ZE_ENABLE_VALIDATION_LAYER=1 ZE_ENABLE_PARAMETER_VALIDATION=1
+  ZEL_ENABLE_CERTIFICATION_CHECKER=1 ZEL_CERTIFICATION_CHECKER_VERSION=1.3)
+add_test(NAME runtime_test_on_other_vendors COMMAND runtime_test --gtest_filter=${other_vendors})
+set_property(TEST runtime_test_on_other_vendors PROPERTY ENVIRONMENT ${other_vendors_settings})
 set_property(TEST runtime_test_on_other_vendors PROPERTY FAIL_REGULAR_EXPRESSION "broken rule" Warning)
+
+# Its further checks need level_zero_tracer.cpp, and do not know the log of a failed build. Contexts,
+# events, their memory and the queue for buffers' copies last as long as the process.
+add_test(NAME runtime_test_of_level_zero_lifetimes
+         COMMAND runtime_test --gtest_filter=*level_zero*-*failed_build*:*buffers*)
+set_property(TEST runtime_test_of_level_zero_lifetimes PROPERTY ENVIRONMENT ${other_vendors_settings}
+  ZE_ENABLE_TRACING_LAYER=1 ZE_ENABLE_HANDLE_LIFETIME=1 ZEL_ENABLE_EVENTS_CHECKER=1
+  ZEL_ENABLE_BASIC_LEAK_CHECKER=1)
+set_property(TEST runtime_test_of_level_zero_lifetimes PROPERTY FAIL_REGULAR_EXPRESSION
+  "broken rule" Warning "ze(Module|Kernel|CommandList)Destroy = [0-9]+ +---> LEAK")
 
 tandem_test_on_opencl(runtime_test --gtest_filter=*opencl*)
 set_property(TEST runtime_test_on_opencl PROPERTY ENVIRONMENT ${opencl_vendors} ${plain_settings}
@@ -51,7 +63,7 @@ set_property(TEST runtime_test_on_opencl PROPERTY ENVIRONMENT ${opencl_vendors} 
 add_test(NAME runtime_test_on_svm COMMAND runtime_test --gtest_filter=*opencl*)
 get_property(opencl_settings TEST runtime_test_on_opencl PROPERTY ENVIRONMENT)
 set_property(TEST runtime_test_on_svm PROPERTY ENVIRONMENT ${opencl_settings}
-  OPENCL_LAYERS=$<TARGET_FILE:without_usm_layer>)
+  OPENCL_LAYERS=$<TARGET_FILE:weaker_driver_layer>)
 
 add_test(NAME tandem_command
   COMMAND ${TANDEM_PYTHON} ${CMAKE_CURRENT_SOURCE_DIR}/command_test.py $<TARGET_FILE:tandem_cli>

@@ -14,6 +14,7 @@ parser.add_argument("--ocloc", metavar="DEVICE", help="also compile for this GPU
 arguments = parser.parse_args()
 
 FRAME_BYTES, DETAILS_BYTES, PARAMETER_BYTES = 96, 24, 4096
+LEVEL_ZERO_FLAGS = "-ze-opt-greater-than-4GB-buffer-required -ze-fp32-correctly-rounded-divide-sqrt"
 
 
 def run(*words: str | Path, folder: Path) -> str:
@@ -29,7 +30,7 @@ def check_spirv(image: Path) -> str:
         return "valid SPIR-V"
     command = ["ocloc", "compile", "-spirv_input", "-device", arguments.ocloc, "-file", image]
     try:
-        run(*command, "-options", "-ze-opt-greater-than-4GB-buffer-required", folder=image.parent)
+        run(*command, "-options", LEVEL_ZERO_FLAGS, folder=image.parent)
     except ValueError as problem:
         # The runtime never loads such a kernel on a device without double precision.
         if not re.search(r"[Dd]ouble type is not supported", str(problem)):
@@ -55,6 +56,7 @@ def check_amdgcn(image: Path) -> str:
         "the driver's three parameters come first": own[0][0] == 0
         and own[1:] == [(frame, FRAME_BYTES), (frame + FRAME_BYTES, DETAILS_BYTES)],
         "HIP supplies the others": all(kind.startswith("hidden_") for *_, kind in parameters[3:]),
+        "it needs no calls to the host, which need PCIe atomics": "hostcall" not in report,
     }.items():
         if not holds:
             raise ValueError(f"it is not true that {rule}")

@@ -17,3 +17,7 @@ typedef enum tandem_spirv_parameter {
 
 // Of a kernel that uses sub-groups and requires no size. Every Intel GPU has it.
 enum { TANDEM_SPIRV_SUB_GROUP_SIZE = 16 };
+
+// An OpSourceExtension. It marks a kernel in which some sub-groups of a work-group might shuffle,
+// vote or synchronise while others do not, even though all of them are full.
+#define TANDEM_SPIRV_SUB_GROUPS_DIVERGE "tandem_sub_groups_diverge"

@@ -1,8 +1,7 @@
 #include "driver/level_zero/program.hpp"
 
 #include "driver/image.hpp"
-
-#include <cstring>
+#include "driver/spirv_code.hpp"
 
 namespace tandem::driver::level_zero {
 namespace {
@@ -48,18 +47,6 @@ owned<ze_kernel_handle_t> find_entry(const api &calls, ze_module_handle_t built,
   ze_kernel_handle_t entry = nullptr;
   check(calls.kernel_create(built, &description, &entry), "finding a kernel's entry");
   return {entry, calls.kernel_destroy};
-}
-
-// The code is SPIR-V that the driver has accepted.
-bool calls_printf(const std::string &code) {
-  constexpr uint32_t header_words = 5, extended_instruction = 12, opencl_printf = 184;
-  std::vector<uint32_t> words(code.size() / sizeof(uint32_t));
-  std::memcpy(words.data(), code.data(), std::span(words).size_bytes());
-  // An instruction starts with its length and its kind, in 16 bits each.
-  for (size_t at = header_words; at + 4 < words.size(); at += std::max(words[at] >> 16, 1U))
-    if ((words[at] & 0xffff) == extended_instruction && words[at + 4] == opencl_printf)
-      return true;
-  return false;
 }
 
 } // namespace

@@ -20,6 +20,7 @@ namespace tandem::driver::opencl {
   X(context_create, clCreateContext)                                                               \
   X(context_retain, clRetainContext)                                                               \
   X(program_create, clCreateProgramWithIL)                                                         \
+  X(program_parse, clCreateProgramWithSource)                                                      \
   X(program_build, clBuildProgram)                                                                 \
   X(program_query, clGetProgramBuildInfo)                                                          \
   X(program_release, clReleaseProgram)                                                             \

@@ -1,6 +1,7 @@
 #include "driver/opencl/context.hpp"
 
 #include "driver/basic_program.hpp"
+#include "driver/opencl/lockstep.hpp"
 
 namespace tandem::driver::opencl {
 
@@ -26,6 +27,12 @@ void context::open() {
 void context::check_commands(cl_int outcome) const {
   check(outcome, "running a queue's commands");
   check_not_aborted(*m_aborted);
+}
+
+bool context::has_lockstep_sub_groups() {
+  std::call_once(m_probed,
+                 [this] { m_has_lockstep_sub_groups = runs_sub_groups_in_lockstep(*this); });
+  return m_has_lockstep_sub_groups;
 }
 
 uint64_t context::host_time(uint64_t device_time, uint64_t device_reading, uint64_t host_reading) {

@@ -31,6 +31,9 @@ public:
   /// Throws unless the outcome of a wait is good, and no kernel has ever aborted.
   void check_commands(cl_int outcome) const;
 
+  /// See runs_sub_groups_in_lockstep, which this calls once.
+  bool has_lockstep_sub_groups();
+
   /// The host's time for one of the device's, given a pair of readings that were taken together.
   /// Only the first pair counts, so that times stay in order.
   uint64_t host_time(uint64_t device_time, uint64_t device_reading, uint64_t host_reading);
@@ -45,6 +48,8 @@ private:
   std::atomic<cl_context> m_handle = nullptr;
   uint32_t *m_aborted = nullptr;
   std::optional<memory> m_memory;
+  std::once_flag m_probed;
+  bool m_has_lockstep_sub_groups = false;
   std::once_flag m_synchronised;
   uint64_t m_clock_offset = 0;
 };

@@ -3,6 +3,7 @@
 #include "base/arithmetic.hpp"
 #include "base/machine.hpp"
 #include "driver/device_facts.hpp"
+#include "driver/image.hpp"
 #include "driver/opencl/program.hpp"
 #include "driver/opencl/stream.hpp"
 #include "driver/spirv_device.hpp"
@@ -143,7 +144,7 @@ private:
 
   std::unique_ptr<driver::program> compile(const tandem_kernel &kernel,
                                            const tandem_image &image) override {
-    return std::make_unique<program>(m_context, m_info, kernel, image);
+    return std::make_unique<program>(m_context, m_info, kernel, image, image_code(image));
   }
 
   tandem_device_info describe(const device_facts &facts, uint32_t index) const {

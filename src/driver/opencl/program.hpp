@@ -1,15 +1,16 @@
 #pragma once
 
 #include "driver/opencl/context.hpp"
+#include "driver/spirv_code.hpp"
 #include "driver/spirv_program.hpp"
 
 namespace tandem::driver::opencl {
 
 class program final : public spirv_program {
 public:
-  /// Has the driver compile the image.
+  /// Has the driver compile the image, whose `code` this is.
   program(context &owner, const tandem_device_info &info, const tandem_kernel &kernel,
-          const tandem_image &image);
+          const tandem_image &image, const std::string &code);
 
   void enqueue(cl_command_queue queue, const launch &work) const;
 
@@ -18,6 +19,7 @@ private:
                     const void *value) const override;
 
   context &m_context;
+  sub_group_use m_sub_groups;
   owned<cl_program> m_program;
   owned<cl_kernel> m_kernel;
   mutable uint64_t m_known_memory = 0;

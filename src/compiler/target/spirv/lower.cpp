@@ -12,6 +12,7 @@
 #include "compiler/target/spirv/atomics.hpp"
 #include "compiler/target/spirv/back_end.hpp"
 #include "compiler/target/spirv/calls.hpp"
+#include "compiler/target/spirv/divergence.hpp"
 #include "compiler/target/spirv/integers.hpp"
 #include "compiler/target/spirv/intrinsics.hpp"
 #include "compiler/target/spirv/library_calls.hpp"
@@ -91,6 +92,7 @@ Expected<std::string> compile(Function &entry) {
   run_passes(entry, "lower-expect,lower-constant-intrinsics,loop(loop-rotate),"
                     "loop-unroll<O2;no-runtime;no-partial;no-peeling>,sroa,early-cse<memssa>,"
                     "instcombine<no-verify-fixpoint>,simplifycfg,adce");
+  mark_diverging_sub_groups(entry);
   if (Error problem = reduce_to_scalars(entry))
     return problem;
   if (Error problem = assign_address_spaces(entry))

@@ -142,6 +142,7 @@ TANDEM_TABLE(CommandList, command_list) {
                ? refused
                : (delete list, success);
   };
+  table->pfnReset = [](list_handle) { return success; }; // see level_zero_tracer.cpp
   table->pfnAppendLaunchKernel = [](auto list, auto kernel, auto *groups, auto signal, auto, auto) {
     return append(list, signal, [&] {
       if (signal)

@@ -1,5 +1,6 @@
 // An OpenCL layer that hides Intel's USM, so that a real driver has to serve with SVM alone. A CPU
 // reaches any memory, so the layer also insists that each launch names every allocation.
+// And it breaks the shuffles of OpenCL C, so that sub-groups seem to run in lockstep.
 #define CL_TARGET_OPENCL_VERSION 300
 #include <CL/cl_layer.h>
 
@@ -56,6 +57,12 @@ cl_int configure(cl_kernel kernel, cl_kernel_exec_info what, size_t bytes, const
   return below->clSetKernelExecInfo(kernel, what, bytes, value);
 }
 
+cl_program parse(cl_context context, cl_uint, const char **source, const size_t *,
+                 cl_int *outcome) {
+  const char *parts[] = {"#define intel_sub_group_shuffle_xor(value, mask) value\n", *source};
+  return below->clCreateProgramWithSource(context, 2, parts, nullptr, outcome);
+}
+
 bool names_all(cl_kernel kernel) {
   const std::lock_guard lock(the_mutex);
   std::erase_if(own_allocations, [](void *start) { return !allocations.contains(start); });
@@ -78,6 +85,7 @@ cl_int clInitLayer(cl_uint, const cl_icd_dispatch *target, cl_uint *count,
                    const cl_icd_dispatch **layer) {
   below = target;
   own.clGetDeviceInfo = describe;
+  own.clCreateProgramWithSource = parse;
   own.clSVMAlloc = allocate;
   own.clSVMFree = release;
   own.clSetKernelExecInfo = configure;
