@@ -26,6 +26,11 @@ def run(*words: str | Path, folder: Path) -> str:
 
 def check_spirv(image: Path) -> str:
     run("spirv-val", "--target-env", "spv1.2", image, folder=image.parent)
+    code = run("spirv-dis", "--raw-id", image, folder=image.parent)
+    entry = re.findall(r'OpEntryPoint Kernel %\d+ "(\w+)"', code)[0]
+    for variable in re.findall(r"(%\d+) = OpVariable %\d+ Workgroup", code):
+        if f'OpName {variable} "{entry}.' not in code:
+            raise ValueError("PoCL would share a local variable, as it is not named after the entry")
     if not arguments.ocloc:
         return "valid SPIR-V"
     command = ["ocloc", "compile", "-spirv_input", "-device", arguments.ocloc, "-file", image]

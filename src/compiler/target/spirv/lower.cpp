@@ -89,6 +89,7 @@ Expected<std::string> compile(Function &entry) {
   gpu::lower_atomic_builtins(entry);
   gpu::mark_global_pointers(entry);
   use_local_parameter(entry);
+  name_local_variables(entry);
   run_passes(entry, "lower-expect,lower-constant-intrinsics,loop(loop-rotate),"
                     "loop-unroll<O2;no-runtime;no-partial;no-peeling>,sroa,early-cse<memssa>,"
                     "instcombine<no-verify-fixpoint>,simplifycfg,adce");

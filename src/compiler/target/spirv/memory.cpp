@@ -142,6 +142,12 @@ void use_local_parameter(Function &entry) {
   array->eraseFromParent();
 }
 
+void name_local_variables(Function &entry) {
+  for (GlobalVariable &variable : entry.getParent()->globals())
+    if (variable.getAddressSpace() == gpu::local_space)
+      variable.setName(entry.getName() + "." + variable.getName().str());
+}
+
 void protect_partial_fills(Function &entry) {
   const auto is_inside_variable = [](const Value *address) {
     return !isa<AllocaInst>(address) && isa<AllocaInst>(getUnderlyingObject(address));

@@ -13,6 +13,10 @@ namespace tandem::compiler::spirv {
 /// Places the launch's local memory in the entry's parameter, aligned.
 void use_local_parameter(llvm::Function &entry);
 
+/// Puts the entry's name and a dot before theirs, as OpenCL C does. PoCL would otherwise let the
+/// groups that run at one time share a single copy.
+void name_local_variables(llvm::Function &entry);
+
 /// Intel's compiler for CPUs joins stores into a memset, and loses one that starts inside a
 /// variable, as for `int a[8] = {x, y}`. This makes whatever could become one volatile.
 void protect_partial_fills(llvm::Function &entry);
