@@ -35,9 +35,9 @@ bool calls_printf(const std::string &code) {
 }
 
 sub_group_use find_sub_group_use(const std::string &code) {
-  constexpr uint32_t execution_mode = 16, sub_group_size = 35;
+  constexpr uint32_t execution_mode = 16, sub_group_size = 35, group_sum = 264, reduce = 0;
   const std::vector<uint32_t> mode = find_instruction(code, execution_mode, 2, sub_group_size);
-  return {mode.empty() ? 0 : mode.back(),
+  return {mode.empty() ? 0 : mode.back(), !find_instruction(code, group_sum, 4, reduce).empty(),
           code.find(TANDEM_SPIRV_SUB_GROUPS_DIVERGE) != std::string::npos};
 }
 

@@ -10,6 +10,7 @@ bool calls_printf(const std::string &code);
 
 struct sub_group_use {
   uint32_t size; // zero if the lanes of a sub-group never meet
+  bool votes;
   bool diverges; // see TANDEM_SPIRV_SUB_GROUPS_DIVERGE
 };
 

@@ -28,6 +28,7 @@ TEST(lockstep, group_algorithms_need_full_sub_groups) {
     return sycl::reduce_over_group(item.get_group(), one, sycl::plus<>());
   };
   EXPECT_EQ(last_result(48, count), 48);
+  EXPECT_EQ(last_result(7, count), 7);
   EXPECT_THAT([&] { last_result(40, count); }, is_refused("40 work-items is no multiple of 16"));
 }
 
@@ -38,6 +39,14 @@ TEST(lockstep, sub_groups_that_take_different_paths_are_refused) {
     return lanes.get_group_linear_id() == 1 ? sycl::permute_group_by_xor(lanes, lane, 1) : 0;
   };
   EXPECT_THAT([&] { last_result(32, swap); }, is_refused("may take different paths"));
+}
+
+TEST(lockstep, a_vote_needs_even_a_lone_sub_group_to_be_full) {
+  const auto vote = [](sycl::nd_item<1> item) {
+    return sycl::any_of_group(item.get_sub_group(), item.get_local_id(0) == 3);
+  };
+  EXPECT_EQ(last_result(16, vote), 1);
+  EXPECT_THAT([&] { last_result(7, vote); }, is_refused("7 work-items is no multiple of 16"));
 }
 
 TEST(lockstep, other_kernels_take_any_size) {

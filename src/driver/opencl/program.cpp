@@ -5,18 +5,18 @@
 namespace tandem::driver::opencl {
 namespace {
 
-[[noreturn]] void refuse_in_lockstep(const tandem_kernel &kernel, const std::string &problem) {
-  throw error(TANDEM_ERROR_KERNEL_NOT_SUPPORTED, "kernel ", kernel.name,
-              " would go wrong on an OpenCL driver that runs sub-groups in lockstep: ", problem,
-              "; use the driver cpu for this processor");
-}
-
-sub_group_use accept_sub_groups(context &owner, const tandem_kernel &kernel,
-                                const std::string &code) {
-  const sub_group_use use = find_sub_group_use(code);
-  if (use.diverges && owner.has_lockstep_sub_groups())
-    refuse_in_lockstep(kernel, "its sub-groups may take different paths");
-  return use;
+void check_sub_groups(context &owner, const tandem_kernel &kernel, const sub_group_use &use,
+                      uint64_t items) {
+  // A lone sub-group is in step with itself, but a vote counts lanes that have no work-item too.
+  const bool has_several = use.size != 0 && items > use.size;
+  const bool diverges = has_several && use.diverges;
+  const bool is_ragged = (has_several || use.votes) && items % std::max(use.size, 1U) != 0;
+  if ((diverges || is_ragged) && owner.has_lockstep_sub_groups())
+    throw error(TANDEM_ERROR_KERNEL_NOT_SUPPORTED, "kernel ", kernel.name,
+                " would go wrong on an OpenCL driver that runs sub-groups in lockstep: ",
+                diverges ? "its sub-groups may take different paths"
+                         : text("a group of ", items, " work-items is no multiple of ", use.size),
+                "; use the driver cpu for this processor");
 }
 
 owned<cl_program> compile(context &owner, const tandem_kernel &kernel, const std::string &code) {
@@ -52,9 +52,8 @@ owned<cl_kernel> find_entry(context &owner, cl_program built, const tandem_image
 
 program::program(context &owner, const tandem_device_info &info, const tandem_kernel &kernel,
                  const tandem_image &image, const std::string &code)
-    : spirv_program(info, kernel), m_context(owner),
-      m_sub_groups(accept_sub_groups(owner, kernel, code)), m_program(compile(owner, kernel, code)),
-      m_kernel(find_entry(owner, m_program.get(), image)) {
+    : spirv_program(info, kernel), m_context(owner), m_sub_groups(find_sub_group_use(code)),
+      m_program(compile(owner, kernel, code)), m_kernel(find_entry(owner, m_program.get(), image)) {
   set_limits(ask<size_t>(owner.calls().kernel_query, m_kernel.get(), owner.device(),
                          CL_KERNEL_WORK_GROUP_SIZE),
              image.static_local_bytes);
@@ -67,10 +66,7 @@ void program::set_argument(tandem_spirv_parameter parameter, size_t bytes,
 }
 
 void program::enqueue(cl_command_queue queue, const launch &work) const {
-  if (m_sub_groups.size != 0 && group_items(work) % m_sub_groups.size != 0 &&
-      m_context.has_lockstep_sub_groups())
-    refuse_in_lockstep(*work.kernel, text("a group of ", group_items(work),
-                                          " work-items is no multiple of ", m_sub_groups.size));
+  check_sub_groups(m_context, *work.kernel, m_sub_groups, group_items(work));
   // OpenCL states no limits. These are the narrowest of any GPU.
   constexpr extent most_groups{INT32_MAX, 65535, 65535};
   launch_parts(work, m_context.abort_flag(), most_groups, [&](size_t items, const auto &groups) {
