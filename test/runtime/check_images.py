@@ -30,7 +30,7 @@ def check_spirv(image: Path) -> str:
     entry = re.findall(r'OpEntryPoint Kernel %\d+ "(\w+)"', code)[0]
     for variable in re.findall(r"(%\d+) = OpVariable %\d+ Workgroup", code):
         if f'OpName {variable} "{entry}.' not in code:
-            raise ValueError("PoCL would share a local variable, as it is not named after the entry")
+            raise ValueError("PoCL would share a local variable that is not named after the entry")
     if not arguments.ocloc:
         return "valid SPIR-V"
     command = ["ocloc", "compile", "-spirv_input", "-device", arguments.ocloc, "-file", image]
