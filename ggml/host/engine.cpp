@@ -26,6 +26,18 @@ constexpr size_t fewest_recorded_steps = 3;
 constexpr size_t most_relays = 4;
 constexpr uint64_t largest_relay = uint64_t{32} << 20;
 
+// The planner lists its accesses only to marked weights.
+void add_unmarked_tensors(const graph &work, plan &made) {
+  for (const tensor &each : work.tensors) {
+    const auto is_it = [&](const tuned::weight_matrix &tiled) {
+      return tiled.data == each.view.data;
+    };
+    if (each.is_unmarked && !lazy_memory::is_made_up(each.view.data) &&
+        !(each.may_tile && std::ranges::any_of(made.tiled_weights, is_it)))
+      made.plain_weights.push_back(bytes_of(each.view));
+  }
+}
+
 } // namespace
 
 engine::engine(std::unique_ptr<device_queue> queue, plan_report report)
@@ -258,6 +270,7 @@ plan engine::make_runnable_plan(graph &work) {
     if (!limits.uses_tuned_kernels)
       return made;
 
+    add_unmarked_tensors(work, made);
     for (const byte_range &bytes : made.plain_weights)
       m_weights.keep_plain(bytes);
     const auto may_tile = [&](const tuned::weight_matrix &matrix) {

@@ -51,10 +51,25 @@ public:
       if (!host().has_compute_flag || (node.flags & abi::compute_flag) != 0)
         add_node(node);
     }
+    find_unmarked_weights();
     return std::move(m_graph);
   }
 
 private:
+  // ggml's RPC server and its examples never mark their weights. A quantised tensor that is read
+  // whole, by one node only, is taken for one.
+  void find_unmarked_weights() {
+    std::vector<int> reads(m_graph.tensors.size());
+    for (const tensor &each : m_graph.tensors)
+      for (const tensor_id source : each.sources)
+        if (source != no_tensor)
+          ++reads[source];
+    for (tensor_id id = 0; id < std::ssize(reads); ++id)
+      if (tensor &each = m_graph.tensors[id]; each.is_unmarked)
+        each.may_tile =
+            each.owner == id && !each.op && reads[id] == 1 && block_of(each.view.type).elements > 1;
+  }
+
   const abi::buffer_state *own_buffer_of(const abi::tensor &tensor) const {
     abi::buffer *storage = storage_of(tensor);
     return storage && state_of(storage).type == m_buffers ? &state_of(storage) : nullptr;
@@ -81,6 +96,7 @@ private:
     made.is_output = (original.flags & abi::output_flag) != 0;
     const abi::buffer_state *buffer = own_buffer_of(original);
     made.is_weight = buffer && buffer->usage == abi::buffer_usage::weights;
+    made.is_unmarked = buffer && buffer->usage == abi::buffer_usage::any;
     made.may_tile = made.is_weight && viewed == no_tensor;
     return id;
   }

@@ -40,8 +40,9 @@ struct tensor {
   /// unknown.
   int uses = -1;
   bool is_output = false;
-  bool is_weight = false; ///< Its buffer is marked as holding weights.
-  bool may_tile = false;  ///< It is a whole weight, and free to take the tile layout.
+  bool is_weight = false;   ///< Its buffer is marked as holding weights.
+  bool may_tile = false;    ///< It is a whole weight, and free to take the tile layout.
+  bool is_unmarked = false; ///< Its buffer has no stated use. Plans do not depend on this.
 };
 
 struct graph {

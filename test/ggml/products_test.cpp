@@ -70,6 +70,40 @@ TEST_P(products, keep_weights_through_changing_batches_and_uploads_in_pieces) {
   });
 }
 
+// Not a scenario, which would read the weights back between the graphs and so restore them.
+TEST_P(products, see_what_a_graph_wrote_over_weights_that_are_not_marked) {
+  const ggml_backend_ptr backend(ggml_backend_init_by_name("Tandem0", nullptr));
+  const ggml_context_ptr owner(ggml_init({size_t{1} << 20, nullptr, true}));
+  ggml_context *context = owner.get();
+  ggml_tensor *weights = ggml_new_tensor_2d(context, GetParam(), 256, 32);
+  ggml_tensor *others = ggml_dup_tensor(context, weights);
+  ggml_tensor *x = ggml_new_tensor_2d(context, f32, 256, 2);
+  ggml_tensor *product = ggml_mul_mat(context, weights, x);
+  ggml_tensor *other_product = ggml_mul_mat(context, others, x);
+  ggml_tensor *overwrite = ggml_cpy(context, others, weights);
+  const ggml_backend_buffer_ptr memory(ggml_backend_alloc_ctx_tensors(context, backend.get()));
+  random_engine random(1);
+  for (ggml_tensor *leaf : {weights, others, x}) {
+    const bytes data = random_weights(leaf->type, ggml_nelements(leaf), random);
+    ggml_backend_tensor_set(leaf, data.data(), 0, data.size());
+  }
+  const auto compute = [&](ggml_tensor *node) {
+    ggml_cgraph *graph = ggml_new_graph(context);
+    ggml_build_forward_expand(graph, node);
+    EXPECT_EQ(ggml_backend_graph_compute(backend.get(), graph), GGML_STATUS_SUCCESS);
+  };
+  const auto result_of = [&](ggml_tensor *node) {
+    compute(node);
+    std::vector<float> values(ggml_nelements(node));
+    ggml_backend_tensor_get(node, values.data(), 0, ggml_nbytes(node));
+    return values;
+  };
+  const std::vector<float> expected = result_of(other_product);
+  EXPECT_GT(normalised_error(result_of(product), expected), 0.5);
+  compute(overwrite);
+  EXPECT_LT(normalised_error(result_of(product), expected), tolerance::product);
+}
+
 TEST_P(products, stay_finite_beyond_the_range_of_half) {
   // With F16 weights, ggml itself rounds the activations to F16.
   const float largest = GetParam() == GGML_TYPE_F16 ? 65000 : 1e6f;

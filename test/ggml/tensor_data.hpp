@@ -13,10 +13,10 @@ using bytes = std::vector<uint8_t>;
 using random_engine = std::mt19937_64;
 
 /// The formats that have only general kernels.
-constexpr std::array untiled_formats{
-    GGML_TYPE_Q1_0,    GGML_TYPE_Q2_K,   GGML_TYPE_Q3_K,  GGML_TYPE_IQ1_S,   GGML_TYPE_IQ1_M,
-    GGML_TYPE_IQ2_XXS, GGML_TYPE_IQ2_XS, GGML_TYPE_IQ2_S, GGML_TYPE_IQ3_XXS, GGML_TYPE_IQ3_S,
-    GGML_TYPE_TQ1_0,   GGML_TYPE_TQ2_0,  GGML_TYPE_NVFP4};
+constexpr std::array untiled_formats{GGML_TYPE_Q1_0,    GGML_TYPE_IQ1_S,  GGML_TYPE_IQ1_M,
+                                     GGML_TYPE_IQ2_XXS, GGML_TYPE_IQ2_XS, GGML_TYPE_IQ2_S,
+                                     GGML_TYPE_IQ3_XXS, GGML_TYPE_IQ3_S,  GGML_TYPE_TQ1_0,
+                                     GGML_TYPE_TQ2_0,   GGML_TYPE_NVFP4};
 
 /// The values in the given format, of whose blocks they must fill a whole number.
 bytes encode(ggml_type type, std::span<const float> values);
