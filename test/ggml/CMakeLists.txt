@@ -106,3 +106,9 @@ foreach(tokens 1 9)
   add_tuned_model_test(${name} tiny q4_k_m --prompt ${tokens} --decode 1)
   set_tests_properties(${name} PROPERTIES PASS_REGULAR_EXPRESSION "${five_steps}${tokens},")
 endforeach()
+
+add_test(NAME llama_server
+  COMMAND ${TANDEM_PYTHON} ${CMAKE_CURRENT_SOURCE_DIR}/server_test.py ${llama_link}/bin/llama-server
+          $<TARGET_FILE:ggml-tandem> ${PROJECT_BINARY_DIR}/models/tiny-f16.gguf
+          ${PROJECT_BINARY_DIR}/models/tiny-moe-q4_k_m.gguf)
+set_tests_properties(llama_server PROPERTIES FIXTURES_REQUIRED "tiny_f16;tiny-moe_q4_k_m")
