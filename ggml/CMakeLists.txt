@@ -26,6 +26,7 @@ add_subdirectory(kernels/tuned)
 add_library(ggml_planner OBJECT
   host/plan_cache.cpp
   host/settings.cpp
+  host/version.cpp
   host/weight_layouts.cpp
   plan/dataflow.cpp
   plan/draft.cpp

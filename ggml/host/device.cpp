@@ -42,19 +42,23 @@ void list_properties(abi::device *entry, abi::device_properties *properties) {
 }
 
 // Once for each op and reason, since a host asks about every node of every graph.
-void print_refusal(const abi::tensor &op, refusal reason) {
-  thread_local std::set<std::pair<const char *, refusal>> printed;
+void report_refusal(const device &asked, const abi::tensor &op, refusal reason) {
+  thread_local std::set<std::pair<const char *, refusal>> reported;
   const char *op_name = host().op_name(&op);
-  if (printed.emplace(op_name, reason).second)
-    static_cast<void>(
-        std::fprintf(stderr, "tandem: refused %s \"%s\": %s\n", op_name, op.name, reason));
+  if (!reported.emplace(op_name, reason).second)
+    return;
+  const std::string message = std::string("refused ") + op_name + " \"" + op.name + "\": " + reason;
+  if (asked.prints_refusals) // Some hosts silence their log.
+    static_cast<void>(std::fprintf(stderr, "tandem: %s\n", message.c_str()));
+  else
+    log(abi::log_level::warning, message.c_str());
 }
 
 bool supports_op(abi::device *entry, const abi::tensor *op) {
   return logging_errors([&] {
     const refusal reason = check_op(*op);
-    if (reason && device_of(entry).prints_refusals)
-      print_refusal(*op, reason);
+    if (reason)
+      report_refusal(device_of(entry), *op, reason);
     return reason == nullptr;
   });
 }

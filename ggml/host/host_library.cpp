@@ -2,19 +2,15 @@
 
 #include "base/system.hpp"
 #include "format/codebooks.hpp"
+#include "host/version.hpp"
 
 #include <cstdio>
-#include <sstream>
 #include <stdexcept>
-#include <utility>
 
 namespace tandem::ggml {
 namespace {
 
-using version = std::pair<int, int>;
-constexpr version oldest_served{0, 9};
 constexpr version first_with_graph_uid{0, 10};
-constexpr version newest_known{0, 21};
 
 host_library connected;
 
@@ -33,21 +29,9 @@ template <class Pointer> Pointer require(const shared_library &scope, const char
   return reinterpret_cast<Pointer>(address);
 }
 
-version check_version(const std::string &text) {
-  version found;
-  char dot = 0;
-  std::istringstream(text) >> found.first >> dot >> found.second;
-  if (found < oldest_served)
-    throw std::runtime_error("ggml " + text + " is too old; use version 0.9 or later");
-  if (found > newest_known)
-    log(abi::log_level::warning,
-        ("ggml " + text + " is newer than 0.21, the last whose interface Tandem knows").c_str());
-  return found;
-}
-
 } // namespace
 
-void connect_to_host(const void *caller) {
+void connect_to_host(const void *caller, bool serves_any_version) {
   const shared_library scope = scope_of(caller);
   const char *version_text = require<const char *(*)()>(scope, "ggml_version")();
   connected.log = require<decltype(connected.log)>(scope, "ggml_log_internal");
@@ -57,7 +41,7 @@ void connect_to_host(const void *caller) {
       require<decltype(connected.ordinary_buffers)>(scope, "ggml_backend_cpu_buffer_type");
   connected.type_traits = require<decltype(connected.type_traits)>(scope, "ggml_get_type_traits");
   connected.make_buffer = require<void *>(scope, "ggml_backend_buffer_init");
-  connected.has_graph_uid = check_version(version_text) >= first_with_graph_uid;
+  connected.has_graph_uid = check_version(version_text, serves_any_version) >= first_with_graph_uid;
   // Hosts take ggml between its releases, so the functions that came with a change tell best.
   connected.has_2d_slots = scope.symbol("ggml_backend_tensor_set_2d") != nullptr;
   connected.has_compute_flag = scope.symbol("ggml_build_forward_select") != nullptr;

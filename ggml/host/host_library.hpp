@@ -22,7 +22,7 @@ struct host_library {
 
 /// Finds the ggml that the code at `caller` uses, and learns its codebooks. Call it once, first.
 /// Throws std::runtime_error if there is none, or none that we can serve.
-void connect_to_host(const void *caller);
+void connect_to_host(const void *caller, bool serves_any_version);
 
 const host_library &host();
 

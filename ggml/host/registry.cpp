@@ -15,8 +15,8 @@ device_list &devices_of(abi::registry *entry) {
 
 // What this makes is never destroyed: hosts free buffers from their own static destructors.
 abi::registry *open_registry(const void *caller) {
-  connect_to_host(caller);
   const settings chosen = read_settings();
+  connect_to_host(caller, chosen.serves_any_version);
   auto queues = device_queue::open_all(chosen);
   if (queues.empty())
     log(abi::log_level::warning, "found no GPU, and `tandem devices` says why; set "

@@ -45,6 +45,7 @@ settings read_settings() {
                                                            {"false", plan_report::none},
                                                            {"true", plan_report::steps}}),
           .offloads = read_switch(table::ggml_offload),
+          .serves_any_version = read_switch(table::ggml_any_version),
           .names_devices = !read_list(table::devices).empty()};
 }
 

@@ -13,6 +13,7 @@ struct settings {
   kernel_choice kernels = kernel_choice::automatic; ///< TANDEM_GGML_KERNELS
   plan_report report = plan_report::none;           ///< TANDEM_GGML_PLAN
   bool offloads = false;                            ///< TANDEM_GGML_OFFLOAD
+  bool serves_any_version = false;                  ///< TANDEM_GGML_ANY_VERSION
   bool names_devices = false;                       ///< TANDEM_DEVICES is not blank.
 };
 

@@ -35,10 +35,12 @@ inline constexpr setting ggml_plan{
     "1 prints the ggml backend's plans and refusals; times also times each step"};
 inline constexpr setting ggml_offload{
     "TANDEM_GGML_OFFLOAD", "1 has the ggml backend take products whose weights are in host memory"};
+inline constexpr setting ggml_any_version{
+    "TANDEM_GGML_ANY_VERSION", "1 has the ggml backend serve a ggml that is newer than it knows"};
 
 inline constexpr std::array all{
     devices, oneapi_selector, max_architecture, profile,      trace,
-    dump,    ggml_kernels,    ggml_plan,        ggml_offload,
+    dump,    ggml_kernels,    ggml_plan,        ggml_offload, ggml_any_version,
 };
 
 } // namespace settings

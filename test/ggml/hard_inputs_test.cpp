@@ -174,11 +174,14 @@ TEST(threads, with_a_backend_each_get_the_results_that_they_get_alone) {
   EXPECT_EQ(other.get(), second);
 }
 
-TEST(supports_op, refuses_host_callbacks) {
-  EXPECT_TRUE(is_refused([](scenario &s) {
-    const auto callback = [](ggml_tensor *, const ggml_tensor *, int, int, void *) {};
-    s.run({ggml_map_custom1(s, s.input(f32, {8}), callback, 1, nullptr)});
-  }));
+TEST(supports_op, refuses_host_callbacks_and_says_so) {
+  const std::string log = log_of([] {
+    EXPECT_TRUE(is_refused([](scenario &s) {
+      const auto callback = [](ggml_tensor *, const ggml_tensor *, int, int, void *) {};
+      s.run({ggml_map_custom1(s, s.input(f32, {8}), callback, 1, nullptr)});
+    }));
+  });
+  EXPECT_NE(log.find("refused MAP_CUSTOM1"), std::string::npos) << log;
 }
 
 TEST(supports_op, refuses_parameters_and_operands_that_it_does_not_know) {
