@@ -17,6 +17,11 @@ install(TARGETS ${compiler_targets}
   LIBRARY DESTINATION lib COMPONENT dev)
 install(DIRECTORY include/ DESTINATION include COMPONENT dev)
 
+# A folder with nothing but the runtime, which tandem++ can put at the front of a run path.
+file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/lib/tandem)
+file(CREATE_LINK ../libtandem.so.1 ${PROJECT_BINARY_DIR}/lib/tandem/libtandem.so.1 SYMBOLIC)
+install(DIRECTORY ${PROJECT_BINARY_DIR}/lib/tandem DESTINATION lib COMPONENT dev)
+
 include(CMakePackageConfigHelpers)
 set(cmake_package ${PROJECT_BINARY_DIR}/lib/cmake/Tandem)
 foreach(name TandemConfig TandemSycl)

@@ -103,6 +103,14 @@ class CMake(Case):
         check = [f"--check={self.project}/scale.cpp", f"--compile-commands-dir={self.build}"]
         self.assertIn(", 0 errors", run("clangd-22", *check, "--check-lines=1", *options))
 
+    def assert_installs(self) -> None:
+        """An empty entry of a run path would load libraries from the current folder."""
+        run("cmake", "--install", self.build, "--prefix", self.folder)
+        files = [self.folder / "bin/program", self.folder / "lib/libscale_twice.so"]
+        for path in re.findall(r"RUNPATH.*\[(.*)\]", run("readelf", "--dynamic", *files)):
+            self.assertNotIn("", path.split(":"))
+        self.assertIn(f"libtandem.so.1 => {PREFIX}/", run("ldd", files[1]))
+
     def test_find_package_with_gcc_make_and_ccache(self) -> None:
         cache = {"CCACHE_DIR": self.folder / "cache"}
         launcher = "-DCMAKE_CXX_COMPILER_LAUNCHER=ccache"
@@ -111,6 +119,7 @@ class CMake(Case):
         self.assert_clangd_understands()
         images = run(PREFIX / "bin/tandem", "inspect", self.build / "libscale_twice.so")
         self.assertRegex(images, r"sm_80 .*scale\.hpp")
+        self.assert_installs()
 
         run("cmake", "--build", self.build, "--target", "clean")
         self.assertEqual(self.build_and_run(**cache), "gcc 10 20")
@@ -125,6 +134,7 @@ class CMake(Case):
         self.configure("-GNinja", CXX="tandem++", PATH=f"{PREFIX}/bin:{os.environ['PATH']}")
         self.assertEqual(self.build_and_run(), "clang 10 20")
         self.assert_clangd_understands("--query-driver=/**/tandem++")
+        self.assert_installs()
 
     def test_a_wrong_call_shows_the_right_one(self) -> None:
         with (self.project / "CMakeLists.txt").open("a") as file:

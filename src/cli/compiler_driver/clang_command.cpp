@@ -59,13 +59,16 @@ std::string take_own_options(words &arguments) {
   return compiler::join_names(parsed.targets);
 }
 
-// Naming a library would make clang link even with no input, or with only a header to precompile.
-std::optional<std::filesystem::path> linked_program(const words &arguments) {
+words expand_response_files(const words &arguments) {
   words all;
   for (const std::string &argument : arguments)
     for (std::string &word : expand_response_file(argument))
       all.push_back(std::move(word));
+  return all;
+}
 
+// Naming a library would make clang link even with no input, or with only a header to precompile.
+std::optional<std::filesystem::path> linked_program(const words &all) {
   std::filesystem::path output = "a.out";
   bool has_input = false;
   bool reads_headers = false;
@@ -92,6 +95,22 @@ std::optional<std::filesystem::path> linked_program(const words &arguments) {
   return has_input ? std::optional(output) : std::nullopt;
 }
 
+// CMake ends a run path with a colon if it will cut it out at installation.
+bool is_temporary_run_path(const std::string &word) {
+  return word.starts_with("-Wl,-rpath,") && word.ends_with(':');
+}
+
+// Anything behind a temporary run path would be left with an empty entry, which means the current
+// folder. So there Tandem's comes first, and names a folder that can hide no other library.
+// The second entry serves a program that is shipped beside the unpacked run-time part.
+void link_runtime(words &arguments, const std::string &libraries, bool goes_first) {
+  arguments.insert(arguments.end(), {"-L" + libraries, "-ltandem"});
+  arguments.insert(goes_first ? arguments.begin() : arguments.end(),
+                   {"-Xlinker", "-rpath", "-Xlinker",
+                    goes_first ? libraries + "/tandem" : libraries,
+                    "-Wl,-rpath,$ORIGIN/tandem/lib"});
+}
+
 } // namespace
 
 clang_command translate_command(const words &arguments, const std::filesystem::path &prefix) {
@@ -99,11 +118,10 @@ clang_command translate_command(const words &arguments, const std::filesystem::p
   const std::string targets = take_own_options(result);
   const std::string libraries = prefix / "lib";
   const std::string plugin = libraries + "/libtandem-compiler.so";
-  std::optional<std::filesystem::path> program = linked_program(result);
-  // The second run path serves a program that is shipped beside the unpacked run-time part.
+  const words all = expand_response_files(result);
+  std::optional<std::filesystem::path> program = linked_program(all);
   if (program)
-    result.insert(result.end(), {"-L" + libraries, "-ltandem", "-Xlinker", "-rpath", "-Xlinker",
-                                 libraries, "-Wl,-rpath,$ORIGIN/tandem/lib"});
+    link_runtime(result, libraries, std::ranges::any_of(all, is_temporary_run_path));
   words loading{"--start-no-unused-arguments",
                 "-fplugin=" + plugin,
                 "-fpass-plugin=" + plugin,

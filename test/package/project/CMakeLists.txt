@@ -17,6 +17,7 @@ add_library(scale_twice SHARED scale_twice.cpp)
 target_link_libraries(scale_twice scale)
 add_executable(program main.cpp)
 target_link_libraries(program PRIVATE scale scale_twice)
+install(TARGETS program scale_twice)
 
 if(COMMAND add_sycl_to_target)
   add_sycl_to_target(TARGET scale SOURCES scale.cpp)
