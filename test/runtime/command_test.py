@@ -47,6 +47,8 @@ class CommandLine(Case):
             result = run(TANDEM, command, "--help")
             self.assertIn(f"Usage: tandem {command}", result.stdout)
             self.assertEqual(result.returncode, 0)
+            self.assertEqual(run(TANDEM, "help", command).stdout, result.stdout)
+        self.assertIn("[OPTIONS] -- COMMAND...", run(TANDEM, "help", "profile").stdout)
 
     def test_a_wrong_one_has_status_2_and_shows_the_way(self) -> None:
         self.assert_fails(run(TANDEM, "device"), "The commands are devices, doctor,", 2)

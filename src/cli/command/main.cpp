@@ -79,10 +79,18 @@ void add_inspect(CLI::App &app, cli::inspection &wanted) {
   inspect->callback([&] { cli::inspect(wanted); });
 }
 
+// The parser never sees the command, and so would leave it out of the help.
+struct runner_help : CLI::Formatter {
+  std::string make_usage(const CLI::App *, std::string name) const override {
+    return text("Usage: ", name, " [OPTIONS] -- COMMAND...\n");
+  }
+};
+
 CLI::App *add_runner(CLI::App &app, request &wanted, const char *name, const char *help,
                      const std::string &example) {
   CLI::App *runner = app.add_subcommand(name, help);
-  runner->footer("The command follows the options:\n  " + example);
+  runner->formatter(std::make_shared<runner_help>());
+  runner->footer("Example:\n  " + example);
   return runner->parse_complete_callback([&wanted, example] {
     if (wanted.command.empty())
       throw CLI::ValidationError("no command was given; write one as in: " + example);
@@ -153,6 +161,9 @@ int main(int count, char **values) try {
   app.footer(footer());
 
   std::vector<std::string> words(values + 1, values + count);
+  if (!words.empty() && words[0] == "help")
+    words = words.size() == 1 ? std::vector<std::string>{"--help"}
+                              : std::vector<std::string>{words[1], "--help"};
   wanted.command = take_command(words);
   try {
     app.parse(std::vector(words.rbegin(), words.rend()));
