@@ -127,7 +127,7 @@ template <class Work> double seconds_of(sycl::queue &queue, int runs, Work work)
       times.push_back(
           std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count());
   }
-  std::ranges::sort(times);
+  std::sort(times.begin(), times.end());
   return times[times.size() / 2];
 }
 
@@ -149,7 +149,7 @@ int main(int argc, char **argv) {
   std::mt19937 random(1);
   std::uniform_real_distribution<float> uniform(-1, 1);
   std::vector<sycl::half> operands(2 * count);
-  std::ranges::generate(operands, [&] { return uniform(random); });
+  std::generate(operands.begin(), operands.end(), [&] { return uniform(random); });
   auto *const a = sycl::malloc_device<sycl::half>(2 * count, queue);
   auto *const product = sycl::malloc_device<float>(count, queue);
   queue.copy(operands.data(), a, 2 * count).wait();

@@ -3,7 +3,6 @@
 
 #include <cmath>
 #include <iostream>
-#include <numbers>
 
 int main() {
   constexpr size_t steps = 10'000;
@@ -22,5 +21,5 @@ int main() {
 
   const float pi = sycl::host_accessor(area)[0];
   std::cout << "pi is about " << pi << '\n';
-  return std::abs(pi - std::numbers::pi_v<float>) < 1e-3f ? 0 : 1;
+  return std::abs(pi - std::acos(-1.0f)) < 1e-3f ? 0 : 1;
 }
