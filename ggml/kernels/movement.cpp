@@ -68,12 +68,14 @@ void scatter_blocks(const launcher &on, const scatter_rows &work) {
   });
 }
 
+template <class Formats> struct scatter_blocks_of;
+
 // For blocks that are too long for registers.
 template <class Formats> void scatter_long_blocks(const launcher &on, const scatter_rows &work) {
   const int64_t length = block_of(work.output.type).elements;
   index4 blocks = work.input.extent;
   blocks[0] /= length;
-  for_each_point<Formats>(on, blocks, [=](const index4 &at) {
+  for_each_point<scatter_blocks_of<Formats>>(on, blocks, [=](const index4 &at) {
     const auto value = [&](int i) {
       return load(work.input, {at[0] * length + i, at[1], at[2], at[3]});
     };
