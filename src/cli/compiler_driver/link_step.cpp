@@ -5,8 +5,6 @@
 
 #include <tandem/abi/image.h>
 
-#include <cerrno>
-#include <fstream>
 #include <set>
 
 namespace tandem::cli {
@@ -51,8 +49,7 @@ int link_program(const clang_command &command,
   compile.insert(compile.end(), {"-O2", "-fPIC", "-c", "-x", "c++", empty_file, "-o", object});
   for (const std::string &bitcode : files) {
     const std::string file = folder.file(std::to_string(compile.size()) + ".bc");
-    if (!(std::ofstream(file, std::ios::binary) << bitcode << std::flush))
-      throw std::system_error(errno, std::generic_category(), "cannot write " + file);
+    write_file(file, bitcode);
     compile.insert(compile.end(), {"-Xclang", "-mlink-bitcode-file", "-Xclang", file});
   }
   if (const int status = run_clang(compile); status != 0)
