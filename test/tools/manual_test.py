@@ -34,7 +34,7 @@ class Manual(unittest.TestCase):
         self.assertEqual(set(PAGES) - {file for file, _ in links(readme)}, {readme})
 
     def test_troubleshooting_quotes_real_messages(self) -> None:
-        files = [*ROOT.glob("src/**/*.cpp"), *ROOT.glob("ggml/host/*.cpp")]
+        files = [*ROOT.glob("src/**/*.?pp"), *ROOT.glob("ggml/host/*.cpp")]
         code = re.sub(r'"\s+"', "", "".join(file.read_text() for file in files))
         page = (ROOT / "docs/troubleshooting.md").read_text()
         quotes = re.findall(r"^\| `([^`]+)` \|", page, re.MULTILINE)
