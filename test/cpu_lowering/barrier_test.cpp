@@ -63,6 +63,26 @@ TEST(barrier, works_in_nested_loops_whose_lengths_differ_between_groups) {
             expected(10, [](int group, int id) { return (id + group * (group + 1) / 2) % 10; }));
 }
 
+TEST(barrier, stays_one_between_two_branches_on_the_same_condition) {
+  const auto kernel = [](sycl::nd_item<1> item, int *local) {
+    const int id = id_of(item);
+    local[id] = 1;
+    item.barrier();
+    for (int distance = 1; distance < size_of(item); distance *= 2) {
+      int sum = 0;
+      if (id >= distance)
+        sum = local[id - distance] + local[id];
+      item.barrier();
+      if (id >= distance)
+        local[id] = sum;
+      item.barrier();
+    }
+    return local[id];
+  };
+  for (const int size : {40, 256})
+    EXPECT_EQ(run(size, kernel), expected(size, [](int, int id) { return id + 1; }));
+}
+
 TEST(barrier, works_in_both_arms_of_a_branch) {
   const auto kernel = [](sycl::nd_item<1> item, int *local) {
     if (item.get_group(0) == 1)

@@ -1,6 +1,7 @@
 #include "compiler/outline/run_passes.hpp"
 
 #include <llvm/Analysis/TargetLibraryInfo.h>
+#include <llvm/IR/InstIterator.h>
 #include <llvm/IR/Module.h>
 #include <llvm/Passes/PassBuilder.h>
 
@@ -15,6 +16,15 @@ PipelineTuningOptions tuning() {
   options.LoopInterleaving = false;
   options.SLPVectorization = true;
   return options;
+}
+
+// InstCombine takes the mark off a call unless its callee has it too. Other passes would then copy
+// a barrier into both arms of a branch that work-items take differently.
+void keep_calls_convergent(Function &function) {
+  for (Instruction &instruction : instructions(function))
+    if (auto *call = dyn_cast<CallInst>(&instruction); call && call->isConvergent())
+      if (Function *callee = call->getCalledFunction())
+        callee->setConvergent();
 }
 
 struct pass_environment {
@@ -65,6 +75,7 @@ function_pipeline::~function_pipeline() = default;
 
 void function_pipeline::run(Function &function) {
   FunctionAnalysisManager &analyses = m_state->environment.functions;
+  keep_calls_convergent(function);
   m_state->passes.run(function, analyses);
   // The caller changes functions between runs without telling the manager.
   analyses.clear();
@@ -74,6 +85,8 @@ void run_passes(Module &module, StringRef pipeline, TargetMachine *machine) {
   pass_environment environment(module, machine);
   ModulePassManager passes;
   environment.parse(passes, pipeline);
+  for (Function &function : module)
+    keep_calls_convergent(function);
   passes.run(module, environment.modules);
 }
 
