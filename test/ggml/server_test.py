@@ -57,10 +57,14 @@ class Server:
                 return
         raise RuntimeError(f"llama-server did not start:\n{self.log.read_text()[-3000:]}")
 
+    def complete(self, prompt: list[int], **options: object) -> Any:
+        """The bias keeps two runs on one path, and away from bytes that are not text."""
+        request = {"prompt": prompt, "logit_bias": [[FIRST_WORD, 100]]}
+        return self.ask("/completion", request | options)
+
     def predict(self, prompt: list[int], **options: object) -> np.ndarray:
-        """Every token's log-probability at four steps. The bias keeps two runs on one path."""
-        request = {"n_predict": 4, "n_probs": VOCABULARY, "logit_bias": [[FIRST_WORD, 100]]}
-        answer = self.ask("/completion", request | options | {"prompt": prompt})
+        """Every token's log-probability at four steps."""
+        answer = self.complete(prompt, n_predict=4, n_probs=VOCABULARY, **options)
         steps = [
             sorted((each["id"], each["logprob"]) for each in step["top_logprobs"])
             for step in answer["completion_probabilities"]
@@ -99,8 +103,7 @@ def prompt_of(length: int) -> list[int]:
 
 def send_varied_request(server: Server, seed: int) -> None:
     pick = random.Random(seed).randint
-    request = {"prompt": prompt_of(pick(1, 120)), "n_predict": pick(1, 12), "cache_prompt": False}
-    server.ask("/completion", request | {"logit_bias": [[FIRST_WORD, 100]]})
+    server.complete(prompt_of(pick(1, 120)), n_predict=pick(1, 12), cache_prompt=False)
 
 
 def write_adapter(path: Path) -> None:
@@ -177,8 +180,7 @@ class OneDevice(Case):
             ours.ask(f"/slots/{slot}?action=restore", {"filename": "slot"})
         found = ours.predict(prompt, id_slot=2)
         self.assertLess(error_of(found, reference.predict(prompt)), ERROR_LIMIT)
-        answer = ours.ask("/completion", {"prompt": prompt, "n_predict": 1, "id_slot": 1})
-        self.assertEqual(answer["timings"]["prompt_n"], 3)
+        self.assertEqual(ours.complete(prompt, n_predict=1, id_slot=1)["timings"]["prompt_n"], 3)
 
     def test_memory_stops_growing(self) -> None:
         sizes = []
