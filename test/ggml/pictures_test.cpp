@@ -299,6 +299,8 @@ TEST(pictures, queries_or_keys_beyond_the_range_of_halves) {
 
 TEST(pictures, a_buffer_larger_than_the_device_is_granted) {
   const ggml_backend_ptr backend(ggml_backend_init_by_name("Tandem0", nullptr));
+  if (ggml_backend_get_max_size(backend.get()) != SIZE_MAX)
+    GTEST_SKIP() << "this device limits one allocation, and so refuses a tensor beyond that";
   const ggml_context_ptr context(
       ggml_init({.mem_size = 1 << 20, .mem_buffer = {}, .no_alloc = true}));
   ggml_tensor *unused = ggml_new_tensor_3d(context.get(), f32, 1 << 19, 1 << 19, 2);
