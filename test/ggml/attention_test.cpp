@@ -88,6 +88,18 @@ TEST(attention_options, sinks_take_their_share_of_each_head) {
                                .sinks = true});
 }
 
+TEST(attention_options, a_long_prompt_reads_the_quantised_caches_of_several_sequences) {
+  for (const ggml_type format : {GGML_TYPE_Q8_0, GGML_TYPE_Q4_0})
+    for (const int64_t head_size : {64, 96})
+      expect_flash_as_reference({.head_size = head_size,
+                                 .queries = 170,
+                                 .cache_length = 192,
+                                 .cache_heads = 2,
+                                 .head_ratio = 4,
+                                 .sequences = 2,
+                                 .cache_format = format});
+}
+
 TEST(attention_options, hadamard_products_of_any_size_are_right) {
   for (const int64_t size : {16, 32, 64, 128, 256, 512})
     expect_as_reference(tolerance::rounding, [&](scenario &s) {

@@ -2,6 +2,7 @@
 
 #include "kernels/tuned/few_queries_kernel.hpp"
 #include "kernels/tuned/many_queries_kernel.hpp"
+#include "kernels/tuned/unpack_cache_kernel.hpp"
 
 #include <algorithm>
 #include <bit>
@@ -12,6 +13,8 @@ namespace {
 constexpr std::int64_t max_count = 1 << 30;
 // Exchanging a split's results takes about as long as reading this many keys.
 constexpr std::int64_t least_split_keys = 256;
+// A cache is quantised to save memory, so a longer one is only ever unpacked as it is read.
+constexpr std::int64_t most_unpacked_bytes = std::int64_t{128} << 20;
 
 template <class Element> bool is_aligned(const head_rows<Element> &rows) {
   const auto strides =
@@ -44,6 +47,33 @@ bool has_many_queries(const attention &work, const device_facts &device) {
                                                    work.mask_sequence_stride}) &&
          many_queries_shape::local_bytes(head_size) <
              static_cast<std::uint32_t>(device.local_memory_bytes);
+}
+
+/// The size of the keys, or of the values, as halves.
+std::int64_t bytes_as_halves(const attention &work) {
+  return heads_of(work) * work.key_count * work.head_size * 2;
+}
+
+bool is_quantised(const cache_rows &cache) { return cache.type != element_type::f16; }
+
+/// Whether so many groups read each key that it is better unpacked beforehand.
+bool unpacks_first(const attention &work, const device_facts &device) {
+  return (is_quantised(work.keys) || is_quantised(work.values)) && has_many_queries(work, device) &&
+         rows_of(work) > many_queries_shape::rows && bytes_as_halves(work) <= most_unpacked_bytes;
+}
+
+cache_rows as_halves(stream &stream, const attention &work, const cache_rows &cache,
+                     std::uint8_t *scratch) {
+  if (!is_quantised(cache))
+    return cache;
+  const auto items = static_cast<std::uint32_t>(bytes_as_halves(work) / sizeof(eight_halves));
+  launch(stream.queue(), divide_up(items, unpack_cache_kernel::sub_groups * lanes), 0,
+         unpack_cache_kernel{cache, static_cast<std::uint32_t>(work.head_size / 8),
+                             static_cast<std::uint32_t>(work.key_heads),
+                             static_cast<std::uint32_t>(work.key_count), items,
+                             reinterpret_cast<eight_halves *>(scratch)});
+  const std::int64_t row_bytes = std::int64_t{work.head_size} * 2;
+  return {{scratch, work.key_heads * row_bytes, row_bytes, bytes_as_halves(work) / work.sequences}};
 }
 
 few_queries_shape few_queries_shape_of(const attention &work, const device_facts &device) {
@@ -80,11 +110,16 @@ void enqueue_typed(stream &stream, const attention &work, void *scratch) {
 }
 
 template <std::uint32_t HeadSize>
-void enqueue_sized(stream &stream, const attention &work, void *scratch) {
-  if (work.keys.type == element_type::f16 && work.values.type == element_type::f16)
-    enqueue_typed<HeadSize, false>(stream, work, scratch);
-  else
+void enqueue_sized(stream &stream, attention work, void *scratch) {
+  if (unpacks_first(work, stream.facts())) {
+    auto *const halves = static_cast<std::uint8_t *>(scratch);
+    work.keys = as_halves(stream, work, work.keys, halves);
+    work.values = as_halves(stream, work, work.values, halves + bytes_as_halves(work));
+  }
+  if (is_quantised(work.keys) || is_quantised(work.values))
     enqueue_typed<HeadSize, true>(stream, work, scratch);
+  else
+    enqueue_typed<HeadSize, false>(stream, work, scratch);
 }
 
 } // namespace
@@ -102,6 +137,8 @@ bool serves(const attention &work, const device_facts &device) {
 }
 
 std::int64_t scratch_bytes(const attention &work, const device_facts &device) {
+  if (unpacks_first(work, device))
+    return 2 * bytes_as_halves(work);
   const few_queries_shape shape = few_queries_shape_of(work, device);
   if (has_many_queries(work, device) || shape.splits == 1)
     return 0;

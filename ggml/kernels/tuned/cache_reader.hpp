@@ -34,6 +34,13 @@ template <class Format> eight_halves unpack_eight(const std::uint8_t *row, std::
   return halves;
 }
 
+/// What 32 elements take. Without `AnyType` the cache holds halves.
+template <bool AnyType> std::uint32_t bytes_of_32(element_type type) {
+  if (!AnyType || type == element_type::f16)
+    return 64;
+  return type == element_type::q8_0 ? q8_0::block_bytes : q4_0::block_bytes;
+}
+
 /// Calls `visit(read)`, where `read(row, at)` gives eight elements from a multiple of 8 on. Without
 /// `AnyType` the cache holds halves. Reads that share this one branch can overlap.
 template <bool AnyType, class Visit> void with_reader(element_type type, Visit visit) {

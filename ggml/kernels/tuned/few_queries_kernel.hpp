@@ -120,7 +120,8 @@ private:
     };
     const float *const query_row = rows.query(first_row + lane / 4);
     ext::release_successor();
-    prefetch(rows, key + lane / 2, end, lane % 2 == 0);
+    prefetch(rows, key, end, lane);
+    prefetch(rows, key + key_step, end, lane);
 
     ext::wait_for_predecessor();
     // The first keys are read without waiting for their mask, and with no branch before their use.
@@ -133,6 +134,7 @@ private:
 #pragma nounroll
     for (;;) {
       mask_tile next_mask = load_mask(key += key_step);
+      prefetch(rows, key + key_step, end, lane);
       take_keys(item, cache, queries, mask, state);
 #pragma nounroll
       while (key < end && is_hidden(item, next_mask))
@@ -145,17 +147,18 @@ private:
     store(item, state, partial);
   }
 
-  void prefetch(const attention_rows &rows, std::uint32_t key, std::uint32_t end,
-                bool of_keys) const {
+  /// A lane takes one key's row, or that of its value.
+  void prefetch(const attention_rows &rows, std::uint32_t first, std::uint32_t end,
+                std::uint32_t lane) const {
+    const std::uint32_t key = first + lane / 2;
+    const bool of_keys = lane % 2 == 0;
+    const std::uint8_t *row = of_keys ? rows.keys() + key * work.keys.position_stride
+                                      : rows.values() + key * work.values.position_stride;
+    const std::uint32_t step = bytes_of_32<AnyCache>(of_keys ? work.keys.type : work.values.type);
 #pragma unroll
-    for (std::uint32_t round = 0; round < 2; ++round, key += key_step) {
-      const std::uint8_t *row = of_keys ? rows.keys() + key * work.keys.position_stride
-                                        : rows.values() + key * work.values.position_stride;
-#pragma unroll
-      for (std::uint32_t at = 0; at < HeadSize; at += 32)
-        if (key < end && at < static_cast<std::uint32_t>(work.head_size))
-          ext::prefetch_line(row + (AnyCache ? at / 2 : 2 * at));
-    }
+    for (std::uint32_t part = 0; part < HeadSize / 32; ++part)
+      if (key < end && 32 * part < static_cast<std::uint32_t>(work.head_size))
+        ext::prefetch_line(row + part * step);
   }
 
   void load_queries(const float *row, std::uint32_t lane, words (&queries)[HeadSize / 32]) const {
