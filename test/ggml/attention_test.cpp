@@ -88,6 +88,17 @@ TEST(attention_options, sinks_take_their_share_of_each_head) {
                                .sinks = true});
 }
 
+TEST(attention_options, quantised_rows_may_start_at_any_even_address) {
+  constexpr ggml_type q8 = GGML_TYPE_Q8_0, q4 = GGML_TYPE_Q4_0;
+  for (const auto &[keys, values] : {std::pair{q8, q8}, {q4, q4}, {q8, q4}, {q8, f16}, {f16, q4}})
+    for (const int64_t size : {32, 96, 128, 224, 256})
+      expect_as_reference(tolerance::product, [&](scenario &s) {
+        s.run({ggml_flash_attn_ext(s, s.input(f32, {size, 2, 6}, {-2, 2}),
+                                   s.input(keys, {size, 304, 3}), s.input(values, {size, 304, 3}),
+                                   nullptr, 0.125f, 0, 0)});
+      });
+}
+
 TEST(attention_options, a_long_prompt_reads_the_quantised_caches_of_several_sequences) {
   for (const ggml_type format : {GGML_TYPE_Q8_0, GGML_TYPE_Q4_0})
     for (const int64_t head_size : {64, 96})

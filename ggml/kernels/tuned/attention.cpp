@@ -56,9 +56,13 @@ std::int64_t bytes_as_halves(const attention &work) {
 
 bool is_quantised(const cache_rows &cache) { return cache.type != element_type::f16; }
 
+bool has_quantised_cache(const attention &work) {
+  return is_quantised(work.keys) || is_quantised(work.values);
+}
+
 /// Whether so many groups read each key that it is better unpacked beforehand.
 bool unpacks_first(const attention &work, const device_facts &device) {
-  return (is_quantised(work.keys) || is_quantised(work.values)) && has_many_queries(work, device) &&
+  return has_quantised_cache(work) && has_many_queries(work, device) &&
          rows_of(work) > many_queries_shape::rows && bytes_as_halves(work) <= most_unpacked_bytes;
 }
 
@@ -104,7 +108,7 @@ void enqueue_typed(stream &stream, const attention &work, void *scratch) {
   }
   const few_queries_shape shape = few_queries_shape_of(work, stream.facts());
   launch(stream.queue(), std::size_t{shape.row_blocks} * heads * shape.splits,
-         few_queries_shape::local_bytes(HeadSize),
+         few_queries_shape::local_bytes(HeadSize, AnyCache),
          few_queries_kernel<HeadSize, AnyCache>{work, shape, static_cast<float *>(scratch),
                                                 stream.counters()});
 }
@@ -116,7 +120,7 @@ void enqueue_sized(stream &stream, attention work, void *scratch) {
     work.keys = as_halves(stream, work, work.keys, halves);
     work.values = as_halves(stream, work, work.values, halves + bytes_as_halves(work));
   }
-  if (is_quantised(work.keys) || is_quantised(work.values))
+  if (has_quantised_cache(work))
     enqueue_typed<HeadSize, true>(stream, work, scratch);
   else
     enqueue_typed<HeadSize, false>(stream, work, scratch);
@@ -132,7 +136,7 @@ bool serves(const attention &work, const device_facts &device) {
   return rows > 0 && rows <= max_count && work.key_count > 0 && work.key_count <= max_count &&
          work.key_count % few_queries_shape::keys == 0 && is_aligned(work.queries) &&
          is_readable(work.keys) && is_readable(work.values) && is_aligned(work.output) &&
-         few_queries_shape::local_bytes(padded_head_size(work)) <=
+         few_queries_shape::local_bytes(padded_head_size(work), has_quantised_cache(work)) <=
              static_cast<std::uint32_t>(device.local_memory_bytes);
 }
 

@@ -1,10 +1,11 @@
 // Attention for eight rows, with the keys dealt out to sub-groups and groups.
 //
-// Keys and values go straight from memory to the tensor cores as left operands, and the rows are
+// Keys and values are the tensor cores' left operands, and the rows are
 // the columns, so little of a tile is wasted when decoding.
 #pragma once
 
 #include "kernels/tuned/attention_rows.hpp"
+#include "kernels/tuned/cache_stage.hpp"
 #include "kernels/tuned/finisher.hpp"
 #include "kernels/tuned/group_tools.hpp"
 
@@ -15,7 +16,7 @@ namespace tandem::ggml::tuned {
 struct few_queries_shape {
   static constexpr std::uint32_t sub_groups = 8;
   static constexpr std::uint32_t rows = 8;
-  static constexpr std::uint32_t keys = 16; ///< that a sub-group takes at a time
+  static constexpr std::uint32_t keys = cache_stage::rows; ///< that a sub-group takes at a time
 
   std::uint32_t row_blocks;
   std::uint32_t splits;
@@ -23,8 +24,13 @@ struct few_queries_shape {
 
   /// A row's result over some keys: unnormalised sums, then the highest score and the total weight.
   static constexpr std::uint32_t partial_floats(std::uint32_t head_size) { return head_size + 4; }
-  static constexpr std::uint32_t local_bytes(std::uint32_t head_size) {
-    return 4 * sub_groups * rows * partial_floats(head_size) + 16;
+  /// A sub-group's share of local memory holds quantised keys and values, and at last its results.
+  static constexpr std::uint32_t own_bytes(std::uint32_t head_size, bool any_cache) {
+    return std::max(4 * rows * partial_floats(head_size),
+                    any_cache ? 2 * cache_stage::bytes(head_size) : 0);
+  }
+  static constexpr std::uint32_t local_bytes(std::uint32_t head_size, bool any_cache) {
+    return sub_groups * own_bytes(head_size, any_cache) + 16;
   }
 };
 
@@ -46,7 +52,7 @@ template <std::uint32_t HeadSize, bool AnyCache> struct few_queries_kernel {
     const std::uint32_t first_row = block % shape.row_blocks * block_rows;
     auto *const own_partials = reinterpret_cast<float *>(local);
     attend(item, rows, first_row, split,
-           own_partials + item.get_sub_group().get_group_linear_id() * block_floats);
+           own_partials + item.get_sub_group().get_group_linear_id() * own_floats);
     sycl::group_barrier(item.get_group());
 
     const std::uint32_t row_count = std::min(+block_rows, rows.count() - first_row);
@@ -58,20 +64,21 @@ template <std::uint32_t HeadSize, bool AnyCache> struct few_queries_kernel {
       *reinterpret_cast<quad *>(rows.output(first_row + row) + at) = sums;
     };
     if (shape.splits == 1) {
-      merge(item, own_partials, sub_groups, row_count, write_output);
+      merge<own_floats>(item, own_partials, sub_groups, row_count, write_output);
       return;
     }
     float *const shared = partials + std::uint64_t{block} * shape.splits * block_floats;
-    merge(item, own_partials, sub_groups, row_count,
-          [&](std::uint32_t row, std::uint32_t at, const quad &sums, float highest, float weight) {
-            float *const partial = shared + split * block_floats + row * row_floats;
-            *reinterpret_cast<quad *>(partial + at) = sums;
-            if (at == 0)
-              *reinterpret_cast<two_floats *>(partial + HeadSize) = {{highest, weight}};
-          });
+    merge<own_floats>(
+        item, own_partials, sub_groups, row_count,
+        [&](std::uint32_t row, std::uint32_t at, const quad &sums, float highest, float weight) {
+          float *const partial = shared + split * block_floats + row * row_floats;
+          *reinterpret_cast<quad *>(partial + at) = sums;
+          if (at == 0)
+            *reinterpret_cast<two_floats *>(partial + HeadSize) = {{highest, weight}};
+        });
     if (arrives_last(item, arrivals[block], shape.splits,
-                     *reinterpret_cast<std::uint32_t *>(own_partials + sub_groups * block_floats)))
-      merge(item, shared, shape.splits, row_count, write_output);
+                     *reinterpret_cast<std::uint32_t *>(own_partials + sub_groups * own_floats)))
+      merge<block_floats>(item, shared, shape.splits, row_count, write_output);
   }
 
 private:
@@ -80,6 +87,7 @@ private:
   static constexpr std::uint32_t block_rows = few_queries_shape::rows;
   static constexpr std::uint32_t row_floats = few_queries_shape::partial_floats(HeadSize);
   static constexpr std::uint32_t block_floats = block_rows * row_floats;
+  static constexpr std::uint32_t own_floats = few_queries_shape::own_bytes(HeadSize, AnyCache) / 4;
   static constexpr std::uint32_t key_step = sub_groups * few_queries_shape::keys;
 
   /// For a lane's two rows. Sum tile `4 * c + w` has dimensions `64 * c + 8 * (lane / 4) + 2 * w`
@@ -93,6 +101,7 @@ private:
   struct cache_tile {
     words keys[2][HeadSize / 32];
     words values[4][HeadSize / 64];
+    cache_stage value_stage;
   };
 
   struct mask_tile {
@@ -119,6 +128,7 @@ private:
       return mask;
     };
     const float *const query_row = rows.query(first_row + lane / 4);
+    auto *const stage = reinterpret_cast<std::uint8_t *>(partial);
     ext::release_successor();
     prefetch(rows, key, end, lane);
     prefetch(rows, key + key_step, end, lane);
@@ -126,7 +136,7 @@ private:
     ext::wait_for_predecessor();
     // The first keys are read without waiting for their mask, and with no branch before their use.
     mask_tile mask = load_mask(key);
-    cache_tile cache = load_cache(rows, std::min(key, end - few_queries_shape::keys), lane);
+    cache_tile cache = load_cache(item, rows, std::min(key, end - few_queries_shape::keys), stage);
     words queries[HeadSize / 32];
     load_queries(query_row, lane, queries);
 
@@ -135,14 +145,14 @@ private:
     for (;;) {
       mask_tile next_mask = load_mask(key += key_step);
       prefetch(rows, key + key_step, end, lane);
-      take_keys(item, cache, queries, mask, state);
+      take_keys(item, rows, cache, queries, mask, state);
 #pragma nounroll
       while (key < end && is_hidden(item, next_mask))
         next_mask = load_mask(key += key_step);
       mask = next_mask;
       if (key >= end)
         break;
-      cache = load_cache(rows, key, lane);
+      cache = load_cache(item, rows, key, stage);
     }
     store(item, state, partial);
   }
@@ -179,28 +189,59 @@ private:
         std::ranges::all_of(mask.element, [](std::uint16_t m) { return m == masked_half; }));
   }
 
-  [[nodiscard]] cache_tile load_cache(const attention_rows &rows, std::uint32_t first,
-                                      std::uint32_t lane) const {
+  [[nodiscard]] cache_tile load_cache(sycl::nd_item<1> item, const attention_rows &rows,
+                                      std::uint32_t first, std::uint8_t *local) const {
+    const std::uint32_t lane = lane_of(item);
+    const cache_stage keys{rows.keys() + first * work.keys.position_stride,
+                           work.keys.position_stride, local};
     cache_tile cache;
-    with_reader<AnyCache>(work.keys.type, [&](auto read) {
+    cache.value_stage = {rows.values() + first * work.values.position_stride,
+                         work.values.position_stride, local + cache_stage::bytes(HeadSize)};
+    if constexpr (AnyCache) {
+      const auto start = [&](const cache_stage &stage, element_type type) {
+        if (type != element_type::f16)
+          stage.start<HeadSize>(work.head_size / 32 * bytes_of_32<true>(type), lane);
+      };
+      start(keys, work.keys.type);
+      start(cache.value_stage, work.values.type);
+      ext::commit_copies();
+      ext::wait_for_copies<0>();
+      sycl::group_barrier(item.get_sub_group());
+    }
+    read_rows(keys, work.keys.type, [&](auto read) {
 #pragma unroll
       for (std::uint32_t i = 0; i < HeadSize / 16; ++i)
         cache.keys[i % 2][i / 2] =
-            read(rows.keys() + (first + i % 2 * 8 + lane / 4) * work.keys.position_stride,
-                 rows.within_head(i / 2 * 32 + lane % 4 * 8));
+            read(i % 2 * 8 + lane / 4, rows.within_head(i / 2 * 32 + lane % 4 * 8));
     });
-    with_reader<AnyCache>(work.values.type, [&](auto read) {
-#pragma unroll
-      for (std::uint32_t i = 0; i < HeadSize / 16; ++i)
-        cache.values[i % 4][i / 4] =
-            read(rows.values() +
-                     (first + i % 4 / 2 * 8 + lane % 4 * 2 + i % 2) * work.values.position_stride,
-                 rows.within_head(i / 4 * 64 + lane / 4 * 8));
-    });
+    if constexpr (!AnyCache)
+      load_values(rows, lane, cache);
     return cache;
   }
 
-  void take_keys(sycl::nd_item<1> item, const cache_tile &cache,
+  void load_values(const attention_rows &rows, std::uint32_t lane, cache_tile &cache) const {
+    read_rows(cache.value_stage, work.values.type, [&](auto read) {
+#pragma unroll
+      for (std::uint32_t i = 0; i < HeadSize / 16; ++i)
+        cache.values[i % 4][i / 4] =
+            read(i % 4 / 2 * 8 + lane % 4 * 2 + i % 2, rows.within_head(i / 4 * 64 + lane / 4 * 8));
+    });
+  }
+
+  /// As `with_reader`, with rows by their number. Halves are read where they are.
+  template <class Visit>
+  static void read_rows(const cache_stage &stage, element_type type, Visit visit) {
+    with_reader<AnyCache>(type, [&](auto read) {
+      visit([&](std::uint32_t row, std::uint32_t at) {
+        return read(AnyCache && (type == element_type::q8_0 || type == element_type::q4_0)
+                        ? stage.copy_of<HeadSize>(row)
+                        : stage.first_row + row * stage.stride,
+                    at);
+      });
+    });
+  }
+
+  void take_keys(sycl::nd_item<1> item, const attention_rows &rows, cache_tile &cache,
                  const words (&queries)[HeadSize / 32], const mask_tile &mask,
                  running_softmax &state) const {
     const auto &keys = cache.keys;
@@ -215,6 +256,10 @@ private:
                         {{{query[0]}, {query[1]}}});
     }
     const ext::right_tile weights = weigh(item, scores, mask, state);
+    if constexpr (AnyCache) { // only now, as they are near and the keys' registers are free
+      load_values(rows, lane_of(item), cache);
+      sycl::group_barrier(item.get_sub_group());
+    }
 #pragma unroll
     for (std::uint32_t i = 0; i < HeadSize / 16; ++i) {
       ext::left_tile transposed;
@@ -275,7 +320,7 @@ private:
   }
 
   /// Joins `count` blocks of partial results in a fixed order, four dimensions a work-item.
-  template <class Sink>
+  template <std::uint32_t BlockStride, class Sink>
   void merge(sycl::nd_item<1> item, const float *blocks, std::uint32_t count,
              std::uint32_t row_count, Sink sink) const {
 #pragma nounroll
@@ -290,7 +335,7 @@ private:
       float weight = 0;
 #pragma unroll 8
       for (std::uint32_t part = 0; part < count; ++part) {
-        const float *const partial = blocks + part * block_floats + row * row_floats;
+        const float *const partial = blocks + part * BlockStride + row * row_floats;
         const two_floats totals = *reinterpret_cast<const two_floats *>(partial + HeadSize);
         const quad terms = *reinterpret_cast<const quad *>(partial + at);
         const float raised = larger(highest, totals.at[0]);
