@@ -5,7 +5,6 @@
 #include "plan/picture/picture_plan.hpp"
 
 #include <cstring>
-#include <utility>
 
 namespace tandem::ggml {
 namespace {
@@ -79,22 +78,28 @@ constexpr abi::buffer_bulk host_bulk{
                 uint8_t value) { std::memset(memory_of(buffer), value, state_of(buffer).bytes); },
 };
 
-// The host asks for the size of each tensor just before it allocates their buffer. A graph that
-// works on pictures will hardly touch that. A wrong guess only moves the moment at which memory is
-// taken.
-thread_local bool has_sized_picture_op = false;
+// The host asks for the size of each tensor just before it allocates their buffer, or several if
+// the device limits one. A graph that works on pictures will hardly touch those. A wrong guess only
+// moves the moment at which memory is taken.
+struct sized_tensors {
+  bool have_picture_op = false;
+  bool have_a_buffer = false;
+};
+thread_local sized_tensors sized;
 
 size_t size_of(abi::buffer_type *, const abi::tensor *tensor) {
-  has_sized_picture_op =
-      has_sized_picture_op || picture::is_picture_op(host().op_name(tensor), {tensor->parameters});
+  if (sized.have_a_buffer)
+    forget_sized_tensors();
+  sized.have_picture_op =
+      sized.have_picture_op || picture::is_picture_op(host().op_name(tensor), {tensor->parameters});
   return host().tensor_bytes(tensor);
 }
 
 abi::buffer *allocate_on_device(abi::buffer_type *type, size_t bytes) {
   return logging_errors([&] {
     engine &work = device_of(type->owner).work;
-    uint8_t *memory =
-        std::exchange(has_sized_picture_op, false) ? work.reserve(bytes) : work.allocate(bytes);
+    sized.have_a_buffer = true;
+    uint8_t *memory = sized.have_picture_op ? work.reserve(bytes) : work.allocate(bytes);
     return make_buffer(type, device_access, device_bulk, memory, bytes);
   });
 }
@@ -121,7 +126,7 @@ device *holder_of(const abi::tensor &tensor) {
   return type && type->allocate == allocate_on_device ? &device_of(type->owner) : nullptr;
 }
 
-void forget_sized_tensors() { has_sized_picture_op = false; }
+void forget_sized_tensors() { sized = {}; }
 
 abi::buffer_type make_device_buffer_type(abi::device *owner) {
   return {.name = [](abi::buffer_type *type) { return device_of(type->owner).name.c_str(); },

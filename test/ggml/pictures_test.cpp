@@ -299,24 +299,25 @@ TEST(pictures, queries_or_keys_beyond_the_range_of_halves) {
 
 TEST(pictures, a_buffer_larger_than_the_device_is_granted) {
   const ggml_backend_ptr backend(ggml_backend_init_by_name("Tandem0", nullptr));
-  if (ggml_backend_get_max_size(backend.get()) != SIZE_MAX)
-    GTEST_SKIP() << "this device limits one allocation, and so refuses a tensor beyond that";
   const ggml_context_ptr context(
       ggml_init({.mem_size = 1 << 20, .mem_buffer = {}, .no_alloc = true}));
   ggml_tensor *unused = ggml_new_tensor_3d(context.get(), f32, 1 << 19, 1 << 19, 2);
   ggml_tensor *picture = ggml_new_tensor_3d(context.get(), f32, 2, 1, 1);
   ggml_tensor *normed = ggml_group_norm(context.get(), picture, 1, 0);
-  const ggml_backend_buffer_ptr buffer(
-      ggml_backend_alloc_ctx_tensors(context.get(), backend.get()));
-  ASSERT_NE(buffer, nullptr);
+  ggml_cgraph *graph = ggml_new_graph(context.get());
+  ggml_set_input(picture);
+  ggml_build_forward_expand(graph, normed);
+  ggml_build_forward_expand(graph, unused);
+  // Where the device limits one allocation, this asks for a small buffer and then for a huge one.
+  const ggml_gallocr_ptr allocator(
+      ggml_gallocr_new(ggml_backend_get_default_buffer_type(backend.get())));
+  ASSERT_TRUE(ggml_gallocr_alloc_graph(allocator.get(), graph));
 
   std::array<float, 2> values{3, 7};
   const size_t far = ggml_nbytes(unused) / 2;
-  ggml_backend_buffer_clear(buffer.get(), 0);
+  ggml_backend_buffer_clear(unused->buffer, 0);
   ggml_backend_tensor_set(unused, values.data(), far, sizeof values);
   ggml_backend_tensor_set(picture, values.data(), 0, sizeof values);
-  ggml_cgraph *graph = ggml_new_graph(context.get());
-  ggml_build_forward_expand(graph, normed);
   ASSERT_EQ(ggml_backend_graph_compute(backend.get(), graph), GGML_STATUS_SUCCESS);
   ggml_backend_tensor_get(normed, values.data(), 0, sizeof values);
   EXPECT_NEAR(values[0], -1, 1e-5);
