@@ -1,6 +1,8 @@
 // Which types may be copied to a device as their bytes.
 #pragma once
 
+#include <sycl/khr/split_headers/version.hpp>
+
 #include <array>
 #include <optional>
 #include <string_view>
@@ -8,8 +10,6 @@
 #include <type_traits>
 #include <utility>
 #include <variant>
-
-#define SYCL_DEVICE_COPYABLE 1
 
 namespace sycl {
 

@@ -2,6 +2,7 @@
 
 #include <sycl/access.hpp>
 #include <sycl/detail/index_array.hpp>
+#include <tandem/abi/builtins.h>
 
 #include <array> // the lightest header that defines the iterator tags
 
@@ -26,6 +27,12 @@ constexpr bool space_holds(access::address_space outer, access::address_space in
                             inner != access::address_space::constant_space);
 }
 
+constexpr tandem_address_space checked_space(access::address_space space) noexcept {
+  if (space == access::address_space::local_space)
+    return TANDEM_SPACE_LOCAL;
+  return space == access::address_space::private_space ? TANDEM_SPACE_PRIVATE : TANDEM_SPACE_GLOBAL;
+}
+
 /// Whether From* becomes To* by adding const or forgetting the type.
 template <typename From, typename To>
 inline constexpr bool loosens_to =
@@ -35,7 +42,7 @@ inline constexpr bool loosens_to =
 } // namespace detail
 
 /// A pointer that names its address space. The compiler infers address spaces by itself, so
-/// decorated pointers are ordinary ones and the space is never checked.
+/// decorated pointers are ordinary ones.
 template <typename ElementType, access::address_space Space,
           access::decorated DecorateAddress = access::decorated::legacy>
 class multi_ptr {
@@ -156,15 +163,20 @@ template <typename T, int D>
 multi_ptr(local_accessor<T, D>)
     -> multi_ptr<T, access::address_space::local_space, access::decorated::no>;
 
+/// In a kernel, null for an address in another space.
 template <access::address_space Space, access::decorated DecorateAddress, typename ElementType>
 multi_ptr<ElementType, Space, DecorateAddress> address_space_cast(ElementType *address) noexcept {
+  constexpr tandem_address_space space = detail::checked_space(Space);
+  if constexpr (Space != access::address_space::generic_space)
+    if (__tandem_lies_outside(address, space))
+      return nullptr;
   return multi_ptr<ElementType, Space, DecorateAddress>(address);
 }
 
 template <typename ElementType, access::address_space Space,
           access::decorated DecorateAddress = access::decorated::legacy>
 multi_ptr<ElementType, Space, DecorateAddress> make_ptr(ElementType *address) noexcept {
-  return multi_ptr<ElementType, Space, DecorateAddress>(address);
+  return address_space_cast<Space, DecorateAddress>(address);
 }
 
 template <typename T> struct remove_decoration {

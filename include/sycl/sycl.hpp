@@ -1,20 +1,7 @@
 // All of SYCL 2020 that Tandem has; docs/sycl.md says what that is.
 #pragma once
 
-#ifndef __clang__
-#error "compile SYCL with tandem++; in CMake, give this file's target to add_sycl_to_target"
-#endif
-
-#ifndef SYCL_LANGUAGE_VERSION
-#define SYCL_LANGUAGE_VERSION 202012L
-#endif
-#define SYCL_IMPLEMENTATION_TANDEM 1
-#define SYCL_FEATURE_SET_FULL 1
-#define SYCL_KHR_DEFAULT_CONTEXT 1
-#define SYCL_KHR_QUEUE_EMPTY_QUERY 1
-#define SYCL_KHR_QUEUE_FLUSH 1
-#define SYCL_EXT_ONEAPI_ENQUEUE_BARRIER 1
-#define SYCL_EXT_ONEAPI_QUEUE_EMPTY 1
+#include <sycl/khr/split_headers/version.hpp>
 
 #include <sycl/detail/kernel_library.hpp>
 

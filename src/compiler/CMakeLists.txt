@@ -18,6 +18,7 @@ add_library(tandem_compiler MODULE
   frontend/annotate_kernel.cpp
   frontend/kernel_attributes.cpp
   link/external_code.cpp
+  outline/address_spaces.cpp
   outline/check_kernel.cpp
   outline/default_rounding.cpp
   outline/find_kernels.cpp

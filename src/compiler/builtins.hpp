@@ -41,6 +41,7 @@ enum class builtin : uint8_t {
   group_scratch,
   group_variable,
   launch_scratch,
+  lies_outside,
   device_global,
   specialization_constant,
   atomic,

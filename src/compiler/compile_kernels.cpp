@@ -4,6 +4,7 @@
 #include "compiler/embed/descriptor.hpp"
 #include "compiler/embed/dump_code.hpp"
 #include "compiler/link/external_code.hpp"
+#include "compiler/outline/address_spaces.hpp"
 #include "compiler/outline/check_kernel.hpp"
 #include "compiler/outline/find_kernels.hpp"
 #include "compiler/outline/flatten.hpp"
@@ -42,9 +43,12 @@ public:
       return compiled;
     }
     // Every target takes the same object, so its size must be final before the first is lowered.
-    for (const target &where : described.targets)
-      if (!place_variables(flattener_for(where).flatten(*described.entry), described))
+    for (const target &where : described.targets) {
+      Function &entry = flattener_for(where).flatten(*described.entry);
+      resolve_address_spaces(entry, described, where.family);
+      if (!place_variables(entry, described))
         return compiled;
+    }
     SmallVector<bool> waits;
     for (const target &where : described.targets) {
       const TimeTraceScope trace("Kernel for " + std::string(where.name), described.name);

@@ -2,7 +2,7 @@
 tandem_add_test(value_types_test SOURCES value_types_test.cpp LIBRARIES tandem_headers)
 set_target_properties(value_types_test PROPERTIES CXX_STANDARD 17)
 
-foreach(name math_test group_test memory_test)
+foreach(name math_test group_test memory_test address_space_test)
   tandem_add_test(${name} SYCL TARGETS ${opencl_test_targets} SOURCES ${name}.cpp)
   tandem_test_on_opencl(${name})
   tandem_test_on_older_processors(${name})

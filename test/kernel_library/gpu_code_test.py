@@ -21,7 +21,13 @@ def code_of(program: str, *options: str) -> str:
 class GpuCode(unittest.TestCase):
     def test_every_kernel_assembles_without_a_warning(self) -> None:
         source = Path(self.enterContext(tempfile.TemporaryDirectory()), "kernel.ptx")
-        for program in ("group_test", "math_test", "memory_test", "sycl_test"):
+        for program in (
+            "address_space_test",
+            "group_test",
+            "math_test",
+            "memory_test",
+            "sycl_test",
+        ):
             modules = re.split(r"^(?=\.version )", code_of(program), flags=re.MULTILINE)[1:]
             self.assertTrue(modules)
             for module in modules:

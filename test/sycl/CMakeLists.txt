@@ -48,3 +48,7 @@ foreach(sanitizer thread address)
   tandem_use_sycl(${name} TARGETS cpu)
   set_tests_properties(${name} PROPERTIES ENVIRONMENT TANDEM_DEVICES=cpu)
 endforeach()
+
+add_test(NAME sycl_split_headers
+  COMMAND ${TANDEM_PYTHON} ${CMAKE_CURRENT_SOURCE_DIR}/split_headers_test.py
+          ${PROJECT_BINARY_DIR}/bin/tandem++)

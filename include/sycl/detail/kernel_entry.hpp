@@ -2,12 +2,10 @@
 #pragma once
 
 #include <sycl/ext/tandem/kernel_attributes.hpp>
+#include <sycl/khr/split_headers/version.hpp>
 #include <tandem/abi/builtins.h>
 
 #include <type_traits>
-
-/// Lets the kernels of other files call a function.
-#define SYCL_EXTERNAL __attribute__((annotate("tandem.external")))
 
 namespace sycl::detail {
 

@@ -3,9 +3,8 @@
 #pragma once
 
 #include <sycl/group.hpp>
+#include <sycl/khr/split_headers/version.hpp>
 #include <sycl/sub_group.hpp>
-
-#define SYCL_KHR_GROUP_INTERFACE 1
 
 namespace sycl::detail {
 

@@ -2,8 +2,7 @@
 #pragma once
 
 #include <sycl/info/device.hpp>
-
-#define SYCL_KHR_MAX_WORK_GROUP_QUERIES 1
+#include <sycl/khr/split_headers/version.hpp>
 
 namespace sycl::khr::info::device {
 

@@ -1,8 +1,7 @@
 #pragma once
 
+#include <sycl/khr/split_headers/version.hpp>
 #include <sycl/multi_ptr.hpp>
-
-#define SYCL_KHR_STATIC_ADDRSPACE_CAST 1
 
 namespace sycl::khr {
 

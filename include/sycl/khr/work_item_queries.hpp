@@ -1,9 +1,8 @@
 // The running work-item, for code that was not passed it. Only for nd_range kernels.
 #pragma once
 
+#include <sycl/khr/split_headers/version.hpp>
 #include <sycl/nd_item.hpp>
-
-#define SYCL_KHR_WORK_ITEM_QUERIES 1
 
 namespace sycl::khr {
 

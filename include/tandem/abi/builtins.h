@@ -31,6 +31,12 @@ typedef enum tandem_memory_scope {
   TANDEM_SCOPE_SYSTEM,
 } tandem_memory_scope;
 
+typedef enum tandem_address_space {
+  TANDEM_SPACE_GLOBAL, // constants too
+  TANDEM_SPACE_LOCAL,
+  TANDEM_SPACE_PRIVATE,
+} tandem_address_space;
+
 typedef enum tandem_atomic_operation {
   TANDEM_ATOMIC_LOAD,
   TANDEM_ATOMIC_STORE,
@@ -107,6 +113,8 @@ void *__tandem_group_scratch(uint32_t bytes) TANDEM_QUERY;
 void *__tandem_group_variable(uint32_t bytes) noexcept __attribute__((noduplicate, nomerge));
 // tandem_frame::scratch
 void *__tandem_launch_scratch() TANDEM_QUERY;
+// 1 if an address that the work-item may access is not in that tandem_address_space, else 0.
+uint32_t __tandem_lies_outside(const volatile void *address, uint32_t space) TANDEM_QUERY;
 
 // Both take an address inside a global variable, which folds, and make that variable a
 // tandem_hidden_argument. They give the same place in the device's copy, or in the launch's value.

@@ -57,6 +57,10 @@ typedef struct tandem_cpu_work {
 
 enum { TANDEM_LOCAL_ALIGNMENT = 1024 };
 
+// The CPU's limit on a launch's local bytes, which no supported GPU exceeds. Compiled kernels rely
+// on it to tell local addresses from others.
+enum { TANDEM_MOST_LOCAL_BYTES = 256 << 10 };
+
 // A kernel that requires no size of sub-group gets this one, or the device's smallest if it lacks
 // it.
 enum { TANDEM_USUAL_SUB_GROUP_SIZE = 16 };

@@ -2,10 +2,9 @@
 #pragma once
 
 #include <sycl/detail/shared_handle.hpp>
+#include <sycl/khr/split_headers/version.hpp>
 #include <sycl/multi_ptr.hpp>
 #include <tandem/abi/builtins.h>
-
-#define SYCL_EXT_ONEAPI_DEVICE_GLOBAL 1
 
 namespace sycl::ext::oneapi::experimental {
 

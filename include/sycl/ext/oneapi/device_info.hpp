@@ -3,9 +3,7 @@
 
 #include <sycl/ext/tandem/device_info.hpp>
 #include <sycl/id.hpp>
-
-#define SYCL_EXT_ONEAPI_NUM_COMPUTE_UNITS 1
-#define SYCL_EXT_ONEAPI_MAX_WORK_GROUP_QUERY 1
+#include <sycl/khr/split_headers/version.hpp>
 
 namespace sycl::ext::oneapi::info::device {
 TANDEM_DEVICE_DESCRIPTOR(num_compute_units, std::size_t, facts.compute_units);

@@ -2,11 +2,10 @@
 #pragma once
 
 #include <sycl/group_barrier.hpp>
+#include <sycl/khr/split_headers/version.hpp>
 #include <sycl/multi_ptr.hpp>
 
 #include <new>
-
-#define SYCL_EXT_ONEAPI_LOCAL_MEMORY 1
 
 namespace sycl::detail {
 

@@ -1,9 +1,8 @@
 #pragma once
 
 #include <sycl/group_barrier.hpp>
+#include <sycl/khr/split_headers/version.hpp>
 #include <sycl/marray.hpp>
-
-#define SYCL_EXT_ONEAPI_SUB_GROUP_MASK 1
 
 namespace sycl::ext::oneapi {
 
