@@ -136,6 +136,28 @@ TEST(faults, a_failed_allocation_names_its_size_and_leaves_the_backend_usable) {
                       [](scenario &s) { s.run({project(s, f16, 16, s.input(f32, {64}))}); });
 }
 
+TEST(faults, a_graph_that_runs_out_of_memory_fails_and_leaves_the_backend_usable) {
+  const ggml_backend_ptr backend(ggml_backend_init_by_name("Tandem0", nullptr));
+  const ggml_context_ptr context(ggml_init({1 << 20, nullptr, true}));
+  // The buffer of a picture's graph takes its memory only when the graph runs.
+  ggml_tensor *normed =
+      ggml_group_norm(context.get(), ggml_new_tensor_2d(context.get(), f32, 2, 1), 1, 0);
+  ggml_tensor *huge = ggml_repeat_4d(context.get(), normed, 1 << 20, 1 << 20, 1, 1);
+  ggml_set_output(huge);
+  ggml_cgraph *graph = ggml_new_graph(context.get());
+  ggml_build_forward_expand(graph, huge);
+  const ggml_gallocr_ptr allocator(
+      ggml_gallocr_new(ggml_backend_get_default_buffer_type(backend.get())));
+  ASSERT_TRUE(ggml_gallocr_alloc_graph(allocator.get(), graph));
+
+  const std::string log = log_of([&] {
+    EXPECT_EQ(ggml_backend_graph_compute(backend.get(), graph), GGML_STATUS_ALLOC_FAILED);
+  });
+  EXPECT_NE(log.find("4194304 MiB"), std::string::npos) << log;
+  expect_as_reference(tolerance::product,
+                      [](scenario &s) { s.run({project(s, f16, 16, s.input(f32, {64}))}); });
+}
+
 TEST(faults, tensors_are_spread_over_buffers_where_an_allocation_is_limited) {
   ggml_backend_buffer_type_t type =
       ggml_backend_dev_buffer_type(ggml_backend_dev_by_name("Tandem0"));
