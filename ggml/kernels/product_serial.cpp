@@ -1,4 +1,5 @@
 // The product for a CPU. A work-item takes a block of the output, and works in vectors.
+#include "kernels/integer_dot.hpp"
 #include "kernels/launch_shapes.hpp"
 #include "kernels/product_operands.hpp"
 #include "kernels/run_vectors.hpp"
@@ -60,6 +61,26 @@ void multiply_narrow(const block &own) {
                       });
       own.store(row, column, sum_of((sums[0] + sums[1]) + (sums[2] + sums[3])));
     }
+  }
+}
+
+// The same for K-quantised weights, which meet their column as integers.
+template <class Format> void multiply_integers(const block &own) {
+  constexpr int64_t most_blocks = 64;
+  const int64_t blocks = own.work.weights.extent[0] / Format::block_weights;
+  for (int64_t column = 0; column < own.columns; ++column) {
+    const auto *values = reinterpret_cast<const float *>(own.input(column));
+    float sums[block_rows] = {};
+    for (int64_t first = 0; first < blocks; first += most_blocks) {
+      const int64_t count = std::min(blocks - first, most_blocks);
+      integer_block<Format> input[most_blocks];
+      for (int64_t i = 0; i < count; ++i)
+        input[i].round(values + (first + i) * Format::block_weights);
+      for (int64_t row = 0; row < own.rows; ++row)
+        sums[row] += integer_dot(own.weights(row) + first * Format::block_bytes, input, count);
+    }
+    for (int64_t row = 0; row < own.rows; ++row)
+      own.store(row, column, sums[row]);
   }
 }
 
@@ -188,12 +209,20 @@ template <class Body> void for_each_block(sycl::queue &queue, const product &wor
   });
 }
 
+void enqueue_narrow(sycl::queue &queue, const product &work) {
+  const auto in_integers = [&]<class Format>(const Format & /*format*/) {
+    for_each_block(queue, work, [](const block &own) { multiply_integers<Format>(own); });
+  };
+  if (!visit_format(integer_dot_formats{}, work.weights.type, in_integers))
+    for_each_block(queue, work, [](const block &own) { multiply_narrow(own); });
+}
+
 } // namespace
 
 void enqueue_serial(sycl::queue &queue, const product &work) {
   if (work.output.extent[1] <= most_narrow_columns && is_packed_f32(work.input) &&
       work.input.extent[0] % run_length == 0)
-    return for_each_block(queue, work, [](const block &own) { multiply_narrow(own); });
+    return enqueue_narrow(queue, work);
   const bool has_many_registers =
       queue.get_device().get_info<sycl::info::device::native_vector_width_float>() >= run_length;
   for_each_block(queue, work,

@@ -78,24 +78,38 @@ template <class Format> run_vector levels_of(const Format &format, codes code) {
   return __builtin_convertvector(code, run_vector);
 }
 
-template <class Format, class Use, size_t... Run>
-void read_block(const Format &format, const uint8_t *block, Use &&use,
-                std::index_sequence<Run...> /*runs*/) {
-  constexpr int groups = Format::block_weights / Format::group_weights;
+/// The scale and the offset of each group of a block.
+template <class Format, int Groups>
+void read_affines(const uint8_t *block, float (&scales)[Groups], float (&offsets)[Groups]) {
   const uint32_t factors = factors_of<Format>(block);
   int32_t scale_codes[run_length];
   int32_t offset_codes[run_length];
-  store_run(scale_codes, read_fields<Format, Format::scale_code, 0, groups>(block));
-  store_run(offset_codes, read_fields<Format, Format::offset_code, 0, groups>(block));
-  float scales[groups];
-  float offsets[groups];
+  store_run(scale_codes, read_fields<Format, Format::scale_code, 0, Groups>(block));
+  store_run(offset_codes, read_fields<Format, Format::offset_code, 0, Groups>(block));
   // Unrolled, this loop would not become one of vectors.
-#pragma clang loop unroll(disable) vectorize_width(groups)
-  for (int group = 0; group < groups; ++group) {
+#pragma clang loop unroll(disable) vectorize_width(Groups)
+  for (int group = 0; group < Groups; ++group) {
     const affine own = Format::unpack(factors, scale_codes[group], offset_codes[group]);
     scales[group] = own.scale;
     offsets[group] = own.offset;
   }
+}
+
+template <class Format> void prefetch_beyond(const uint8_t *block) {
+  // A processor's own guesses stop at the end of each page.
+  constexpr int ahead = 2048;
+  constexpr int cache_line = 64;
+  for (int line = 0; line < Format::block_bytes; line += cache_line)
+    __builtin_prefetch(block + ahead + line);
+}
+
+template <class Format, class Use, size_t... Run>
+void read_block(const Format &format, const uint8_t *block, Use &&use,
+                std::index_sequence<Run...> /*runs*/) {
+  constexpr int groups = Format::block_weights / Format::group_weights;
+  float scales[groups];
+  float offsets[groups];
+  read_affines<Format>(block, scales, offsets);
   const auto weights = [&](int run, codes code) {
     const int group = run * run_length / Format::group_weights;
     const run_vector levels = levels_of(format, code);
@@ -125,11 +139,7 @@ void for_each_run(const Format &format, const uint8_t *row, int64_t first, int64
       use(index, run_at<float>(run));
     } else {
       const uint8_t *block = row + static_cast<uint64_t>(index) / step * Format::block_bytes;
-      // A processor's own guesses stop at the end of each page.
-      constexpr int ahead = 2048;
-      constexpr int cache_line = 64;
-      for (int line = 0; line < Format::block_bytes; line += cache_line)
-        __builtin_prefetch(block + ahead + line);
+      run_vectors::prefetch_beyond<Format>(block);
       run_vectors::read_block(
           format, block, [&](int run, run_vector weights) { use(index + run, weights); },
           std::make_index_sequence<step>());

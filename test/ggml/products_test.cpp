@@ -115,6 +115,15 @@ TEST_P(products, stay_finite_beyond_the_range_of_half) {
       });
 }
 
+// The CPU device rounds a column in stretches of 16,384.
+TEST_P(products, take_long_columns) {
+  expect_as_reference(tolerance::product, [](scenario &s) {
+    const int64_t depth = 16384 + 512;
+    ggml_tensor *weights = s.weight(GetParam(), {depth, 5});
+    s.run({unrounded_product(s, weights, s.input(f32, {depth, 2}, {-1e-3f, 2e-3f}))});
+  });
+}
+
 TEST_P(products, route_tokens_to_experts) {
   expect_as_reference(tolerance::product, 4, [](scenario &s) {
     const extents experts{pick_depth(s), s.one_of<int64_t>({16, 21, 32}), s.pick(3, 8)};
