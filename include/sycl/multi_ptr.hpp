@@ -166,10 +166,13 @@ multi_ptr(local_accessor<T, D>)
 /// In a kernel, null for an address in another space.
 template <access::address_space Space, access::decorated DecorateAddress, typename ElementType>
 multi_ptr<ElementType, Space, DecorateAddress> address_space_cast(ElementType *address) noexcept {
+  // A file that is compiled without the plugin has neither kernels nor builtins.
+#if __has_cpp_attribute(sycl::reqd_sub_group_size)
   constexpr tandem_address_space space = detail::checked_space(Space);
   if constexpr (Space != access::address_space::generic_space)
     if (__tandem_lies_outside(address, space))
       return nullptr;
+#endif
   return multi_ptr<ElementType, Space, DecorateAddress>(address);
 }
 

@@ -222,7 +222,8 @@ TEST(Identities, AreKnownWhereTheSpecificationSays) {
 
 TEST(Pointers, ActAsPlainOnes) {
   int data[] = {1, 2, 3, 4};
-  raw_private_ptr<int> pointer(data);
+  auto pointer =
+      address_space_cast<access::address_space::private_space, access::decorated::no>(data);
   const raw_generic_ptr<const void> untyped = ++pointer;
   EXPECT_EQ(pointer[id<1>(1)] + *(pointer + 2) + *static_cast<raw_generic_ptr<const int>>(untyped),
             9);
