@@ -86,6 +86,18 @@ std::vector<std::pair<llvm::CallInst *, builtin>> builtin_calls(llvm::Function &
   return calls;
 }
 
+std::vector<llvm::CallInst *> calls_to(llvm::Function &function, builtin wanted) {
+  std::vector<llvm::CallInst *> calls;
+  for (const auto [call, which] : builtin_calls(function))
+    if (which == wanted)
+      calls.push_back(call);
+  return calls;
+}
+
+uint64_t literal_argument(const llvm::CallInst &call, unsigned index) {
+  return llvm::cast<llvm::ConstantInt>(call.getArgOperand(index))->getZExtValue();
+}
+
 bool is_collective(builtin which) {
   return which == builtin::group_barrier || which == builtin::sub_group_barrier ||
          which == builtin::shuffle || which == builtin::shuffle_xor || which == builtin::ballot;

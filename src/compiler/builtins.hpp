@@ -52,6 +52,9 @@ enum class builtin : uint8_t {
   release_successor,
 };
 
+/// Of a group's scratch memory, and of each group variable within it.
+inline constexpr uint32_t scratch_alignment = 128;
+
 /// The builtin that `function` declares, if any.
 std::optional<builtin> declared_builtin(const llvm::Function &function);
 
@@ -60,6 +63,11 @@ std::optional<builtin> called_builtin(const llvm::Value &value);
 
 /// Every call to a builtin in `function`, so that the caller can replace them as it goes.
 std::vector<std::pair<llvm::CallInst *, builtin>> builtin_calls(llvm::Function &function);
+
+std::vector<llvm::CallInst *> calls_to(llvm::Function &function, builtin wanted);
+
+/// An argument that must be an integer constant.
+uint64_t literal_argument(const llvm::CallInst &call, unsigned index);
 
 /// Calls one of the queries for ids and sizes, which are `global_id` to `lane_count`.
 llvm::Value *call_query(llvm::IRBuilderBase &builder, builtin which,

@@ -28,7 +28,7 @@ namespace {
 using namespace llvm;
 
 bool waits_for_predecessor(Function &function) {
-  return is_contained(make_second_range(builtin_calls(function)), builtin::wait_for_predecessor);
+  return !calls_to(function, builtin::wait_for_predecessor).empty();
 }
 
 class kernel_compiler {

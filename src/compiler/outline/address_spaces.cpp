@@ -125,9 +125,7 @@ Value *compare_with_blocks(CallInst &query, ArrayRef<block> blocks) {
 
 void resolve_address_spaces(Function &entry, const kernel &described, tandem_target target) {
   SmallVector<CallInst *> undecided;
-  for (const auto [call, which] : builtin_calls(entry)) {
-    if (which != builtin::lies_outside)
-      continue;
+  for (CallInst *call : calls_to(entry, builtin::lies_outside)) {
     if (const auto space = only_space(*call))
       answer(*call, ConstantInt::get(call->getType(), *space));
     else

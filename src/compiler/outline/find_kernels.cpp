@@ -61,19 +61,13 @@ void apply_annotation(kernel &described, StringRef key, StringRef value) {
   }
 }
 
-uint32_t literal(const CallInst &call, unsigned index) {
-  return cast<ConstantInt>(call.getArgOperand(index))->getZExtValue();
-}
-
 } // namespace
 
 std::vector<kernel_request> find_kernels(Module &module) {
   take_annotations(module);
   std::vector<kernel_request> requests;
   for (Function &function : module) {
-    for (const auto [call, which] : builtin_calls(function)) {
-      if (which != builtin::kernel)
-        continue;
+    for (CallInst *call : calls_to(function, builtin::kernel)) {
       kernel described;
       described.entry = dyn_cast<Function>(call->getArgOperand(0));
       described.identity = dyn_cast<Constant>(call->getArgOperand(5));
@@ -83,10 +77,10 @@ std::vector<kernel_request> find_kernels(Module &module) {
         continue;
       }
       described.name = demangle(described.entry->getName());
-      described.object_bytes = literal(*call, 1);
-      described.object_alignment = literal(*call, 2);
-      described.form = static_cast<tandem_kernel_form>(literal(*call, 3));
-      described.dimensions = literal(*call, 4);
+      described.object_bytes = literal_argument(*call, 1);
+      described.object_alignment = literal_argument(*call, 2);
+      described.form = static_cast<tandem_kernel_form>(literal_argument(*call, 3));
+      described.dimensions = literal_argument(*call, 4);
       described.targets = parse_build_targets(default_targets).targets;
       for (const Attribute note : described.entry->getAttributes().getFnAttrs())
         if (note.isStringAttribute())

@@ -14,8 +14,6 @@ namespace {
 
 using namespace llvm;
 
-constexpr uint64_t scratch_alignment = 128;
-
 void replace_by_scratch(CallInst &call, uint64_t offset) {
   IRBuilder<> builder(&call);
   const FunctionCallee scratch = call.getModule()->getOrInsertFunction(

@@ -42,9 +42,7 @@ Value *ballot(lane_builder &builder, CallInst &call) {
 
 // Lanes that add integers to one counter, and do not ask for its value, add their sum.
 bool add_once(lane_builder &builder, CallInst &atomic) {
-  const auto literal = [&](unsigned index) {
-    return cast<ConstantInt>(atomic.getArgOperand(index))->getZExtValue();
-  };
+  const auto literal = [&](unsigned index) { return literal_argument(atomic, index); };
   constexpr unsigned addend = 3;
   if (!atomic.use_empty() || literal(0) != TANDEM_ATOMIC_ADD || literal(1) == TANDEM_ATOMIC_F32 ||
       literal(1) == TANDEM_ATOMIC_F64 || any_of(atomic.args(), [&](const Use &argument) {

@@ -16,10 +16,6 @@ uint64_t constant_or_strongest(const Value *value, uint64_t strongest) {
   return constant ? constant->getLimitedValue(strongest) : strongest;
 }
 
-uint64_t literal(const CallInst &call, unsigned index) {
-  return cast<ConstantInt>(call.getArgOperand(index))->getZExtValue();
-}
-
 AtomicOrdering load_half(AtomicOrdering order) {
   return AtomicCmpXchgInst::getStrongestFailureOrdering(order);
 }
@@ -60,7 +56,7 @@ struct memory_access {
 };
 
 memory_access build_atomic(IRBuilder<> &builder, const CallInst &call, SyncScope::ID scope) {
-  const uint64_t operation = literal(call, 0), type = literal(call, 1);
+  const uint64_t operation = literal_argument(call, 0), type = literal_argument(call, 1);
   const AtomicOrdering order = read_consistency(call).order;
   IntegerType *bits = bits_type(builder, type);
   Value *address = call.getArgOperand(2);
@@ -86,7 +82,7 @@ memory_access build_atomic(IRBuilder<> &builder, const CallInst &call, SyncScope
 memory_access build_compare_exchange(IRBuilder<> &builder, const CallInst &call,
                                      SyncScope::ID scope) {
   const AtomicOrdering order = read_consistency(call).order;
-  IntegerType *bits = bits_type(builder, literal(call, 0));
+  IntegerType *bits = bits_type(builder, literal_argument(call, 0));
   Value *expected = builder.CreateTrunc(call.getArgOperand(2), bits);
   Value *desired = builder.CreateTrunc(call.getArgOperand(3), bits);
   AtomicCmpXchgInst *exchange = builder.CreateAtomicCmpXchg(

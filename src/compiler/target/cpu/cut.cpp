@@ -18,14 +18,6 @@ namespace {
 
 using namespace llvm;
 
-std::vector<CallInst *> calls_to(Function &item, builtin wanted) {
-  std::vector<CallInst *> calls;
-  for (const auto [call, which] : builtin_calls(item))
-    if (which == wanted)
-      calls.push_back(call);
-  return calls;
-}
-
 void prepare_loops(Function &item, ArrayRef<CallInst *> barriers) {
   const DominatorTree dominators(item);
   const LoopInfo loops(dominators);

@@ -25,7 +25,7 @@ Value *approximation(CallInst &call) {
   flags.setApproxFunc();
   flags.setAllowReciprocal();
   builder.setFastMathFlags(flags);
-  const uint64_t function = cast<ConstantInt>(call.getArgOperand(0))->getZExtValue();
+  const uint64_t function = literal_argument(call, 0);
   Value *x = call.getArgOperand(1);
   Value *one = ConstantFP::get(x->getType(), 1);
   switch (function) {

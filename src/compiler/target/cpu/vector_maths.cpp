@@ -29,7 +29,7 @@ constexpr StringLiteral precise_once_rounded[] = {"expm1", "log1p"};
 StringRef function_name(const CallInst &call) {
   if (called_builtin(call) == builtin::approximate) {
     constexpr StringLiteral names[] = {"exp2", "log2", "recip", "root", "rsqrt", "sin", "cos"};
-    return names[cast<ConstantInt>(call.getArgOperand(0))->getZExtValue()];
+    return names[literal_argument(call, 0)];
   }
   if (const Intrinsic::ID id = call.getIntrinsicID())
     return Intrinsic::getBaseName(id).drop_front(std::strlen("llvm."));

@@ -38,21 +38,24 @@ private:
 
 } // namespace
 
-std::unique_ptr<TargetMachine> create_machine(StringRef triple_name, StringRef processor,
-                                              StringRef features) {
-  const Triple triple(triple_name);
+const Target &back_end_for(const Triple &triple) {
   std::string error;
   const Target *back_end = TargetRegistry::lookupTarget(triple, error);
   if (!back_end)
     reportFatalUsageError(Twine(error));
+  return *back_end;
+}
 
+std::unique_ptr<TargetMachine> create_machine(StringRef triple_name, StringRef processor,
+                                              StringRef features) {
+  const Triple triple(triple_name);
   const scoped_option short_pointers("nvptx-short-ptr", "true");
   TargetOptions options;
   // Fusing freely would ruin the exact products in libclc's range reductions.
   options.AllowFPOpFusion = FPOpFusion::Standard;
   return std::unique_ptr<TargetMachine>(
-      back_end->createTargetMachine(triple, processor, features, options, Reloc::PIC_, std::nullopt,
-                                    CodeGenOptLevel::Aggressive));
+      back_end_for(triple).createTargetMachine(triple, processor, features, options, Reloc::PIC_,
+                                               std::nullopt, CodeGenOptLevel::Aggressive));
 }
 
 void optimise(Module &module, TargetMachine &machine) {

@@ -12,10 +12,15 @@
 
 namespace llvm {
 class Module;
+class Target;
 class TargetMachine;
+class Triple;
 } // namespace llvm
 
 namespace tandem::compiler::gpu {
+
+/// Ends the compilation if this LLVM was built without it.
+const llvm::Target &back_end_for(const llvm::Triple &triple);
 
 std::unique_ptr<llvm::TargetMachine>
 create_machine(llvm::StringRef triple_name, llvm::StringRef processor, llvm::StringRef features);

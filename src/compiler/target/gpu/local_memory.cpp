@@ -13,16 +13,7 @@ namespace {
 
 using namespace llvm;
 
-constexpr uint32_t scratch_alignment = 128;
 constexpr uint32_t most_static_bytes = 48 * 1024;
-
-SmallVector<CallInst *> calls_to(Function &function, builtin wanted) {
-  SmallVector<CallInst *> calls;
-  for (const auto [call, which] : builtin_calls(function))
-    if (which == wanted)
-      calls.push_back(call);
-  return calls;
-}
 
 // An array of no bytes stands for the memory whose size the launch gives.
 void replace_by_array(ArrayRef<CallInst *> calls, StringRef name, uint64_t bytes,
@@ -46,7 +37,7 @@ void replace_by_array(ArrayRef<CallInst *> calls, StringRef name, uint64_t bytes
 } // namespace
 
 std::optional<uint32_t> lower_local_memory(Function &entry, const kernel &flattened) {
-  const SmallVector<CallInst *> scratch = calls_to(entry, builtin::group_scratch);
+  const std::vector<CallInst *> scratch = calls_to(entry, builtin::group_scratch);
   uint64_t bytes = 0;
   for (const CallInst *call : scratch) {
     const auto *size = dyn_cast<ConstantInt>(call->getArgOperand(0));
@@ -58,7 +49,7 @@ std::optional<uint32_t> lower_local_memory(Function &entry, const kernel &flatte
     }
     bytes = std::max({bytes, size->getZExtValue(), uint64_t{1}});
   }
-  const SmallVector<CallInst *> launch = calls_to(entry, builtin::local_memory);
+  const std::vector<CallInst *> launch = calls_to(entry, builtin::local_memory);
   replace_by_array(scratch, "group_scratch", bytes, scratch_alignment);
   replace_by_array(launch, launch_local_memory, 0, TANDEM_LOCAL_ALIGNMENT);
   return launch.empty() ? bytes : alignTo(bytes, uint64_t{TANDEM_LOCAL_ALIGNMENT});

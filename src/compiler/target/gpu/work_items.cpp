@@ -42,8 +42,7 @@ Value *work_item_lowering::value_of(builtin which) {
   case builtin::ballot:
     return ballot();
   case builtin::approximate:
-    return approximate(cast<ConstantInt>(m_call.getArgOperand(0))->getZExtValue(),
-                       m_call.getArgOperand(1));
+    return approximate(literal_argument(m_call, 0), m_call.getArgOperand(1));
   default:
     return nullptr;
   }

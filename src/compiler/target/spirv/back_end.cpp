@@ -2,6 +2,7 @@
 
 #include "base/child_process.hpp"
 #include "compiler/outline/run_passes.hpp"
+#include "compiler/target/gpu/back_end.hpp"
 #include "compiler/target/spirv/integers.hpp"
 #include "compiler/target/spirv/intrinsics.hpp"
 
@@ -119,11 +120,8 @@ Expected<std::string> translate_in_child(Module &module) try {
 TargetMachine &machine() {
   static TargetMachine *const instance = [] {
     const Triple triple(target_triple);
-    std::string error;
-    const Target *back_end = TargetRegistry::lookupTarget(triple, error);
-    if (!back_end)
-      reportFatalUsageError(Twine(error));
-    return back_end->createTargetMachine(triple, "", "", TargetOptions(), std::nullopt);
+    return gpu::back_end_for(triple).createTargetMachine(triple, "", "", TargetOptions(),
+                                                         std::nullopt);
   }();
   return *instance;
 }

@@ -11,7 +11,6 @@
 #include "compiler/target/gpu/local_memory.hpp"
 #include "compiler/target/spirv/atomics.hpp"
 #include "compiler/target/spirv/back_end.hpp"
-#include "compiler/target/spirv/calls.hpp"
 #include "compiler/target/spirv/divergence.hpp"
 #include "compiler/target/spirv/integers.hpp"
 #include "compiler/target/spirv/intrinsics.hpp"
