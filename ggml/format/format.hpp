@@ -32,12 +32,21 @@
 #include "format/tq2_0.hpp"
 
 #include <cstdint>
+#include <type_traits>
 
 namespace tandem::ggml {
 
 template <class... Formats> struct format_list {
   template <class... More> using with = format_list<Formats..., More...>;
+  template <class Format> static constexpr bool has = (std::is_same_v<Format, Formats> || ...);
+  template <class... More> with<More...> operator+(format_list<More...> /*more*/) const;
 };
+
+/// Only its type is of use: the formats that `Dropped` lacks.
+template <class Dropped, class... Formats>
+auto without(format_list<Formats...> /*formats*/) -> decltype((
+    std::conditional_t<Dropped::template has<Formats>, format_list<>, format_list<Formats>>{} +
+    ...));
 
 /// Those that the tuned kernels' tile layout can hold. The build reads this list.
 using tileable_formats = format_list<f16, bf16, q4_0, q4_1, q5_0, q5_1, q8_0, q2_k, q3_k, q4_k,

@@ -14,7 +14,7 @@ using integer_dot_formats = format_list<q2_k, q3_k, q4_k, q5_k, q6_k>;
 template <class Format> class integer_block {
 public:
   static constexpr int groups = Format::block_weights / Format::group_weights;
-  using per_group = float __attribute__((ext_vector_type(groups)));
+  using per_group = run_of<float, groups>;
 
   void round(const float *values) {
     // Compared as bits, a NaN is the greatest, and so reaches the result through the step.
@@ -44,10 +44,8 @@ public:
     float scale_list[groups];
     float offset_list[groups];
     run_vectors::read_affines<Format>(block, scale_list, offset_list);
-    per_group scales;
-    per_group offsets;
-    __builtin_memcpy(&scales, scale_list, sizeof scales);
-    __builtin_memcpy(&offsets, offset_list, sizeof offsets);
+    per_group scales = run_at<float, groups>(scale_list);
+    const per_group offsets = run_at<float, groups>(offset_list);
     if constexpr (Format::has_offset)
       offset_sums += offsets * m_sums;
     if constexpr (Format::zero != 0)
@@ -61,13 +59,7 @@ public:
 private:
   static constexpr int span_length = 2 * run_length;
   static constexpr auto pairs = std::make_index_sequence<run_length>();
-  template <class T> using span_of = T __attribute__((ext_vector_type(span_length)));
-
-  template <class T> static span_of<T> span_at(const void *address) {
-    span_of<T> span;
-    __builtin_memcpy(&span, address, sizeof span);
-    return span;
-  }
+  template <class T> using span_of = run_of<T, span_length>;
 
   /// The same bits of consecutive bytes.
   template <bit_run First, bit_run Last> static span_of<uint16_t> read_bits(const uint8_t *block) {
@@ -75,8 +67,8 @@ private:
       return {};
     static_assert(First.width == 0 ||
                   (Last.byte == First.byte + span_length - 1 && Last.shift == First.shift));
-    const auto bytes =
-        __builtin_convertvector(span_at<uint8_t>(block + First.byte), span_of<uint16_t>);
+    const auto bytes = __builtin_convertvector(run_at<uint8_t, span_length>(block + First.byte),
+                                               span_of<uint16_t>);
     return bytes >> First.shift & static_cast<uint16_t>(First.mask());
   }
 
@@ -89,7 +81,7 @@ private:
                        read_bits<first.high, last.high>(block) << first.low.width;
     const auto products =
         __builtin_convertvector(__builtin_bit_cast(span_of<int16_t>, codes), span_of<int32_t>) *
-        __builtin_convertvector(span_at<int16_t>(m_levels + First), span_of<int32_t>);
+        __builtin_convertvector(run_at<int16_t, span_length>(m_levels + First), span_of<int32_t>);
     const run_of<int32_t> of_pairs = __builtin_shufflevector(products, products, (2 * Pair)...) +
                                      __builtin_shufflevector(products, products, (2 * Pair + 1)...);
     return __builtin_convertvector(of_pairs, run_vector) *

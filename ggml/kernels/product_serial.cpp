@@ -45,20 +45,21 @@ struct block {
 
 // Few columns: weights go from memory through registers, and are unpacked for each column anew.
 void multiply_narrow(const block &own) {
+  using formats = decltype(without<integer_dot_formats>(weight_formats{}));
   const tensor_view &weights = own.work.weights;
   for (int64_t row = 0; row < own.rows; ++row) {
     for (int64_t column = 0; column < own.columns; ++column) {
       const auto *values = reinterpret_cast<const float *>(own.input(column));
       // The sums take turns, so that none has to wait for the last addition.
       run_vector sums[4] = {};
-      for_each_run_of(weights, own.weights(row), 0, weights.extent[0] / run_length,
-                      [&](int64_t index, run_vector run) {
-                        run = run * run_at<float>(values + index * run_length) + sums[0];
-                        sums[0] = sums[1];
-                        sums[1] = sums[2];
-                        sums[2] = sums[3];
-                        sums[3] = run;
-                      });
+      for_each_run_of<formats>(weights, own.weights(row), 0, weights.extent[0] / run_length,
+                               [&](int64_t index, run_vector run) {
+                                 run = run * run_at<float>(values + index * run_length) + sums[0];
+                                 sums[0] = sums[1];
+                                 sums[1] = sums[2];
+                                 sums[2] = sums[3];
+                                 sums[3] = run;
+                               });
       own.store(row, column, sum_of((sums[0] + sums[1]) + (sums[2] + sums[3])));
     }
   }

@@ -12,11 +12,12 @@
 
 namespace tandem::ggml {
 
-template <class T> using run_of = T __attribute__((ext_vector_type(run_length)));
+template <class T, int Length = run_length>
+using run_of = T __attribute__((ext_vector_type(Length)));
 using run_vector = run_of<float>;
 
-template <class T> run_of<T> run_at(const void *address) {
-  run_of<T> run;
+template <class T, int Length = run_length> run_of<T, Length> run_at(const void *address) {
+  run_of<T, Length> run;
   __builtin_memcpy(&run, address, sizeof run);
   return run;
 }

@@ -6,7 +6,6 @@
 
 #include "kernels/tuned/attention_rows.hpp"
 #include "kernels/tuned/cache_stage.hpp"
-#include "kernels/tuned/finisher.hpp"
 #include "kernels/tuned/group_tools.hpp"
 
 #include <sycl/ext/tandem/early_launch.hpp>
