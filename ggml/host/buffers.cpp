@@ -14,7 +14,7 @@ constexpr auto on_return = engine::completion::on_return;
 engine &engine_of(abi::buffer *buffer) { return device_of(state_of(buffer).type->owner).work; }
 uint8_t *memory_of(abi::buffer *buffer) { return static_cast<uint8_t *>(state_of(buffer).context); }
 
-size_t alignment_of(abi::buffer_type *) { return 256; }
+size_t alignment_of(abi::buffer_type *) { return memory_alignment; }
 size_t size_limit_of(abi::buffer_type *type) {
   return device_of(type->owner).work.allocation_limit();
 }

@@ -1,5 +1,7 @@
 #include "host/device_queue.hpp"
 
+#include "base/arithmetic.hpp"
+
 #include <sycl/ext/tandem/device_info.hpp>
 #include <sycl/ext/tandem/graph.hpp>
 #include <sycl/sycl.hpp>
@@ -14,7 +16,6 @@ namespace {
 
 namespace extension = sycl::ext::tandem;
 
-constexpr size_t alignment = 256;
 // Room for a token's inputs with a long context; a prompt's are better sent by a copy engine.
 constexpr uint64_t largest_staged_write = uint64_t{256} << 10;
 constexpr uint64_t staging_bytes = uint64_t{2} << 20;
@@ -127,7 +128,7 @@ uint64_t device_queue::free_bytes() const {
 
 uint64_t device_queue::allocation_limit() const {
   const uint64_t most = m_state->device.get_info<sycl::info::device::max_mem_alloc_size>();
-  return most < identity().memory_bytes ? most / alignment * alignment : UINT64_MAX;
+  return most < identity().memory_bytes ? most / memory_alignment * memory_alignment : UINT64_MAX;
 }
 
 plan_limits device_queue::limits() {
@@ -144,8 +145,8 @@ uint8_t *device_queue::allocate(uint64_t bytes) {
         "cannot allocate " + in_mebibytes(bytes) + " on " + identity().description +
         ", whose driver allows " + in_mebibytes(allocation_limit()) +
         " in one piece; use a smaller context or batch, or keep the tensor on the CPU");
-  if (void *memory =
-          sycl::aligned_alloc_device(alignment, std::max<uint64_t>(bytes, 1), m_state->queue()))
+  if (void *memory = sycl::aligned_alloc_device(memory_alignment, std::max<uint64_t>(bytes, 1),
+                                                m_state->queue()))
     return static_cast<uint8_t *>(memory);
   throw out_of_memory("cannot allocate " + in_mebibytes(bytes) + " on " + identity().description +
                       ", which has " + in_mebibytes(free_bytes()) + " free of " +
@@ -154,8 +155,8 @@ uint8_t *device_queue::allocate(uint64_t bytes) {
 }
 
 uint8_t *device_queue::allocate_pinned(uint64_t bytes) {
-  if (void *memory =
-          sycl::aligned_alloc_host(alignment, std::max<uint64_t>(bytes, 1), m_state->queue()))
+  if (void *memory = sycl::aligned_alloc_host(memory_alignment, std::max<uint64_t>(bytes, 1),
+                                              m_state->queue()))
     return static_cast<uint8_t *>(memory);
   throw out_of_memory("cannot pin " + in_mebibytes(bytes) + " of host memory for " +
                       identity().description);
@@ -174,8 +175,7 @@ bool device_queue::stage_write(uint8_t *to, const void *from, uint64_t bytes) {
   if (!self.staging)
     self.staging = allocate_pinned(staging_bytes);
 
-  constexpr uint64_t unit = small_writes::source_alignment;
-  const uint64_t padded = (bytes + unit - 1) / unit * unit;
+  const uint64_t padded = round_up(bytes, small_writes::source_alignment);
   const bool is_full = self.staging_used + padded > staging_bytes;
   if (is_full || !self.can_join_staged(byte_range::at(to, bytes)))
     self.next_command();

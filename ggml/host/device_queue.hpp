@@ -50,7 +50,7 @@ public:
   /// With no scratch memory.
   plan_limits limits();
 
-  /// Both are aligned to 256 bytes, and throw `out_of_memory`.
+  /// Both have `memory_alignment`, and throw `out_of_memory`.
   uint8_t *allocate(uint64_t bytes);
   uint8_t *allocate_pinned(uint64_t bytes);
   /// Waits for the memory's users first.

@@ -1,5 +1,7 @@
 #include "host/lazy_memory.hpp"
 
+#include "base/arithmetic.hpp"
+
 #include <algorithm>
 
 namespace tandem::ggml {
@@ -8,11 +10,6 @@ namespace {
 // No processor or device has addresses this high.
 constexpr uintptr_t first_address = uintptr_t{1} << 62;
 constexpr uint64_t largest_buffer = uint64_t{1} << 44;
-constexpr uintptr_t alignment = 256;
-
-constexpr uintptr_t aligned_up(uintptr_t address) {
-  return (address + alignment - 1) / alignment * alignment;
-}
 
 uintptr_t number_of(const void *address) { return reinterpret_cast<uintptr_t>(address); }
 
@@ -28,7 +25,7 @@ uint8_t *lazy_memory::reserve(uint64_t bytes) {
     throw out_of_memory("cannot reserve " + std::to_string(bytes >> 30) + " GiB, as the limit is " +
                         std::to_string(largest_buffer >> 30) + " GiB; make a smaller picture");
   const uintptr_t begin = m_buffers.empty() ? first_address : m_buffers.rbegin()->first;
-  const uintptr_t end = begin + aligned_up(bytes + 1);
+  const uintptr_t end = begin + round_up(bytes + 1, memory_alignment);
   m_buffers[end] = {{begin, end}, std::nullopt};
   return reinterpret_cast<uint8_t *>(begin);
 }
@@ -70,7 +67,8 @@ void lazy_memory::commit(std::vector<byte_range> ranges) {
     byte_range joined = *next;
     for (; next != ranges.end() && next->begin < joined.end; ++next)
       joined.end = std::max(joined.end, next->end);
-    commit_piece({joined.begin / alignment * alignment, aligned_up(joined.end)});
+    commit_piece({joined.begin / memory_alignment * memory_alignment,
+                  round_up(joined.end, memory_alignment)});
   }
 }
 

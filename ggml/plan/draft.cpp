@@ -9,7 +9,6 @@ namespace {
 
 // Keeps planning linear in the size of the graph. The longest fusion spans about 16 nodes.
 constexpr int reach = 32;
-constexpr int64_t scratch_alignment = 256;
 
 bool includes(const fusion &fused, tensor_id node) {
   return std::ranges::find(fused.nodes, node) != fused.nodes.end();
@@ -140,7 +139,7 @@ bool draft::make_room(const fusion &fused) {
 }
 
 uint8_t *draft::take_scratch(int64_t bytes, int last_position) {
-  const int64_t padded = (bytes + scratch_alignment - 1) / scratch_alignment * scratch_alignment;
+  const int64_t padded = aligned_size(bytes);
   int64_t offset = 0;
   auto next = m_scratch.begin();
   for (; next != m_scratch.end() && next->offset < offset + padded; ++next)

@@ -5,6 +5,13 @@
 
 namespace tandem::ggml {
 
+/// Of every buffer, of the tensors in it, and of each piece of scratch memory.
+inline constexpr int64_t memory_alignment = 256;
+
+constexpr int64_t aligned_size(int64_t bytes) {
+  return (bytes + memory_alignment - 1) / memory_alignment * memory_alignment;
+}
+
 struct byte_range {
   uintptr_t begin = 0;
   uintptr_t end = 0;

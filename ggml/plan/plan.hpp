@@ -14,8 +14,8 @@ namespace tandem::ggml {
 struct plan_limits {
   bool uses_tuned_kernels = false;
   tuned::device_facts device;
-  /// Memory that is the plan's alone while it runs, aligned to 256 bytes. If the plan turns out to
-  /// need more than there is, make it again with more.
+  /// Memory that is the plan's alone while it runs, with `memory_alignment`. If the plan turns out
+  /// to need more than there is, make it again with more.
   uint8_t *scratch = nullptr;
 };
 

@@ -1,5 +1,4 @@
 #include "plan/selectors.hpp"
-#include "plan/views.hpp"
 
 namespace tandem::ggml {
 

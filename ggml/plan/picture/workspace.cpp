@@ -5,7 +5,6 @@
 namespace tandem::ggml::picture {
 namespace {
 
-constexpr int64_t alignment = 256;
 // Stands in until there is scratch memory. Steps compare addresses with null, and check alignment.
 constexpr uintptr_t placeholder_address = uintptr_t{1} << 40;
 // A row pass gives a row to a few lanes, and a general kernel gives each element a work-item.
@@ -39,7 +38,7 @@ workspace::workspace(const dataflow &flow, const versions &values, const plan_li
 placed workspace::allocate(element_type type, const index4 &extent, const axis_order &order) {
   placed made{laid_out(type, extent, order), static_cast<block_id>(m_blocks.size())};
   const int64_t bytes = made.view.elements() / block_of(type).elements * block_of(type).bytes;
-  m_blocks.push_back({.bytes = (bytes + alignment - 1) / alignment * alignment});
+  m_blocks.push_back({.bytes = aligned_size(bytes)});
   made.view.data =
       limits.scratch ? limits.scratch : reinterpret_cast<uint8_t *>(placeholder_address);
   if (!m_offsets.empty())
