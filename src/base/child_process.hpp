@@ -1,4 +1,4 @@
-// Other processes.
+// Copies of this process.
 #pragma once
 
 #include <chrono>
@@ -21,13 +21,6 @@ struct child_outcome {
 /// must have only one thread.
 child_outcome run_in_child(const std::function<void(const message_sender &)> &body,
                            std::chrono::seconds time_limit);
-
-enum class standard_output { shared, to_standard_error };
-
-/// Runs a program to its end, searching PATH for the first word, and returns its status as a shell
-/// would. Signals that ask this process to stop go to the program instead. Throws
-/// std::system_error if it cannot be started.
-int run_program(std::vector<std::string> words, standard_output output = standard_output::shared);
 
 int process_id();
 

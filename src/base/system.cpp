@@ -3,7 +3,6 @@
 #include <dlfcn.h>
 #include <pthread.h>
 #include <sys/mman.h>
-#include <unistd.h>
 
 #include <algorithm>
 #include <cerrno>
@@ -95,12 +94,5 @@ shared_library shared_library::holding(const void *address) {
 void *shared_library::symbol(const char *name) const { return dlsym(m_handle, name); }
 
 std::filesystem::path executable_path() { return std::filesystem::read_symlink("/proc/self/exe"); }
-
-void replace_process(std::vector<std::string> words) {
-  std::vector<char *> arguments(words.size() + 1);
-  std::ranges::transform(words, arguments.begin(), [](std::string &word) { return word.data(); });
-  execvp(words.at(0).c_str(), arguments.data());
-  throw std::system_error(errno, std::generic_category(), "cannot run " + words.front());
-}
 
 } // namespace tandem

@@ -60,7 +60,4 @@ private:
 
 std::filesystem::path executable_path();
 
-/// Replaces this process, searching PATH for the first word. Throws std::system_error.
-[[noreturn]] void replace_process(std::vector<std::string> words);
-
 } // namespace tandem

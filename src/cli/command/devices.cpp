@@ -1,6 +1,7 @@
 #include "cli/command/devices.hpp"
 
 #include "base/error.hpp"
+#include "cli/command/json_text.hpp"
 #include "cli/command/table.hpp"
 
 #include <nlohmann/json.hpp>
@@ -87,10 +88,6 @@ nlohmann::ordered_json device_json(const tandem_device_info &info) {
       {"sub_group_sizes", sub_group_sizes(info)},
       {"features", features(info)},
   };
-}
-
-std::string json_text(const nlohmann::ordered_json &value) {
-  return value.dump(2, ' ', false, nlohmann::json::error_handler_t::replace);
 }
 
 void print_device_json() {

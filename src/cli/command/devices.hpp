@@ -17,9 +17,6 @@ std::string device_id(const tandem_device_info &info);
 
 nlohmann::ordered_json device_json(const tandem_device_info &info);
 
-/// Indented. Bytes that are not UTF-8 are replaced.
-std::string json_text(const nlohmann::ordered_json &value);
-
 void print_device_table();
 void print_device_json();
 

@@ -7,6 +7,7 @@
 #include "base/system.hpp"
 #include "cli/command/cards.hpp"
 #include "cli/command/devices.hpp"
+#include "cli/command/json_text.hpp"
 #include "cli/command/self_test.hpp"
 #include "cli/command/table.hpp"
 

@@ -4,7 +4,7 @@
 #include "base/files.hpp"
 #include "base/object_file.hpp"
 #include "base/settings.hpp"
-#include "cli/command/devices.hpp"
+#include "cli/command/json_text.hpp"
 #include "cli/command/table.hpp"
 #include "driver/image.hpp"
 

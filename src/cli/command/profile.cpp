@@ -5,7 +5,7 @@
 #include "base/settings.hpp"
 #include "base/system.hpp"
 #include "cli/command/colour.hpp"
-#include "cli/command/devices.hpp"
+#include "cli/command/json_text.hpp"
 #include "cli/command/run.hpp"
 
 #include <nlohmann/json.hpp>

@@ -1,5 +1,6 @@
 #include "cli/command/run.hpp"
 
+#include "base/child_process.hpp"
 #include "base/error.hpp"
 #include "base/settings.hpp"
 #include "base/system.hpp"

@@ -1,7 +1,7 @@
 // tandem run
 #pragma once
 
-#include "base/child_process.hpp"
+#include "base/programs.hpp"
 
 #include <filesystem>
 #include <string>

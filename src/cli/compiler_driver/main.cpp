@@ -1,6 +1,6 @@
 // tandem++: clang++ with Tandem's plugin, headers and runtime.
 
-#include "base/child_process.hpp"
+#include "base/programs.hpp"
 #include "base/system.hpp"
 #include "cli/compiler_driver/launcher.hpp"
 #include "cli/compiler_driver/link_step.hpp"
