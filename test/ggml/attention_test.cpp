@@ -8,9 +8,6 @@
 
 namespace {
 
-constexpr ggml_type f32 = GGML_TYPE_F32;
-constexpr ggml_type f16 = GGML_TYPE_F16;
-
 void expect_flash_as_reference(const attention_shape &shape) {
   expect_as_reference(tolerance::product, [&](scenario &s) { s.run({flash_attention(s, shape)}); });
 }

@@ -6,8 +6,6 @@
 
 namespace {
 
-constexpr ggml_type f32 = GGML_TYPE_F32;
-
 class chains : public testing::TestWithParam<std::tuple<ggml_type, int>> {
 protected:
   static ggml_type format() { return std::get<0>(GetParam()); }

@@ -8,7 +8,6 @@
 
 namespace {
 
-constexpr ggml_type f32 = GGML_TYPE_F32;
 constexpr std::array float_formats{GGML_TYPE_F32, GGML_TYPE_F16, GGML_TYPE_BF16};
 
 TEST(copies, convert_between_float_formats_and_strides) {

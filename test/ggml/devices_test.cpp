@@ -9,12 +9,6 @@
 
 namespace {
 
-constexpr ggml_type f32 = GGML_TYPE_F32;
-
-ggml_context_ptr new_context() {
-  return ggml_context_ptr(ggml_init({.mem_size = 1 << 20, .mem_buffer = {}, .no_alloc = true}));
-}
-
 std::vector<float> counting_from(float first, int64_t count) {
   std::vector<float> values(count);
   std::iota(values.begin(), values.end(), first);

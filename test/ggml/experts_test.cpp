@@ -9,8 +9,6 @@
 
 namespace {
 
-constexpr ggml_type f32 = GGML_TYPE_F32;
-
 struct mixture {
   int64_t tokens;
   int64_t experts = 8;

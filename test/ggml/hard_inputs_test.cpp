@@ -9,9 +9,6 @@
 
 namespace {
 
-constexpr ggml_type f32 = GGML_TYPE_F32;
-constexpr ggml_type f16 = GGML_TYPE_F16;
-constexpr ggml_type i32 = GGML_TYPE_I32;
 /// Beyond the 65,535 groups that two of a GPU grid's dimensions hold.
 constexpr int64_t many = 65600;
 

@@ -6,8 +6,6 @@
 namespace {
 
 constexpr int seeds = 8;
-constexpr ggml_type f32 = GGML_TYPE_F32;
-constexpr ggml_type f16 = GGML_TYPE_F16;
 
 /// One axis of a window, and the length of data that it fits.
 struct axis {

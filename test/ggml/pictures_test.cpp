@@ -9,7 +9,6 @@
 
 namespace {
 
-constexpr ggml_type f32 = GGML_TYPE_F32, f16 = GGML_TYPE_F16;
 /// Both sides round to halves several times over.
 constexpr double half_rounding = 5e-6;
 

@@ -5,8 +5,6 @@
 
 namespace {
 
-constexpr ggml_type f32 = GGML_TYPE_F32;
-
 class products : public testing::TestWithParam<ggml_type> {
 protected:
   static int64_t pick_depth(scenario &s) {

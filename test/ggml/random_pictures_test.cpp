@@ -8,8 +8,6 @@
 
 namespace {
 
-constexpr ggml_type f32 = GGML_TYPE_F32, f16 = GGML_TYPE_F16;
-
 /// Each layer takes a contiguous tensor of floats, and gives one.
 class random_network {
 public:

@@ -6,7 +6,6 @@
 namespace {
 
 constexpr int seeds = 8;
-constexpr ggml_type f32 = GGML_TYPE_F32;
 
 TEST(state_space, convolves_each_channel_over_time) {
   expect_as_reference(tolerance::rounding, seeds, [](scenario &s) {

@@ -11,8 +11,6 @@ namespace {
 
 constexpr int seeds = 12;
 constexpr extents typical{300, 7, 4, 3};
-constexpr ggml_type f32 = GGML_TYPE_F32;
-constexpr ggml_type f16 = GGML_TYPE_F16;
 
 /// Each extent is kept, or reduced to 1, or to some other divisor.
 extents divisor_of(scenario &s, extents size) {

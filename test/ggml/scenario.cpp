@@ -11,10 +11,6 @@ namespace {
 
 constexpr size_t max_nodes = 512;
 
-ggml_context_ptr new_context() {
-  return ggml_context_ptr(ggml_init({.mem_size = 1 << 20, .mem_buffer = {}, .no_alloc = true}));
-}
-
 ggml_tensor *new_tensor(const ggml_context_ptr &context, ggml_type type, extents size) {
   return ggml_new_tensor_4d(context.get(), type, size.x, size.y, size.z, size.w);
 }

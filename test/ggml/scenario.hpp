@@ -9,6 +9,13 @@
 #include <stdexcept>
 #include <string>
 
+constexpr ggml_type f32 = GGML_TYPE_F32, f16 = GGML_TYPE_F16, i32 = GGML_TYPE_I32;
+
+/// Room for tensors, without their data.
+inline ggml_context_ptr new_context() {
+  return ggml_context_ptr(ggml_init({.mem_size = 1 << 20, .mem_buffer = {}, .no_alloc = true}));
+}
+
 /// Fastest dimension first; those left out are 1.
 struct extents {
   int64_t x = 1, y = 1, z = 1, w = 1;

@@ -6,8 +6,6 @@
 namespace {
 
 constexpr int seeds = 6;
-constexpr ggml_type f32 = GGML_TYPE_F32;
-constexpr ggml_type i32 = GGML_TYPE_I32;
 
 TEST(gradients, of_row_functions_may_replace_their_input) {
   expect_as_reference(tolerance::coarse_rounding, seeds, [](scenario &s) {
