@@ -132,6 +132,15 @@ TEST_F(bundles, group_variables_stay_apart_from_each_other_and_from_collectives)
   EXPECT_EQ(kernel.ext_oneapi_get_info<resident>(m_queue, 64, SIZE_MAX), 0);
 }
 
+namespace with_properties {
+using namespace oneapi::experimental;
+using readable = device_global<int, decltype(properties{host_access_read})>;
+static_assert(readable::has_property<host_access_key>() &&
+              !readable::has_property<device_image_scope_key>());
+static_assert(readable::get_property<host_access_key>() == host_access_read &&
+              host_access_read != host_access_none);
+} // namespace with_properties
+
 oneapi::experimental::device_global<int> total;
 oneapi::experimental::device_global<const int[3]> weights{0x01020304, 0x010101ff, 0};
 

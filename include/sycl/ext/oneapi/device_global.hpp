@@ -2,28 +2,12 @@
 #pragma once
 
 #include <sycl/detail/shared_handle.hpp>
+#include <sycl/ext/oneapi/properties.hpp>
 #include <sycl/khr/split_headers/version.hpp>
 #include <sycl/multi_ptr.hpp>
 #include <tandem/abi/builtins.h>
 
 namespace sycl::ext::oneapi::experimental {
-
-// The properties of a device global only promise to use less than Tandem allows, so they are tags.
-template <class... Properties> struct properties {
-  constexpr properties(Properties...) {}
-};
-using empty_properties_t = properties<>;
-
-struct device_image_scope_key {};
-inline constexpr device_image_scope_key device_image_scope;
-
-enum class host_access_enum { read, write, read_write, none };
-template <host_access_enum> struct host_access_tag {};
-template <host_access_enum Access> inline constexpr host_access_tag<Access> host_access;
-inline constexpr host_access_tag<host_access_enum::read> host_access_read;
-inline constexpr host_access_tag<host_access_enum::write> host_access_write;
-inline constexpr host_access_tag<host_access_enum::read_write> host_access_read_write;
-inline constexpr host_access_tag<host_access_enum::none> host_access_none;
 
 /// Only kernels may use its members. The host reaches it through `copy` and `memcpy`.
 template <class T, class Properties = empty_properties_t> class device_global {
@@ -70,6 +54,13 @@ public:
   template <access::decorated Decorated>
   global_ptr<const T, Decorated> get_multi_ptr() const noexcept {
     return global_ptr<const T, Decorated>(__builtin_addressof(get()));
+  }
+
+  template <class Key> static constexpr bool has_property() {
+    return Properties::template has_property<Key>();
+  }
+  template <class Key> static constexpr auto get_property() {
+    return Properties::template get_property<Key>();
   }
 
 private:
