@@ -65,6 +65,10 @@ public:
       return first_device().get_info<Descriptor>();
   }
 
+  template <class Descriptor> typename Descriptor::return_type get_backend_info() const {
+    return first_device().get_info<Descriptor>();
+  }
+
 private:
   friend struct detail::internals;
   explicit context(detail::context_handle native) : m_context(std::move(native)) {}

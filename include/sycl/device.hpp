@@ -72,6 +72,11 @@ public:
     return Descriptor::template query<typename Descriptor::return_type>(*this, facts());
   }
 
+  /// No backend has descriptors of its own, so this takes those of devices and platforms.
+  template <class Descriptor> typename Descriptor::return_type get_backend_info() const {
+    return get_info<Descriptor>();
+  }
+
   template <info::partition_property How, class Argument = std::vector<std::size_t>>
   std::vector<device> create_sub_devices(const Argument &) const {
     detail::fail(errc::feature_not_supported, std::string(facts().name) + " has no sub-devices");

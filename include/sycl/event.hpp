@@ -47,10 +47,7 @@ public:
   }
   friend bool operator!=(const event &a, const event &b) { return !(a == b); }
 
-  backend get_backend() const noexcept {
-    return handle() ? detail::backend_of(tandem_queue_describe(queue())->device)
-                    : device().get_backend();
-  }
+  backend get_backend() const noexcept { return runner().get_backend(); }
 
   /// The commands for which this one is still held back on the host.
   template <class Native = tandem_event> std::vector<event> get_wait_list() const {
@@ -72,8 +69,12 @@ public:
 
   void wait_and_throw() const {
     wait();
-    if (handle())
-      detail::deliver_errors(queue());
+    if (!handle())
+      return;
+    for (std::size_t index = 0; tandem_queue *other = tandem_event_troubled_queue(handle(), index);
+         ++index)
+      detail::deliver_errors(other);
+    detail::deliver_errors(queue());
   }
 
   static void wait(const std::vector<event> &events) {
@@ -93,6 +94,10 @@ public:
                                                             : TANDEM_EVENT_COMPLETE);
   }
 
+  template <class Descriptor> typename Descriptor::return_type get_backend_info() const {
+    return runner().get_info<Descriptor>();
+  }
+
   /// Waits for the command.
   template <class Descriptor> typename Descriptor::return_type get_profiling_info() const {
     if (!handle() || !(tandem_queue_describe(queue())->flags & TANDEM_QUEUE_PROFILING))
@@ -109,6 +114,11 @@ private:
   explicit event(detail::event_handle native) : m_event(std::move(native)) {}
   tandem_event *handle() const { return m_event.get(); }
   tandem_queue *queue() const { return tandem_event_queue(handle()); }
+  device runner() const {
+    return handle() ? detail::internals::make<device>(
+                          tandem_device_visible(tandem_queue_describe(queue())->device))
+                    : device();
+  }
 
   static std::size_t next_serial() {
     static std::size_t made = 0;

@@ -2,6 +2,7 @@
 
 #include <sycl/access.hpp>
 #include <sycl/detail/kernel_body.hpp>
+#include <sycl/detail/native_launch.hpp>
 #include <sycl/ext/oneapi/device_global.hpp>
 #include <sycl/interop_handle.hpp>
 #include <sycl/kernel_bundle.hpp>
@@ -17,10 +18,6 @@ template <class Name, class Extent, class... Arguments>
 void launch_with_reductions(command_group &commands, const Extent &extent,
                             const Arguments &...arguments);
 
-// Defined in detail/accessor_commands.hpp.
-template <class Accessor> struct accessor_commands;
-
-template <class Type> inline constexpr bool is_command_accessor = false;
 template <class Type> using if_accessor = std::enable_if_t<is_command_accessor<Type>, int>;
 
 template <class T, class Properties>
@@ -47,7 +44,10 @@ public:
   // Kernels
 
   template <class Name = void, class Kernel> void single_task(const Kernel &kernel) {
-    detail::launch<Name, detail::single_task_body<Kernel>>(m_commands, {}, false, kernel);
+    if constexpr (std::is_same_v<Kernel, sycl::kernel>)
+      launch_native(kernel, 1, {}, nullptr);
+    else
+      detail::launch<Name, detail::single_task_body<Kernel>>(m_commands, {}, false, kernel);
   }
 
   // Not one template, so that a number or a braced list converts to the range.
@@ -66,7 +66,9 @@ public:
 
   template <class Name = void, int Dimensions, class First, class... Rest>
   void parallel_for(nd_range<Dimensions> extent, const First &first, const Rest &...rest) {
-    if constexpr (sizeof...(Rest) == 0)
+    if constexpr (std::is_same_v<First, kernel>)
+      launch_native(first, extent);
+    else if constexpr (sizeof...(Rest) == 0)
       detail::launch<Name, detail::nd_range_body<First, Dimensions>>(
           m_commands, {extent.get_global_range(), extent.get_local_range()}, true, first,
           extent.get_offset());
@@ -83,6 +85,15 @@ public:
   template <class Name = void, class Kernel, int Dimensions>
   void parallel_for_work_group(range<Dimensions> groups, const Kernel &kernel) {
     parallel_for_work_group<Name>(groups, range<Dimensions>() + 1, kernel);
+  }
+
+  /// For a kernel from make_kernel, before its launch.
+  template <class Value> void set_arg(int index, const Value &value) {
+    native_launch<Value>::of(m_commands, m_native_launch).set(m_commands, index, value);
+  }
+  template <class... Values> void set_args(const Values &...values) {
+    [[maybe_unused]] int index = 0;
+    (set_arg(index++, values), ...);
   }
 
   template <class Task> void host_task(Task &&task) {
@@ -227,9 +238,30 @@ private:
     return static_cast<char *>(on_device) + (value - variable) + offset;
   }
 
+  template <class Dependent>
+  using native_launch = std::conditional_t<true, detail::native_launch<>, Dependent>;
+
+  template <class Kernel>
+  void launch_native(const Kernel &code, int dimensions, const detail::launch_extent &global,
+                     const detail::launch_extent *local) {
+    native_launch<Kernel>::of(m_commands, m_native_launch)
+        .start(m_commands, detail::internals::adopted(code), dimensions, global, local);
+  }
+
+  template <class Kernel, int Dimensions>
+  void launch_native(const Kernel &code, const nd_range<Dimensions> &extent) {
+    if (extent.get_offset() != id<Dimensions>())
+      detail::fail(errc::invalid,
+                   "a kernel from make_kernel takes no offset; pass it as an argument");
+    const detail::launch_extent local = extent.get_local_range();
+    launch_native(code, Dimensions, extent.get_global_range(), &local);
+  }
+
   template <class Name, int Dimensions, class First, class... Rest>
   void over_range(range<Dimensions> extent, const First &first, const Rest &...rest) {
-    if constexpr (sizeof...(Rest) == 0)
+    if constexpr (std::is_same_v<First, kernel>)
+      launch_native(first, Dimensions, extent, nullptr);
+    else if constexpr (sizeof...(Rest) == 0)
       detail::launch<Name, detail::range_body<First, Dimensions>>(m_commands, {extent, {}}, false,
                                                                   first);
     else if constexpr (std::is_convertible_v<First, id<Dimensions>>)
@@ -240,6 +272,7 @@ private:
   }
 
   detail::command_group m_commands;
+  void *m_native_launch = nullptr;
 };
 
 } // namespace sycl

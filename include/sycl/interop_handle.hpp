@@ -11,35 +11,37 @@ template <class Accessor> struct accessor_commands;
 /// A host task gets one if it has a parameter of this type. The task ends only when what it has
 /// added to the native queue has.
 class interop_handle {
+  template <backend Backend> using natives = detail::native_types<Backend>;
+
 public:
   interop_handle() = delete;
   backend get_backend() const noexcept { return detail::backend_of(device()); }
 
   template <backend Backend> auto get_native_device() const {
-    return detail::native_device<Backend>(device());
+    return read<Backend, typename natives<Backend>::device>(tandem_device_native, device());
   }
   template <backend Backend> auto get_native_context() const {
-    return detail::native_context<Backend>(device());
+    return read<Backend, typename natives<Backend>::context>(tandem_device_native_context,
+                                                             device());
   }
   template <backend Backend> auto get_native_queue() const {
-    return detail::native_queue<Backend>(m_queue);
+    return read<Backend, typename natives<Backend>::queue>(tandem_queue_native, m_queue);
   }
 
-  /// The device's address of the buffer's first element.
+  /// The device's copy of the whole buffer, until the task ends.
   template <backend Backend, class Accessor> auto get_native_mem(const Accessor &used) const {
-    return detail::read_native<Backend, typename detail::native_types<Backend>::memory>(
-        device(), [&](std::uintptr_t *bits) {
-          if (!m_has_device_copies)
-            detail::fail(errc::feature_not_supported,
-                         "a host task with an accessor for target::host_task has all its buffers "
-                         "on the host; split it in two");
-          *bits =
-              reinterpret_cast<std::uintptr_t>(detail::accessor_commands<Accessor>::origin(used));
-          if (*bits == 0)
-            detail::fail(errc::invalid, "the accessor is not bound to the host task; pass it to "
-                                        "handler::require, and capture it by value");
-          return TANDEM_SUCCESS;
-        });
+    using commands = detail::accessor_commands<Accessor>;
+    detail::require_backend<Backend>(get_backend());
+    if (!m_has_device_copies)
+      detail::fail(errc::feature_not_supported,
+                   "a host task with an accessor for target::host_task has all its buffers "
+                   "on the host; split it in two");
+    if (!commands::origin(used))
+      detail::fail(errc::invalid, "the accessor is not bound to the host task; pass it to "
+                                  "handler::require, and capture it by value");
+    return detail::read_native<typename natives<Backend>::memory>(
+        tandem_task_native_memory, m_queue, const_cast<void *>(commands::origin(used)),
+        commands::buffer_bytes(used));
   }
 
 private:
@@ -48,6 +50,12 @@ private:
       : m_queue(queue), m_has_device_copies(has_device_copies) {}
 
   tandem_device *device() const { return tandem_queue_describe(m_queue)->device; }
+
+  template <backend Backend, class Native, class Function, class Object>
+  Native read(Function function, Object *object) const {
+    detail::require_backend<Backend>(get_backend());
+    return detail::read_native<Native>(function, object);
+  }
 
   tandem_queue *m_queue;
   bool m_has_device_copies;

@@ -49,6 +49,7 @@ template <bundle_state State> struct bundle_contents {
   std::vector<device> devices;
   std::vector<device_image<State>> images;
   specializations constants;
+  native_handle adopted = {}; // the program of make_kernel_bundle
 };
 
 } // namespace detail

@@ -54,6 +54,10 @@ public:
     return m_first.get_info<Descriptor>();
   }
 
+  template <class Descriptor> typename Descriptor::return_type get_backend_info() const {
+    return get_info<Descriptor>();
+  }
+
   bool has(aspect wanted) const {
     bool all = true;
     for (const device &member : get_devices())

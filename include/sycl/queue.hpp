@@ -81,7 +81,9 @@ public:
       : m_queue(create(owner, where, on_error, properties)) {}
 
   backend get_backend() const noexcept { return detail::backend_of(facts().device); }
-  device get_device() const { return detail::internals::make<device>(facts().device); }
+  device get_device() const {
+    return detail::internals::make<device>(tandem_device_visible(facts().device));
+  }
   context get_context() const {
     return detail::internals::make<context>(detail::context_handle::share(facts().context));
   }
@@ -93,6 +95,10 @@ public:
       return get_context();
     else
       return get_device();
+  }
+
+  template <class Descriptor> typename Descriptor::return_type get_backend_info() const {
+    return get_device().get_info<Descriptor>();
   }
 
   template <class Property> bool has_property() const noexcept {
@@ -283,6 +289,7 @@ public:
 
 private:
   friend struct detail::internals;
+  explicit queue(detail::queue_handle native) : m_queue(std::move(native)) {}
   tandem_queue *handle() const { return m_queue.get(); }
   const tandem_queue_info &facts() const { return *tandem_queue_describe(handle()); }
 

@@ -6,7 +6,7 @@
 #include <sycl/detail/kernel_library.hpp>
 
 #include <sycl/accessor.hpp>
-#include <sycl/backend_traits.hpp>
+#include <sycl/backend_objects.hpp>
 #include <sycl/buffer.hpp>
 #include <sycl/detail/accessor_commands.hpp>
 #include <sycl/device_copyable.hpp>

@@ -40,6 +40,7 @@ add_library(tandem_driver STATIC
   level_zero/context.cpp
   level_zero/device.cpp
   level_zero/discovery.cpp
+  level_zero/foreign_objects.cpp
   level_zero/program.cpp
   level_zero/reservation.cpp
   level_zero/stream.cpp
@@ -47,6 +48,7 @@ add_library(tandem_driver STATIC
   opencl/context.cpp
   opencl/device.cpp
   opencl/discovery.cpp
+  opencl/foreign_objects.cpp
   opencl/lockstep.cpp
   opencl/memory.cpp
   opencl/program.cpp

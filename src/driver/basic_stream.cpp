@@ -19,6 +19,8 @@ void basic_stream::enqueue(const operation &work) {
     copy_box(*copy);
   else if (const auto *fill = std::get_if<tandem_fill>(&work))
     fill_memory(*fill);
+  else if (const auto *foreign = std::get_if<foreign_launch>(&work))
+    start_foreign(*foreign);
 }
 
 void basic_stream::copy_rectangle(const rectangle &copy) {

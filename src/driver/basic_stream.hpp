@@ -21,6 +21,7 @@ protected:
   explicit basic_stream(uint64_t longest_word) : m_longest_word(longest_word) {}
 
   virtual void start(const launch &work) = 0;
+  virtual void start_foreign(const foreign_launch &) {}
   /// None of these three gets more than 1 GiB at a time: drivers count in 32 bits.
   virtual void copy_bytes(void *destination, const void *source, uint64_t bytes) = 0;
   virtual void copy_rectangle(const rectangle &copy);

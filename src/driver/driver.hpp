@@ -6,8 +6,9 @@
 
 #include "base/error.hpp"
 #include "base/machine.hpp"
+#include "driver/handle.hpp"
 
-#include <tandem/abi/runtime.h>
+#include <tandem/abi/native.h>
 
 #include <array>
 #include <memory>
@@ -38,6 +39,8 @@ public:
   virtual uint64_t max_local_bytes() const = 0;
   /// The group shape for a plain range.
   virtual extent range_group(const extent &global_size) const = 0;
+  /// See tandem_kernel_native.
+  virtual uintptr_t native_handle(tandem_native_kind) const { return 0; }
 };
 
 struct launch {
@@ -50,7 +53,21 @@ struct launch {
   uint64_t scratch_bytes; // the runtime points frame.scratch at so many
 };
 
-using operation = std::variant<launch, tandem_copy, tandem_fill, tandem_prefetch>;
+/// Only for a device that has `foreign_objects`. What it points to lasts until it has ended.
+struct foreign_launch {
+  const char *name;
+  uintptr_t kernel;
+  std::span<const tandem_argument> arguments;
+  uint32_t dimensions;
+  extent global_size;
+  extent local_size; // zeros leave it to the driver
+};
+
+using operation = std::variant<launch, tandem_copy, tandem_fill, tandem_prefetch, foreign_launch>;
+
+inline tandem_copy plain_copy(void *destination, const void *source, uint64_t bytes) {
+  return {sizeof(tandem_copy), destination, source, {bytes, 1, 1}, {bytes, bytes}, {bytes, bytes}};
+}
 
 /// The kernel object or the fill pattern: what must be copied to run the operation later.
 inline std::span<const std::byte> borrowed_bytes(const operation &work) {
@@ -71,6 +88,7 @@ public:
   virtual uint64_t timestamp() = 0;
   /// Like a difference of timestamps, but as exact as the device can tell.
   virtual uint64_t nanoseconds_since(marker &earlier) = 0;
+  virtual uintptr_t native_handle() const { return 0; }
 };
 
 /// Operations prepared to be replayed together. Replays of one graph never overlap.
@@ -100,6 +118,8 @@ public:
   virtual bool commit(uint64_t offset, uint64_t bytes) = 0;
 };
 
+class foreign_objects;
+
 /// Thread-safe, and never destroyed once it is in use.
 class device : public object {
 public:
@@ -120,8 +140,22 @@ public:
   virtual std::unique_ptr<stream> make_stream() = 0;
   /// Null where the runtime should replay the operations one by one.
   virtual std::unique_ptr<graph> build_graph(std::span<const operation>) { return nullptr; }
+
+  // The rest exchanges handles with the program, by the rules of tandem/abi/native.h.
+
+  virtual uintptr_t native_platform() { return 0; }
   virtual uintptr_t native_handle() { return 0; }
   virtual uintptr_t native_context() { return 0; }
+  /// Whether it can work in this context. Throws if the context is its card's, but of no use.
+  virtual bool is_in(uintptr_t) { return false; }
+  /// The same card in a context that it `is_in`. Null if that is its own.
+  virtual std::unique_ptr<device> twin_in(uintptr_t) { return nullptr; }
+  /// Null if the stream is not of this device and its context.
+  virtual std::unique_ptr<stream> adopt_stream(uintptr_t) { return nullptr; }
+  /// The marker has no times. Null if the driver has no events.
+  virtual std::shared_ptr<marker> adopt_marker(uintptr_t) { return nullptr; }
+  /// Null if the driver takes none.
+  virtual foreign_objects *foreign() { return nullptr; }
 };
 
 inline constexpr uint64_t allocation_alignment = 256;

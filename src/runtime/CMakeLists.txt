@@ -6,14 +6,17 @@ add_library(tandem_runtime OBJECT
   device_selection.cpp
   dispatch.cpp
   entry_memory.cpp
+  entry_native.cpp
   entry_platform.cpp
   entry_queue.cpp
   event.cpp
   fork_guard.cpp
   graph.cpp
   guard.cpp
+  interop.cpp
   kernel.cpp
   memory.cpp
+  native_object.cpp
   oneapi_selector.cpp
   operation.cpp
   platform.cpp

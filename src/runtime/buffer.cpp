@@ -54,9 +54,9 @@ std::optional<tandem_buffer::transfer> tandem_buffer::next_transfer(tandem_devic
   if (wanted.current || source == m_replicas.end() || m_bytes == 0)
     return std::nullopt;
   if (host.current)
-    return transfer{wanted.device, plain_copy(wanted.address, host.address, m_bytes), false,
+    return transfer{wanted.device, driver::plain_copy(wanted.address, host.address, m_bytes), false,
                     host.producer};
-  return transfer{source->device, plain_copy(host.address, source->address, m_bytes), true,
+  return transfer{source->device, driver::plain_copy(host.address, source->address, m_bytes), true,
                   source->producer};
 }
 

@@ -23,11 +23,12 @@ tandem_context::tandem_context(std::span<tandem_device *const> members, void *ha
   }
 }
 
-void tandem_context::require(const tandem_device *device) const {
+tandem_device &tandem_context::worker_for(tandem_device *device) const {
   if (!device)
     throw error(TANDEM_ERROR_INVALID, "no device was given");
-  if (std::ranges::find(devices, device) == devices.end())
+  if (std::ranges::find(devices, device->visible) == devices.end())
     throw error(TANDEM_ERROR_INVALID, "the device ", device->info.name, " is not in the context");
+  return twin ? *twin : *device;
 }
 
 shared_reference<tandem_context> tandem::default_context(tandem_device &device) {

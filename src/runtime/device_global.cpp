@@ -44,7 +44,7 @@ void *device_copy_of(void *variable, uint64_t bytes, tandem_device &device) {
     throw error(TANDEM_ERROR_MEMORY_ALLOCATION, device.info.name,
                 " has no room for a device global of ", bytes, " bytes");
   const std::unique_ptr<driver::stream> stream = device.driver->make_stream();
-  stream->enqueue(plain_copy(address, variable, bytes));
+  stream->enqueue(driver::plain_copy(address, variable, bytes));
   stream->drain();
   head = &copies.storage.emplace_front(&device, address, static_cast<device_copy *>(head.load()));
   return address;

@@ -1,5 +1,6 @@
 #include "runtime/dispatch.hpp"
 
+#include "runtime/native_object.hpp"
 #include "runtime/queue.hpp"
 #include "runtime/workers.hpp"
 
@@ -30,12 +31,6 @@ std::vector<tandem_access> merge(std::span<const tandem_access> accesses) {
   return merged;
 }
 
-void make_transfer_queue(tandem_device &device) {
-  const std::lock_guard lock(device.transfer_queue_mutex);
-  if (!device.transfer_queue)
-    device.transfer_queue = new tandem_queue(nullptr, device, 0, nullptr, nullptr);
-}
-
 bool needs_worker(const tandem_event &command) {
   const held_command &held = *command.held;
   return held.kind == role::host_task || held.kind == role::download ||
@@ -59,6 +54,7 @@ std::vector<shared_event> issue(tandem_event &command) {
   try {
     std::vector<shared_marker> markers;
     for (const shared_event &earlier : held.predecessors) {
+      command.inherit_trouble(*earlier);
       if (queue.can_follow(*earlier))
         queue.collect_marker(*earlier, markers);
       else
@@ -83,8 +79,11 @@ std::vector<shared_event> issue(tandem_event &command) {
 void run_task(tandem_event &command) {
   tandem_queue &queue = *command.queue;
   const held_command &held = *command.held;
-  for (const shared_event &earlier : held.predecessors)
+  for (const shared_event &earlier : held.predecessors) {
+    command.inherit_trouble(*earlier);
     earlier->wait();
+  }
+  queue.line->number_foreign_work();
   queue.line->wait(queue.is_in_order() ? queue.line->last() : queue.order.barrier_sequence.load());
   command.running = true;
   const uint64_t start = now();
@@ -106,6 +105,7 @@ void finish_task(tandem_event &command) {
   } catch (const std::exception &) {
     command.queue->report({std::current_exception(), {}});
   }
+  release_task_views();
   // The payload goes last, as its destructor may wait for this task and for later commands.
   const timeline::release_scope releasing(*command.queue->line);
   std::unique_ptr<held_command> finished;
@@ -126,6 +126,13 @@ void dispatch(std::vector<shared_event> ready) {
 
 } // namespace
 
+tandem_queue &transfer_queue_of(tandem_device &device) {
+  const std::lock_guard lock(device.transfer_queue_mutex);
+  if (!device.transfer_queue)
+    device.transfer_queue = new tandem_queue(nullptr, timeline::make(device), 0, nullptr, nullptr);
+  return *device.transfer_queue;
+}
+
 void schedule(const shared_event &command, std::span<const tandem_access> accesses,
               tandem_device *place) {
   const std::vector<tandem_access> merged = merge(accesses);
@@ -134,7 +141,7 @@ void schedule(const shared_event &command, std::span<const tandem_access> access
     command->held->buffers.emplace_back(access.buffer);
   }
   if (!merged.empty() && place && !place->is_host())
-    make_transfer_queue(*place);
+    transfer_queue_of(*place);
   dispatch(the_scheduler().add(command, merged, place));
 }
 

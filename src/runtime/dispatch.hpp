@@ -5,6 +5,9 @@
 
 namespace tandem {
 
+/// Makes it the first time.
+tandem_queue &transfer_queue_of(tandem_device &device);
+
 /// Hands the command to the scheduler, and carries out what is ready without blocking.
 void schedule(const shared_event &command, std::span<const tandem_access> accesses,
               tandem_device *place);

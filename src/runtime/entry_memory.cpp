@@ -31,7 +31,7 @@ tandem_memory_kind tandem_memory_describe(const tandem_context *context, const v
                                           tandem_device **device) {
   const usm_origin origin = find_usm(*context, address);
   if (device)
-    *device = origin.device;
+    *device = origin.device ? origin.device->visible : nullptr;
   return origin.kind;
 }
 

@@ -23,14 +23,6 @@ const tandem_device_info *tandem_device_describe(const tandem_device *device) {
   return &device->info;
 }
 
-tandem_status tandem_device_native(tandem_device *device, uintptr_t *handle) {
-  return guarded([&] { *handle = device->driver->native_handle(); });
-}
-
-tandem_status tandem_device_native_context(tandem_device *device, uintptr_t *handle) {
-  return guarded([&] { *handle = device->driver->native_context(); });
-}
-
 tandem_status tandem_device_free_memory(tandem_device *device, uint64_t *bytes) {
   return guarded([&] { *bytes = device->driver->free_memory(); });
 }

@@ -10,8 +10,8 @@ tandem_status tandem_queue_create(tandem_context *context, tandem_device *device
                                   tandem_payload handler, tandem_queue **queue) {
   return guarded([&] {
     const keepsake owner = adopt(handler);
-    context->require(device);
-    *queue = new tandem_queue(context, *device, flags, handler.data, owner);
+    *queue = new tandem_queue(context, timeline::make(context->worker_for(device)), flags,
+                              handler.data, owner);
   });
 }
 
@@ -33,10 +33,6 @@ tandem_status tandem_queue_submit(tandem_queue *queue, const tandem_command *com
 
 tandem_status tandem_queue_wait(tandem_queue *queue) {
   return guarded([&] { queue->wait(); });
-}
-
-tandem_status tandem_queue_native(tandem_queue *queue, uintptr_t *handle) {
-  return guarded([&] { *handle = queue->line->share_stream(); });
 }
 
 int tandem_queue_is_empty(tandem_queue *queue) {
@@ -76,6 +72,10 @@ size_t tandem_event_predecessors(tandem_event *event, tandem_event **predecessor
   for (size_t index = 0; index < std::min(room, all.size()); ++index)
     predecessors[index] = all[index].detach();
   return all.size();
+}
+
+tandem_queue *tandem_event_troubled_queue(const tandem_event *event, size_t index) {
+  return index < event->troubled.size() ? event->troubled[index].get() : nullptr;
 }
 
 tandem_status tandem_event_times(tandem_event *event, uint64_t nanoseconds[3]) {

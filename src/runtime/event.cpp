@@ -1,13 +1,25 @@
 #include "runtime/event.hpp"
 
 #include "base/system.hpp"
+#include "runtime/guard.hpp"
 #include "runtime/queue.hpp"
+
+#include <algorithm>
 
 using namespace tandem;
 
 namespace {
+
 std::atomic<void *> spare_memory = nullptr;
+
+// A failure is left for `wait` to report.
+bool is_reached(const shared_marker &point) {
+  bool reached = true;
+  guarded([&] { reached = point->poll(); });
+  return reached;
 }
+
+} // namespace
 
 tandem_event::tandem_event(tandem_queue *owner) : queue(owner) {
   if (owner && (owner->info.flags & TANDEM_QUEUE_PROFILING) != 0) {
@@ -41,8 +53,9 @@ bool tandem_event::known_failed() const {
 tandem_event_state tandem_event::poll() {
   if (!resolved)
     return running ? TANDEM_EVENT_RUNNING : TANDEM_EVENT_SUBMITTED;
-  return sequence == 0 || queue->line->poll(sequence) ? TANDEM_EVENT_COMPLETE
-                                                      : TANDEM_EVENT_RUNNING;
+  const bool has_ended =
+      sequence == 0 ? std::ranges::all_of(adopted, is_reached) : queue->line->poll(sequence);
+  return has_ended ? TANDEM_EVENT_COMPLETE : TANDEM_EVENT_RUNNING;
 }
 
 void tandem_event::wait() {
@@ -52,6 +65,19 @@ void tandem_event::wait() {
     std::rethrow_exception(transfer_failure);
   if (sequence != 0)
     queue->line->wait(sequence);
+  for (const shared_marker &point : adopted)
+    point->wait();
+}
+
+void tandem_event::inherit_trouble(const tandem_event &earlier) {
+  const auto note = [this](const shared_reference<tandem_queue> &other) {
+    if (other && other.get() != queue.get() && other->has_errors() &&
+        std::ranges::find(troubled, other.get(), &shared_reference<tandem_queue>::get) ==
+            troubled.end())
+      troubled.push_back(other);
+  };
+  note(earlier.queue);
+  std::ranges::for_each(earlier.troubled, note);
 }
 
 std::array<uint64_t, 3> tandem_event::read_times() {

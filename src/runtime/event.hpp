@@ -15,7 +15,7 @@ struct command_times {
 
 } // namespace tandem
 
-/// A command, or a host accessor's hold on a buffer.
+/// A command, a host accessor's hold on a buffer, or native events of the program's.
 ///
 /// It is *resolved* once it needs nothing more from the host: a device command when it is in its
 /// stream, anything else when it has ended. The fields do not change after that.
@@ -30,13 +30,15 @@ struct tandem_event : tandem::counted<tandem_event> {
 
   /// Whether it is resolved and in a stream that is not known to have got past it.
   bool is_in_stream() const;
-  bool known_ended() const { return resolved && !is_in_stream(); }
+  bool known_ended() const { return resolved && !is_in_stream() && adopted.empty(); }
   /// For one that is resolved.
   bool known_failed() const;
   tandem_event_state poll();
   /// Throws if its device has failed, or if it is a buffer's transfer that has.
   void wait();
   std::array<uint64_t, 3> read_times();
+  /// Before it is resolved, for each resolved event that it follows.
+  void inherit_trouble(const tandem_event &earlier);
 
   tandem::shared_reference<tandem_queue> queue;
   std::atomic<bool> resolved = false;
@@ -46,6 +48,9 @@ struct tandem_event : tandem::counted<tandem_event> {
   std::unique_ptr<tandem::held_command> held;
   std::unique_ptr<tandem::command_times> times;
   std::exception_ptr transfer_failure;
+  std::vector<tandem::shared_reference<tandem_queue>> troubled; // see tandem_event_troubled_queue
+  std::vector<tandem::shared_marker> adopted;
+  tandem::shared_marker lent; // its handle has gone to the program; see interop.cpp
 };
 
 namespace tandem {

@@ -117,15 +117,6 @@ uint64_t promised_group_size(const tandem_kernel &kernel) {
   return has_promise ? kernel.max_group_size : UINT64_MAX;
 }
 
-void check_nd_range(const tandem_kernel &kernel, const extent &global, const extent &group) {
-  for (size_t axis = 0; axis < 3; ++axis)
-    if (group[axis] == 0 || global[axis] % group[axis] != 0)
-      refuse_group(kernel, group, "does not divide the global size ", shape_text(kernel, global));
-  if (kernel.required_local_size[0] != 0 && group != required_group(kernel))
-    refuse_group(kernel, group, "is not the ", shape_text(kernel, required_group(kernel)),
-                 " that it requires");
-}
-
 void check_group_fits(const tandem_kernel &kernel, const extent &group,
                       const tandem_device_info &info, const driver::program &code) {
   const uint64_t items = checked_product({group[0], group[1], group[2]}).value_or(UINT64_MAX);
@@ -160,6 +151,15 @@ extent choose_group(const tandem_launch &request, const extent &global,
 }
 
 } // namespace
+
+void check_nd_range(const tandem_kernel &kernel, const extent &global, const extent &group) {
+  for (size_t axis = 0; axis < 3; ++axis)
+    if (group[axis] == 0 || global[axis] % group[axis] != 0)
+      refuse_group(kernel, group, "does not divide the global size ", shape_text(kernel, global));
+  if (kernel.required_local_size[0] != 0 && group != required_group(kernel))
+    refuse_group(kernel, group, "is not the ", shape_text(kernel, required_group(kernel)),
+                 " that it requires");
+}
 
 std::optional<driver::launch> prepare_launch(tandem_device &device, const tandem_launch &request) {
   tandem_kernel &kernel = *request.kernel;
@@ -198,6 +198,10 @@ const char *target_of(const tandem_kernel &kernel, const tandem_device &device) 
 uint64_t max_group_size(tandem_kernel &kernel, tandem_device &device) {
   return std::min<uint64_t>(program_for(kernel, device).max_group_size(),
                             device.info.max_group_size);
+}
+
+uintptr_t native_handle_of(tandem_kernel &kernel, tandem_device &device, tandem_native_kind kind) {
+  return program_for(kernel, device).native_handle(kind);
 }
 
 void register_kernel(tandem_kernel &kernel) {

@@ -15,6 +15,10 @@ template <class Sizes> std::string shape_text(const tandem_kernel &kernel, const
   return shape;
 }
 
+/// Throws unless the group divides the range, and is one that the kernel allows.
+void check_nd_range(const tandem_kernel &kernel, const driver::extent &global,
+                    const driver::extent &group);
+
 /// Empty if the range is.
 std::optional<driver::launch> prepare_launch(tandem_device &device, const tandem_launch &request);
 
@@ -22,6 +26,7 @@ std::optional<driver::launch> prepare_launch(tandem_device &device, const tandem
 const char *target_of(const tandem_kernel &kernel, const tandem_device &device);
 
 uint64_t max_group_size(tandem_kernel &kernel, tandem_device &device);
+uintptr_t native_handle_of(tandem_kernel &kernel, tandem_device &device, tandem_native_kind kind);
 
 void register_kernel(tandem_kernel &kernel);
 /// One for each identity.

@@ -72,7 +72,7 @@ void *allocate_usm(tandem_context &context, tandem_device *device, tandem_memory
     throw error(TANDEM_ERROR_INVALID, "the alignment ", alignment, " is not a power of two");
   if (kind == TANDEM_MEMORY_HOST)
     device = context.devices.front();
-  context.require(device);
+  device = &context.worker_for(device);
   if (kind == TANDEM_MEMORY_SHARED &&
       (device->info.capabilities & TANDEM_HAS_SHARED_ALLOCATIONS) == 0)
     throw error(TANDEM_ERROR_FEATURE_NOT_SUPPORTED, device->info.name,
@@ -94,7 +94,7 @@ void *allocate_usm(tandem_context &context, tandem_device *device, tandem_memory
 }
 
 void *reserve_usm(tandem_context &context, tandem_device *device, uint64_t bytes) {
-  context.require(device);
+  device = &context.worker_for(device);
   bytes = std::max<uint64_t>(bytes, 1);
   const std::shared_ptr<driver::reservation> reserved = device->driver->reserve(bytes);
   if (!reserved)

@@ -2,6 +2,7 @@
 
 #include "base/arithmetic.hpp"
 #include "runtime/kernel.hpp"
+#include "runtime/native_object.hpp"
 
 #include <algorithm>
 #include <cstring>
@@ -87,6 +88,10 @@ std::optional<driver::operation> prepare_operation(tandem_device &device,
   switch (command.kind) {
   case TANDEM_COMMAND_LAUNCH:
     return prepare_launch(device, operation_of<tandem_launch>(command));
+  case TANDEM_COMMAND_NATIVE_LAUNCH:
+    if (const auto &launch = operation_of<tandem_native_launch>(command); launch.kernel)
+      return launch.kernel->prepare_launch(device, launch);
+    throw error(TANDEM_ERROR_INVALID, "there is no native kernel to launch");
   case TANDEM_COMMAND_COPY:
     return prepare_copy(operation_of<tandem_copy>(command));
   case TANDEM_COMMAND_FILL:
@@ -106,10 +111,6 @@ std::optional<driver::operation> prepare_operation(tandem_device &device,
   default:
     throw error(TANDEM_ERROR_INVALID, "this runtime knows no command of kind ", command.kind);
   }
-}
-
-tandem_copy plain_copy(void *destination, const void *source, uint64_t bytes) {
-  return {sizeof(tandem_copy), destination, source, {bytes, 1, 1}, {bytes, bytes}, {bytes, bytes}};
 }
 
 stored_operation::stored_operation(const driver::operation &work) : m_work(work) {

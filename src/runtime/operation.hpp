@@ -12,8 +12,6 @@ namespace tandem {
 std::optional<driver::operation> prepare_operation(tandem_device &device,
                                                    const tandem_command &command);
 
-tandem_copy plain_copy(void *destination, const void *source, uint64_t bytes);
-
 /// An operation with its own copy of the kernel object or pattern.
 class stored_operation {
 public:

@@ -30,6 +30,9 @@ struct describe {
                  R"(","work-group":")", shape_text(*work.kernel, work.local_size),
                  R"(","local bytes":)", work.local_bytes)};
   }
+  trace_slice operator()(const driver::foreign_launch &work) const {
+    return {kernel_category, work.name, R"("native":true)"};
+  }
   trace_slice operator()(const tandem_copy &copy) const {
     return transfer("copy", copy.extent[0] * copy.extent[1] * copy.extent[2]);
   }

@@ -20,10 +20,10 @@ struct tandem_queue::submission {
   shared_event &event;
 };
 
-tandem_queue::tandem_queue(tandem_context *context, tandem_device &device, uint32_t flags,
-                           void *handler, keepsake handler_owner)
-    : info{sizeof(tandem_queue_info), flags, context, &device, handler},
-      line(timeline::make(device)), m_context(context), m_handler_owner(std::move(handler_owner)) {}
+tandem_queue::tandem_queue(tandem_context *context, std::shared_ptr<timeline> commands,
+                           uint32_t flags, void *handler, keepsake handler_owner)
+    : info{sizeof(tandem_queue_info), flags, context, &commands->device(), handler},
+      line(std::move(commands)), m_context(context), m_handler_owner(std::move(handler_owner)) {}
 
 tandem_queue::~tandem_queue() {
   guarded([this] { line->abandon(); });
@@ -89,6 +89,9 @@ bool tandem_queue::try_issue(const submission &request) {
       return false;
     collect_marker(*earlier, markers);
   }
+  if (request.event)
+    for (const tandem_event *earlier : request.dependencies())
+      request.event->inherit_trouble(*earlier);
   timeline::turn turn(*line);
   if (order.gated) // another thread's host task may already have looked at the stream
     return false;
@@ -132,6 +135,7 @@ bool tandem_queue::can_follow(const tandem_event &earlier) const {
 
 void tandem_queue::collect_marker(const tandem_event &earlier,
                                   std::vector<shared_marker> &markers) const {
+  markers.insert(markers.end(), earlier.adopted.begin(), earlier.adopted.end());
   if (earlier.queue.get() != this && earlier.is_in_stream())
     if (shared_marker point = earlier.queue->line->marker_for(earlier.sequence))
       markers.push_back(std::move(point));
@@ -182,6 +186,7 @@ shared_reference<tandem_graph> tandem_queue::end_recording() {
 void tandem_queue::report(async_error problem) {
   const std::lock_guard lock(m_mutex);
   m_errors.push_back(std::move(problem));
+  m_has_errors = true;
 }
 
 std::optional<tandem_queue::async_error> tandem_queue::take_error() {
@@ -190,5 +195,6 @@ std::optional<tandem_queue::async_error> tandem_queue::take_error() {
     return std::nullopt;
   async_error oldest = std::move(m_errors.front());
   m_errors.pop_front();
+  m_has_errors = !m_errors.empty();
   return oldest;
 }

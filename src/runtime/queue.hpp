@@ -12,8 +12,8 @@ public:
     tandem_payload thrown;
   };
 
-  tandem_queue(tandem_context *context, tandem_device &device, uint32_t flags, void *handler,
-               tandem::keepsake handler_owner);
+  tandem_queue(tandem_context *context, std::shared_ptr<tandem::timeline> commands, uint32_t flags,
+               void *handler, tandem::keepsake handler_owner);
   ~tandem_queue();
 
   bool is_in_order() const { return (info.flags & TANDEM_QUEUE_IN_ORDER) != 0; }
@@ -29,6 +29,7 @@ public:
 
   void report(async_error problem);
   std::optional<async_error> take_error();
+  bool has_errors() const { return m_has_errors; }
 
   /// Whether the stream can be ordered after the command with no waiting on the host.
   bool can_follow(const tandem_event &earlier) const;
@@ -55,6 +56,7 @@ private:
 
   std::mutex m_mutex;
   std::deque<async_error> m_errors;
+  std::atomic<bool> m_has_errors = false;
   std::atomic<uint64_t> m_recording_number = 0; // zero unless it records
   tandem::recording m_recording;
 };

@@ -30,12 +30,14 @@ tandem_fill clear_scratch_header(void *scratch) {
   return {sizeof(tandem_fill), scratch, &zero, 1, scratch_header_bytes};
 }
 
-timeline::timeline(tandem_device &device)
-    : m_device(device), m_stream(device.driver->make_stream()) {}
+timeline::timeline(tandem_device &device, std::unique_ptr<driver::stream> adopted)
+    : m_device(device), m_is_shared(adopted != nullptr),
+      m_stream(adopted ? std::move(adopted) : device.driver->make_stream()) {}
 
-std::shared_ptr<timeline> timeline::make(tandem_device &device) {
+std::shared_ptr<timeline> timeline::make(tandem_device &device,
+                                         std::unique_ptr<driver::stream> adopted) {
   watch_for_forks();
-  auto made = std::make_shared<timeline>(device);
+  auto made = std::make_shared<timeline>(device, std::move(adopted));
   timeline_list &list = all_timelines();
   const std::lock_guard lock(list.mutex);
   if (list.members.size() == list.members.capacity())

@@ -23,7 +23,9 @@ class stream_profile;
 
 class timeline : public std::enable_shared_from_this<timeline> {
 public:
-  static std::shared_ptr<timeline> make(tandem_device &device);
+  /// On a stream of the program's, unless that is null.
+  static std::shared_ptr<timeline> make(tandem_device &device,
+                                        std::unique_ptr<driver::stream> adopted = nullptr);
 
   /// Waits for what every timeline holds. Failures are left for their queues to report.
   static void drain_all();
@@ -67,6 +69,8 @@ public:
     timeline &m_line;
   };
 
+  tandem_device &device() const { return m_device; }
+
   void forget(uint64_t sequence) { m_observed.compare_exchange_strong(sequence, 0); }
 
   /// The last command's number, once a turn in progress has ended.
@@ -95,7 +99,7 @@ public:
   /// Its queue is gone: has the sweeper hold it until it is idle.
   void abandon();
 
-  explicit timeline(tandem_device &device);
+  timeline(tandem_device &device, std::unique_ptr<driver::stream> adopted);
 
 private:
   template <class Item> struct numbered {
@@ -113,6 +117,7 @@ private:
   void release_ended();
 
   tandem_device &m_device;
+  std::atomic<bool> m_is_shared;
   const std::unique_ptr<driver::stream> m_stream;
 
   std::mutex m_mutex;
@@ -123,7 +128,6 @@ private:
   std::deque<numbered<keepsake>> m_kept;
   std::atomic<size_t> m_kept_count = 0;
   std::atomic<uint32_t> m_releasing = 0;
-  std::atomic<bool> m_is_shared = false;
   bool m_swept = false;
   bool m_abandoned = false;
   std::shared_ptr<void> m_scratch;

@@ -1,7 +1,7 @@
 // The layouts and numbers that compiled programs hold. Compiling this is the test.
 //
 // No line here may change. A struct with a `size` may grow at its end, and an enum may get values.
-#include <tandem/abi/runtime.h>
+#include <tandem/abi/native.h>
 #include <tandem/abi/spirv.h>
 
 #define AT(member, offset, bytes)                                                                  \
@@ -153,6 +153,26 @@ static_assert(sizeof(type) == 24);
 static_assert(AT(local_size, 0, 12) && AT(aborted, 16, 8));
 } // namespace of_launch_details
 
+namespace of_native_info {
+using type = tandem_native_info;
+static_assert(sizeof(type) >= 32);
+static_assert(AT(size, 0, 4) && AT(argument_count, 4, 4) && AT(max_group_size, 8, 8) &&
+              AT(bytes, 16, 8) && AT(kernel, 24, 8));
+} // namespace of_native_info
+
+namespace of_argument {
+using type = tandem_argument;
+static_assert(sizeof(type) == 24);
+static_assert(AT(index, 0, 4) && AT(kind, 4, 4) && AT(data, 8, 8) && AT(bytes, 16, 8));
+} // namespace of_argument
+
+namespace of_native_launch {
+using type = tandem_native_launch;
+static_assert(sizeof(type) >= 80);
+static_assert(AT(size, 0, 4) && AT(dimensions, 4, 4) && AT(kernel, 8, 8) && AT(arguments, 16, 8) &&
+              AT(argument_count, 24, 8) && AT(global_size, 32, 24) && AT(local_size, 56, 24));
+} // namespace of_native_launch
+
 static_assert(TANDEM_IMAGE_VERSION == 1 && TANDEM_IMAGE_MAGIC == 0x4d444e54);
 static_assert(TANDEM_LOCAL_ALIGNMENT == 1024 && TANDEM_SPIRV_SUB_GROUP_SIZE == 16);
 static_assert(TANDEM_IMAGE_PTX == 1 && TANDEM_IMAGE_SPIRV == 2 && TANDEM_IMAGE_AMDGCN == 3 &&
@@ -187,3 +207,7 @@ static_assert(TANDEM_EVENT_SUBMITTED == 0 && TANDEM_EVENT_RUNNING == 1 &&
               TANDEM_EVENT_COMPLETE == 2);
 static_assert(TANDEM_SPIRV_OBJECT == 0 && TANDEM_SPIRV_FRAME == 1 && TANDEM_SPIRV_LAUNCH == 2 &&
               TANDEM_SPIRV_LOCAL_MEMORY == 3);
+static_assert(TANDEM_COMMAND_NATIVE_LAUNCH == 8);
+static_assert(TANDEM_NATIVE_MEMORY == 0 && TANDEM_NATIVE_PROGRAM == 1 && TANDEM_NATIVE_KERNEL == 2);
+static_assert(TANDEM_ARGUMENT_VALUE == 0 && TANDEM_ARGUMENT_POINTER == 1 &&
+              TANDEM_ARGUMENT_LOCAL == 2);

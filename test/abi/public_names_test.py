@@ -30,7 +30,8 @@ class Symbols(unittest.TestCase):
         self.assertIn("[libtandem.so.1]", output("readelf", "-d", BUILD / "lib/libtandem.so"))
 
     def test_those_are_the_functions_of_the_header(self) -> None:
-        header = (SOURCE / "include/tandem/abi/runtime.h").read_text()
+        folder = SOURCE / "include/tandem/abi"
+        header = (folder / "runtime.h").read_text() + (folder / "native.h").read_text()
         self.assertEqual(
             {symbol.partition("@")[0] for symbol in exported("libtandem.so")},
             set(re.findall(r"\b(tandem_\w+)\(", header)),

@@ -26,7 +26,7 @@ tandem_use_sycl(runtime_test_kernel TARGETS spirv,gfx90a,gfx1100,gfx11-generic)
 find_package(zstd CONFIG REQUIRED)
 tandem_add_test(runtime_test
   SOURCES cuda_test.cpp every_driver_test.cpp harness.cpp level_zero_tracer.cpp
-          machine_test.cpp other_vendors_test.cpp
+          machine_test.cpp native_test.cpp other_vendors_test.cpp
           ${PROJECT_SOURCE_DIR}/src/cli/command/cards.cpp $<TARGET_OBJECTS:runtime_test_kernel>
   LIBRARIES tandem_runtime stand_in_cuda zstd::libzstd_static)
 target_include_directories(runtime_test SYSTEM PRIVATE ${TANDEM_LEVEL_ZERO_HEADERS})
@@ -47,9 +47,9 @@ set_property(TEST runtime_test_on_other_vendors PROPERTY ENVIRONMENT ${other_ven
 set_property(TEST runtime_test_on_other_vendors PROPERTY FAIL_REGULAR_EXPRESSION "broken rule" Warning)
 
 # Its further checks need level_zero_tracer.cpp, and do not know the log of a failed build. Contexts,
-# events, their memory and the queue for buffers' copies last as long as the process.
+# events, their memory and the queue of buffers' copies and adopted events last as long as the process.
 add_test(NAME runtime_test_of_level_zero_lifetimes
-         COMMAND runtime_test --gtest_filter=*level_zero*-*failed_build*:*buffers*)
+         COMMAND runtime_test --gtest_filter=*level_zero*-*failed_build*:*buffers*:*native.*_event*)
 set_property(TEST runtime_test_of_level_zero_lifetimes PROPERTY ENVIRONMENT ${other_vendors_settings}
   ZE_ENABLE_TRACING_LAYER=1 ZE_ENABLE_HANDLE_LIFETIME=1 ZEL_ENABLE_EVENTS_CHECKER=1
   ZEL_ENABLE_BASIC_LEAK_CHECKER=1)

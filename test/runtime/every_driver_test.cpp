@@ -266,15 +266,6 @@ TEST_P(every_driver, a_payload_is_released_once_whether_its_command_runs_or_fail
   EXPECT_EQ(*releases, 2);
 }
 
-TEST_P(every_driver, each_queue_has_a_native_stream_of_its_own_but_on_the_cpu) {
-  const auto native = [](const queue &owner) {
-    uintptr_t handle = 0;
-    return check(tandem_queue_native(owner.handle, &handle)), handle;
-  };
-  EXPECT_EQ(native(m_queue), native(m_queue));
-  EXPECT_EQ(native(m_queue) == native(queue(GetParam())), m_queue.device == find_device("cpu:0"));
-}
-
 TEST_P(every_driver, times_are_ordered) {
   queue timed(GetParam(), TANDEM_QUEUE_PROFILING);
   const event done = timed.launch(m_kernel, append_digit(timed.counter(), 1));

@@ -3,7 +3,7 @@
 
 #include "stand_in/control.hpp"
 
-#include <tandem/abi/runtime.h>
+#include <tandem/abi/native.h>
 
 #include <gmock/gmock.h>
 
@@ -69,6 +69,9 @@ struct shape {
 class queue {
 public:
   explicit queue(const std::string &device_id, uint32_t flags = TANDEM_QUEUE_IN_ORDER);
+  /// Takes over the references.
+  queue(tandem_device *device, tandem_context *context, tandem_queue *handle)
+      : device(device), context(context), handle(handle) {}
   queue(const queue &) = delete;
   queue &operator=(const queue &) = delete;
   /// Waits, and frees what it allocated.

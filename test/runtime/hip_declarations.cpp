@@ -54,8 +54,9 @@ static_assert(std::string_view(layout.symbol) == EXPANDED(hipGetDeviceProperties
 SAME(layout.bytes, sizeof(hipDeviceProp_t));
 SAME(layout.processor_offset, offsetof(hipDeviceProp_t, gcnArchName));
 
-template <class... Ours, class... Theirs>
-constexpr bool same_parameters(result (*)(Ours...), hipError_t (*)(Theirs...)) {
+template <class Outcome, class... Ours, class... Theirs>
+constexpr bool same_parameters(result (*)(Ours...), Outcome (*)(Theirs...)) {
+  static_assert(sizeof(Outcome) == sizeof(result));
   // NOLINTNEXTLINE(bugprone-sizeof-expression): some parameters are handles
   return (
       (sizeof(Ours) == sizeof(Theirs) && std::is_pointer_v<Ours> == std::is_pointer_v<Theirs>) &&

@@ -2,13 +2,14 @@ tandem_add_test(sycl_test SYCL
   SOURCES queue_test.cpp buffer_test.cpp program_state_test.cpp reduction_test.cpp stream_test.cpp)
 
 find_package(OpenCLHeaders CONFIG REQUIRED)
-add_executable(sycl_interop_test interop_test.cpp)
-tandem_use_sycl(sycl_interop_test TARGETS spirv)
-target_link_libraries(sycl_interop_test PRIVATE
+add_executable(sycl_opencl_interop_test opencl_interop_test.cpp)
+tandem_use_sycl(sycl_opencl_interop_test TARGETS spirv)
+target_link_libraries(sycl_opencl_interop_test PRIVATE
   GTest::gmock GTest::gtest_main OpenCL::Headers ${CMAKE_DL_LIBS})
-# It has no kernels whose images could be checked.
-add_test(NAME sycl_interop_test_on_opencl COMMAND sycl_interop_test)
-set_tests_properties(sycl_interop_test_on_opencl PROPERTIES LABELS opencl ENVIRONMENT "${on_opencl}")
+tandem_test_on_opencl(sycl_opencl_interop_test)
+
+tandem_add_test(sycl_cuda_interop_test SYCL TARGETS sm_75 SOURCES cuda_interop_test.cpp
+                LIBRARIES ${CMAKE_DL_LIBS})
 
 # Also the one program that is compiled as C++17, with its libraries as C++23.
 add_executable(sycl_lifetime_test lifetime_test.cpp)

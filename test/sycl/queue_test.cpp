@@ -112,6 +112,23 @@ TEST_F(queues, a_task_that_throws_reaches_the_queue_else_the_context) {
   EXPECT_THAT(by_context, ElementsAre("second"));
 }
 
+TEST_F(queues, an_event_reports_the_errors_of_the_queues_that_it_waited_for) {
+  std::vector<std::string> upstream;
+  std::vector<std::string> apart;
+  sycl::queue first(m_queue.get_device(), collect_into(upstream));
+  sycl::queue unrelated(m_queue.get_device(), collect_into(apart));
+  sycl::queue middle(m_queue.get_device());
+  throw_in_task(unrelated, "apart").wait();
+  for (const bool has_ended : {false, true}) {
+    const sycl::event failed = throw_in_task(first, "upstream");
+    if (has_ended)
+      failed.wait();
+    m_queue.ext_oneapi_submit_barrier(middle.prefetch(nullptr, 0, failed)).wait_and_throw();
+    EXPECT_THAT(std::exchange(upstream, {}), ElementsAre("upstream"));
+  }
+  EXPECT_THAT(apart, ElementsAre());
+}
+
 TEST_F(queues, an_event_completes_while_a_later_task_is_blocked) {
   auto values = filled(4, 0);
   std::promise<void> release;

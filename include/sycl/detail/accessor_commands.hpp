@@ -71,6 +71,15 @@ template <class Accessor> struct accessor_commands {
     return used.m_layout.memory.address() ? used.origin() : nullptr;
   }
 
+  static const void *bind_origin(command_group &commands, const Accessor &used) {
+    return bind(commands, used).corner -
+           linearize(used.get_offset(), used.m_layout.array()) * sizeof(element);
+  }
+
+  static std::uint64_t buffer_bytes(const Accessor &used) {
+    return used.m_layout.array().size() * sizeof(element);
+  }
+
   static byte_box bind(command_group &commands, const Accessor &used) {
     const launch_extent box = used.m_layout.box();
     const launch_extent array = used.m_layout.array();

@@ -91,6 +91,9 @@ public:
   }
 
   tandem_buffer *native() const { return m_buffer.get(); }
+  /// The vendor's memory of make_buffer, or null.
+  tandem_native *adopted() const { return m_adopted.get(); }
+  void set_adopted(native_handle memory) { m_adopted = std::move(memory); }
   const property_list &properties() const { return m_properties; }
   std::uint64_t offset() const { return m_offset; }
   bool is_part() const { return m_parent != nullptr; }
@@ -120,6 +123,7 @@ private:
   std::shared_ptr<const void> m_owner;
   std::shared_ptr<buffer_state> m_parent;
   buffer_handle m_buffer;
+  native_handle m_adopted;
   property_list m_properties;
   std::function<void(const void *)> m_final_data;
   std::uint64_t m_offset = 0;

@@ -68,8 +68,7 @@ public:
       tandem_event_release(dependency);
     for (const tandem_access &access : m_accesses)
       tandem_buffer_release(access.buffer);
-    if (m_payload.release)
-      m_payload.release(m_payload.data);
+    hold({});
   }
 
   tandem_queue *queue() const { return m_queue; }
@@ -123,6 +122,13 @@ public:
                           has_groups ? m_local_bytes : 0,
                           shape.scratch_bytes};
   }
+
+  void launch(const tandem_native_launch &operation) {
+    claim(TANDEM_COMMAND_NATIVE_LAUNCH);
+    m_operation.native_launch = operation;
+  }
+
+  bool has_command() const { return m_claimed; }
 
   specializations &constants() {
     if (m_bundle_holds)
@@ -187,8 +193,12 @@ public:
       m_sequel = std::move(describe);
   }
 
-  /// Keeps something alive until the command has ended. Call it after the command is set.
-  void hold(tandem_payload payload) noexcept { m_payload = payload; }
+  /// Keeps something alive until the command has ended, in place of anything earlier.
+  void hold(tandem_payload payload) noexcept {
+    if (m_payload.release)
+      m_payload.release(m_payload.data);
+    m_payload = payload;
+  }
 
   /// Sets a command that needs no further description.
   void claim(tandem_command_kind kind) {
@@ -275,6 +285,7 @@ private:
   tandem_payload m_payload{};
   union {
     tandem_launch launch;
+    tandem_native_launch native_launch;
     tandem_copy copy;
     tandem_fill fill;
     tandem_prefetch prefetch;

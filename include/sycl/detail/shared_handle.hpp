@@ -1,7 +1,7 @@
 // How the SYCL classes with reference semantics hold the runtime's objects.
 #pragma once
 
-#include <tandem/abi/runtime.h>
+#include <tandem/abi/native.h>
 
 #include <cstddef>
 #include <cstdint>
@@ -50,10 +50,15 @@ using queue_handle = shared_handle<tandem_queue, tandem_queue_retain, tandem_que
 using event_handle = shared_handle<tandem_event, tandem_event_retain, tandem_event_release>;
 using buffer_handle = shared_handle<tandem_buffer, tandem_buffer_retain, tandem_buffer_release>;
 using graph_handle = shared_handle<tandem_graph, tandem_graph_retain, tandem_graph_release>;
+using native_handle = shared_handle<tandem_native, tandem_native_retain, tandem_native_release>;
 
 /// The one friend through which the SYCL classes reach each other's private parts.
 struct internals {
   template <class Object> static decltype(auto) handle(Object &object) { return object.handle(); }
+  template <class Object> static tandem_native *adopted(const Object &object) {
+    return object.m_adopted.get();
+  }
+  template <class Object> static tandem_kernel &code(const Object &object) { return object.code(); }
   template <class Object, class... Arguments> static Object make(Arguments &&...arguments) {
     return Object(std::forward<Arguments>(arguments)...);
   }

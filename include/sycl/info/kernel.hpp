@@ -12,10 +12,12 @@ namespace detail {
 struct kernel_on_device {
   tandem_kernel &code;
   tandem_device *device;
+  std::uint64_t known_max_group_size = 0;
 
   std::size_t max_group_size() const {
-    std::uint64_t items = 0;
-    check(tandem_kernel_max_group_size(&code, device, &items));
+    std::uint64_t items = known_max_group_size;
+    if (items == 0)
+      check(tandem_kernel_max_group_size(&code, device, &items));
     return items;
   }
 

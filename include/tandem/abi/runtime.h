@@ -219,7 +219,8 @@ typedef enum tandem_command_kind {
   TANDEM_COMMAND_FILL,
   TANDEM_COMMAND_PREFETCH,
   TANDEM_COMMAND_HOST_TASK,
-  TANDEM_COMMAND_GRAPH, // the operation is a tandem_graph
+  TANDEM_COMMAND_GRAPH,         // the operation is a tandem_graph
+  TANDEM_COMMAND_NATIVE_LAUNCH, // see native.h
 } tandem_command_kind;
 
 typedef struct tandem_command {
@@ -288,6 +289,9 @@ tandem_queue *tandem_event_queue(const tandem_event *event);
 // The commands for which this one is still held back. Writes at most `room`, and returns how many
 // it would write.
 size_t tandem_event_predecessors(tandem_event *event, tandem_event **predecessors, size_t room);
+// The other queues that held errors when this command followed one of theirs, directly or not. Null
+// past the last. For an event that has been waited for, and valid while it is held.
+tandem_queue *tandem_event_troubled_queue(const tandem_event *event, size_t index);
 // Waits, then gives the times of submission, start and end.
 tandem_status tandem_event_times(tandem_event *event, uint64_t nanoseconds[3]);
 
@@ -299,14 +303,6 @@ tandem_status tandem_graph_end(tandem_queue *queue, tandem_graph **graph);
 void tandem_graph_retain(tandem_graph *graph);
 // Never waits; a replay in flight still ends.
 void tandem_graph_release(tandem_graph *graph);
-
-// The vendors' handles, or zero where a driver has none. OpenCL's come with a reference.
-
-tandem_status tandem_device_native(tandem_device *device, uintptr_t *handle);
-tandem_status tandem_device_native_context(tandem_device *device, uintptr_t *handle);
-// Also makes the device this thread's current one, for drivers that have such. From then on, waits
-// for the queue and its host tasks cover what the caller adds to the stream.
-tandem_status tandem_queue_native(tandem_queue *queue, uintptr_t *handle);
 
 // Kernels
 

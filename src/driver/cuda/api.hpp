@@ -60,6 +60,7 @@ enum class pointer_attribute : int { memory_type = 2, is_managed = 8 };
 enum class memory_type : unsigned { pageable = 0, host = 1, device = 2, unified = 4 };
 
 inline constexpr unsigned stream_non_blocking = 1;
+inline constexpr uintptr_t last_default_stream = 2; // CU_STREAM_PER_THREAD
 inline constexpr unsigned event_without_timing = 2;
 inline constexpr unsigned host_portable_and_mapped = 1 | 2;
 inline constexpr unsigned attach_global = 1;
@@ -110,6 +111,7 @@ struct pitched_copy {
   X(context_retain, cuDevicePrimaryCtxRetain, context_handle *, int)                               \
   X(context_current, cuCtxGetCurrent, context_handle *)                                            \
   X(context_enter, cuCtxSetCurrent, context_handle)                                                \
+  X(context_card, cuCtxGetDevice, int *)                                                           \
   X(memory_info, cuMemGetInfo_v2, size_t *, size_t *)                                              \
   X(allocate_device, cuMemAlloc_v2, address *, size_t)                                             \
   X(allocate_managed, cuMemAllocManaged, address *, size_t, unsigned)                              \
@@ -135,6 +137,7 @@ struct pitched_copy {
     void **)                                                                                       \
   X(stream_create, cuStreamCreate, stream_handle *, unsigned)                                      \
   X(stream_destroy, cuStreamDestroy_v2, stream_handle)                                             \
+  X(stream_context, cuStreamGetCtx, stream_handle, context_handle *)                               \
   X(stream_synchronize, cuStreamSynchronize, stream_handle)                                        \
   X(stream_wait, cuStreamWaitEvent, stream_handle, event_handle, unsigned)                         \
   X(event_create, cuEventCreate, event_handle *, unsigned)                                         \

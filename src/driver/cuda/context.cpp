@@ -44,6 +44,24 @@ const api &context::reenter() noexcept {
   return m_calls;
 }
 
+// Retaining the primary context to compare it would open every card.
+bool context::is(context_handle other) {
+  context_handle earlier = nullptr;
+  int card = -1;
+  m_calls.context_current(&earlier);
+  m_calls.check(m_calls.context_enter(other), "entering the program's context");
+  const result outcome = m_calls.context_card(&card);
+  m_calls.context_enter(earlier);
+  m_calls.check(outcome, "entering the program's context");
+  if (card != m_card)
+    return false;
+  enter();
+  if (other != m_handle)
+    throw error(TANDEM_ERROR_INVALID, "Tandem works only in a card's primary context; get it from "
+                                      "cuDevicePrimaryCtxRetain, not from cuCtxCreate");
+  return true;
+}
+
 event_handle context::take_event(bool timed) {
   event_handle event = nullptr;
   {

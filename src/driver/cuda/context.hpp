@@ -28,6 +28,8 @@ public:
   const api &enter();
   /// For destructors, of things that an earlier `enter` made.
   const api &reenter() noexcept;
+  /// False for a context of another card, and throws for another one of this card.
+  bool is(context_handle other);
 
   const api &calls() const { return m_calls; }
   /// Null before the first `enter`.

@@ -2,6 +2,7 @@
 
 #include "base/settings.hpp"
 #include "driver/card_device.hpp"
+#include "driver/cuda/marker.hpp"
 #include "driver/cuda/program.hpp"
 #include "driver/cuda/stream.hpp"
 #include "driver/device_facts.hpp"
@@ -66,7 +67,27 @@ public:
     return stream::build_graph(m_context, operations);
   }
 
-  uintptr_t native_context() override { return m_context.enter(), address_of(m_context.handle()); }
+  uintptr_t native_context() override { return m_context.enter(), as_bits(m_context.handle()); }
+
+  bool is_in(uintptr_t native) override { return m_context.is(as_handle<context_handle>(native)); }
+
+  // A default stream is that of the current context, if there is one.
+  std::unique_ptr<driver::stream> adopt_stream(uintptr_t native) override {
+    const api &calls = m_context.calls();
+    const auto handle = as_handle<stream_handle>(native);
+    context_handle owner = nullptr;
+    calls.check(native <= last_default_stream ? calls.context_current(&owner)
+                                              : calls.stream_context(handle, &owner),
+                "looking at the program's stream");
+    if (owner && !m_context.is(owner))
+      return nullptr;
+    m_context.enter();
+    return std::make_unique<stream>(m_context, handle);
+  }
+
+  std::shared_ptr<driver::marker> adopt_marker(uintptr_t native) override {
+    return std::make_shared<marker>(m_context, as_handle<event_handle>(native));
+  }
 
 private:
   const tandem_image *image_for(const tandem_kernel &kernel) const override {

@@ -10,7 +10,10 @@ marker::marker(context &card, bool timed) : m_context(card), m_timed(timed) {
   m_event = card.take_event(timed);
 }
 
-marker::~marker() { m_context.return_event(m_event, m_timed); }
+marker::~marker() {
+  if (m_is_own)
+    m_context.return_event(m_event, m_timed);
+}
 
 bool marker::poll() {
   const api &calls = m_context.enter();

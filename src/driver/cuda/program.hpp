@@ -17,6 +17,9 @@ public:
   uint64_t max_group_size() const override { return m_max_threads; }
   uint64_t max_local_bytes() const override { return m_max_dynamic_bytes; }
   extent range_group(const extent &global_size) const override;
+  uintptr_t native_handle(tandem_native_kind kind) const override {
+    return kind == TANDEM_NATIVE_KERNEL ? as_bits(m_function) : as_bits(m_module.get());
+  }
 
   bool starts_early() const { return m_starts_early; }
 

@@ -34,7 +34,10 @@ stream::stream(context &card) : m_context(card) {
   calls.check(calls.stream_create(&m_stream, stream_non_blocking), "making a stream");
 }
 
-stream::~stream() { m_context.reenter().stream_destroy(m_stream); }
+stream::~stream() {
+  if (m_is_own)
+    m_context.reenter().stream_destroy(m_stream);
+}
 
 void stream::enqueue(const operation &work) {
   m_context.reenter();

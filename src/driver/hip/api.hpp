@@ -91,6 +91,7 @@ constexpr int version_number(int major, int minor) { return major * 10'000'000 +
     unsigned, unsigned, unsigned, stream_handle, void **, void **)                                 \
   X(stream_create, hipStreamCreateWithFlags, stream_handle *, unsigned)                            \
   X(stream_destroy, hipStreamDestroy, stream_handle)                                               \
+  X(stream_card, hipGetStreamDeviceId, stream_handle)                                              \
   X(stream_synchronize, hipStreamSynchronize, stream_handle)                                       \
   X(stream_wait, hipStreamWaitEvent, stream_handle, event_handle, unsigned)                        \
   X(event_create, hipEventCreateWithFlags, event_handle *, unsigned)                               \

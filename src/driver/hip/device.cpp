@@ -57,6 +57,14 @@ public:
 
   std::unique_ptr<driver::stream> make_stream() override { return hip::make_stream(m_context); }
 
+  std::unique_ptr<driver::stream> adopt_stream(uintptr_t native) override {
+    return hip::adopt_stream(m_context, as_handle<stream_handle>(native));
+  }
+
+  std::shared_ptr<driver::marker> adopt_marker(uintptr_t native) override {
+    return hip::adopt_marker(m_context, as_handle<event_handle>(native));
+  }
+
 private:
   const tandem_image *image_for(const tandem_kernel &kernel) const override {
     for (const std::string &target : m_targets)

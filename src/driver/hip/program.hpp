@@ -11,6 +11,10 @@ public:
           const tandem_image &image);
   ~program() override { m_context.enter(); } // for the module's destructor
 
+  uintptr_t native_handle(tandem_native_kind kind) const override {
+    return kind == TANDEM_NATIVE_KERNEL ? as_bits(m_function) : as_bits(m_module.get());
+  }
+
   /// The card is current.
   void enqueue(stream_handle stream, const launch &work) const;
 

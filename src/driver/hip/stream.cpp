@@ -47,6 +47,8 @@ public:
     return nanoseconds_after(static_cast<marker &>(earlier).handle());
   }
 
+  uintptr_t native_handle() const override { return as_bits(handle()); }
+
   event_handle handle() const { return m_event.get(); }
 
 private:
@@ -61,9 +63,17 @@ private:
   owned<event_handle> m_event;
 };
 
-void open(context &card, stream_handle idle) {
+owned<stream_handle> create_stream(const context &card) {
+  const api &calls = card.enter();
+  stream_handle made = nullptr;
+  calls.check(calls.stream_create(&made, stream_non_blocking), "making a stream");
+  return {made, calls.stream_destroy};
+}
+
+void open(context &card) {
   const api &calls = card.calls();
-  owned<event_handle> origin = record_event(card, idle, true);
+  const owned<stream_handle> idle = create_stream(card);
+  owned<event_handle> origin = record_event(card, idle.get(), true);
   calls.check(calls.event_synchronize(origin.get()), "reading the device's clock");
   card.clock_origin = {origin.release(), now()};
   void *flag = nullptr;
@@ -74,13 +84,10 @@ void open(context &card, stream_handle idle) {
 
 class stream final : public basic_stream {
 public:
-  explicit stream(context &card)
-      : basic_stream(sizeof(uint32_t)), m_context(card), m_calls(card.enter()),
-        m_stream(nullptr, m_calls.stream_destroy) {
-    stream_handle made = nullptr;
-    m_calls.check(m_calls.stream_create(&made, stream_non_blocking), "making a stream");
-    m_stream.reset(made);
-    std::call_once(card.opened, open, card, made);
+  stream(context &card, owned<stream_handle> handle)
+      : basic_stream(sizeof(uint32_t)), m_context(card), m_calls(card.calls()),
+        m_stream(std::move(handle)) {
+    std::call_once(card.opened, open, card);
   }
 
   void enqueue(const operation &work) override {
@@ -102,9 +109,7 @@ public:
     check_commands(m_context, m_context.enter().stream_synchronize(m_stream.get()));
   }
 
-  uintptr_t native_handle() override {
-    return m_context.enter(), reinterpret_cast<uintptr_t>(m_stream.get());
-  }
+  uintptr_t native_handle() override { return m_context.enter(), as_bits(m_stream.get()); }
 
 private:
   void start(const launch &work) override {
@@ -154,7 +159,18 @@ private:
 } // namespace
 
 std::unique_ptr<driver::stream> make_stream(context &card) {
-  return std::make_unique<stream>(card);
+  return std::make_unique<stream>(card, create_stream(card));
+}
+
+std::unique_ptr<driver::stream> adopt_stream(context &card, stream_handle handle) {
+  if (card.calls().stream_card(handle) != card.card())
+    return nullptr;
+  return std::make_unique<stream>(card, owned<stream_handle>(handle, leave_alone));
+}
+
+std::shared_ptr<driver::marker> adopt_marker(context &card, event_handle handle) {
+  std::call_once(card.opened, open, card);
+  return std::make_shared<marker>(card, owned<event_handle>(handle, leave_alone));
 }
 
 } // namespace tandem::driver::hip

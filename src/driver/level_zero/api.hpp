@@ -53,6 +53,8 @@ inline constexpr const char *counting_events_extension = "ZE_experimental_event_
   X(log_destroy, zeModuleBuildLogDestroy)                                                          \
   X(kernel_create, zeKernelCreate)                                                                 \
   X(kernel_properties, zeKernelGetProperties)                                                      \
+  X(kernel_name, zeKernelGetName)                                                                  \
+  X(kernel_suggest_group, zeKernelSuggestGroupSize)                                                \
   X(kernel_access, zeKernelSetIndirectAccess)                                                      \
   X(kernel_argument, zeKernelSetArgumentValue)                                                     \
   X(kernel_group_size, zeKernelSetGroupSize)                                                       \

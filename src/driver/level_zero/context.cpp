@@ -15,8 +15,11 @@ ze_context_handle_t context::handle() {
 void context::open() {
   const auto description = tagged<ze_context_desc_t>(ZE_STRUCTURE_TYPE_CONTEXT_DESC);
   ze_device_handle_t device = m_card.handle;
-  check(m_calls.context_create(m_card.driver, &description, 1, &device, &m_handle),
-        "opening the device");
+  ze_context_handle_t made = m_handle;
+  if (!made)
+    check(m_calls.context_create(m_card.driver, &description, 1, &device, &made),
+          "opening the device");
+  m_handle = made;
   m_aborted = static_cast<uint32_t *>(allocate_uncounted(TANDEM_MEMORY_HOST, sizeof *m_aborted));
   check(m_aborted ? ZE_RESULT_SUCCESS : ZE_RESULT_ERROR_OUT_OF_HOST_MEMORY, "opening the device");
   *m_aborted = 0;

@@ -33,12 +33,16 @@ struct event_slot {
 /// A device's own context, with its memory and events. Thread-safe.
 class context {
 public:
-  context(const api &calls, const card &facts) : m_calls(calls), m_card(facts) {}
+  /// It works in `adopted`, unless that is null.
+  context(const api &calls, const card &facts, ze_context_handle_t adopted)
+      : m_calls(calls), m_card(facts), m_handle(adopted) {}
 
   const api &calls() const { return m_calls; }
   const card &facts() const { return m_card; }
   /// Opens the device the first time.
   ze_context_handle_t handle();
+  /// Opens nothing.
+  bool is(ze_context_handle_t other) const { return other == m_handle; }
 
   /// Null if there is no room.
   void *allocate(tandem_memory_kind kind, uint64_t bytes);
@@ -81,7 +85,7 @@ private:
   const api m_calls;
   const card m_card;
   std::once_flag m_opened;
-  ze_context_handle_t m_handle = nullptr;
+  std::atomic<ze_context_handle_t> m_handle;
   uint32_t *m_aborted = nullptr;
   std::once_flag m_clock_started;
   uint64_t m_first_ticks = 0, m_first_time = 0;

@@ -3,6 +3,7 @@
 #include "base/arithmetic.hpp"
 #include "driver/device_facts.hpp"
 #include "driver/image.hpp"
+#include "driver/level_zero/foreign_objects.hpp"
 #include "driver/level_zero/program.hpp"
 #include "driver/level_zero/reservation.hpp"
 #include "driver/level_zero/stream.hpp"
@@ -154,8 +155,8 @@ struct device_facts {
 
 class device final : public spirv_device {
 public:
-  device(const device_facts &facts, uint32_t index)
-      : m_context(facts.calls, facts.for_context()), m_name(facts.name()),
+  device(const device_facts &facts, uint32_t index, ze_context_handle_t adopted = nullptr)
+      : m_context(facts.calls, facts.for_context(), adopted), m_name(facts.name()),
         m_version(facts.version()), m_bus_id(facts.bus_id()),
         m_lanes(facts.general.physicalEUSimdWidth), m_info(describe(facts, index)) {}
 
@@ -174,10 +175,30 @@ public:
     return level_zero::make_stream(m_context);
   }
 
-  uintptr_t native_handle() override {
-    return reinterpret_cast<uintptr_t>(m_context.facts().handle);
+  uintptr_t native_platform() override { return as_bits(m_context.facts().driver); }
+  uintptr_t native_handle() override { return as_bits(m_context.facts().handle); }
+  uintptr_t native_context() override { return as_bits(m_context.handle()); }
+
+  // A context does not tell its devices, so the program names them.
+  bool is_in(uintptr_t) override { return true; }
+
+  std::unique_ptr<driver::device> twin_in(uintptr_t native) override {
+    auto *adopted = as_handle<ze_context_handle_t>(native);
+    if (m_context.is(adopted))
+      return nullptr;
+    const device_facts facts{m_context.calls(), m_context.facts().driver, m_context.facts().handle};
+    return std::make_unique<device>(facts, m_info.index, adopted);
   }
-  uintptr_t native_context() override { return reinterpret_cast<uintptr_t>(m_context.handle()); }
+
+  std::unique_ptr<driver::stream> adopt_stream(uintptr_t native) override {
+    return level_zero::adopt_stream(m_context, as_handle<ze_command_list_handle_t>(native));
+  }
+
+  std::shared_ptr<driver::marker> adopt_marker(uintptr_t native) override {
+    return level_zero::adopt_marker(m_context, as_handle<ze_event_handle_t>(native));
+  }
+
+  foreign_objects *foreign() override { return m_foreign.get(); }
 
 private:
   uint64_t allocated_bytes() const override { return m_context.allocated_bytes(); }
@@ -228,6 +249,7 @@ private:
   }
 
   context m_context;
+  std::unique_ptr<foreign_objects> m_foreign = make_foreign_objects(m_context);
   std::string m_name;
   std::string m_version;
   std::string m_bus_id;

@@ -51,16 +51,19 @@ owned<ze_kernel_handle_t> find_entry(const api &calls, ze_module_handle_t built,
 
 } // namespace
 
+void open_memory_to(const api &calls, ze_kernel_handle_t kernel) {
+  check(calls.kernel_access(kernel, ZE_KERNEL_INDIRECT_ACCESS_FLAG_HOST |
+                                        ZE_KERNEL_INDIRECT_ACCESS_FLAG_DEVICE |
+                                        ZE_KERNEL_INDIRECT_ACCESS_FLAG_SHARED),
+        "opening memory to a kernel");
+}
+
 program::program(context &owner, const tandem_device_info &info, const tandem_kernel &kernel,
                  const tandem_image &image, const std::string &code)
     : spirv_program(info, kernel), m_context(owner), m_module(compile(owner, kernel, code)),
       m_kernel(find_entry(owner.calls(), m_module.get(), image)), m_prints(calls_printf(code)) {
   const api &calls = owner.calls();
-  // The driver cannot see the pointers inside the kernel object.
-  check(calls.kernel_access(m_kernel.get(), ZE_KERNEL_INDIRECT_ACCESS_FLAG_HOST |
-                                                ZE_KERNEL_INDIRECT_ACCESS_FLAG_DEVICE |
-                                                ZE_KERNEL_INDIRECT_ACCESS_FLAG_SHARED),
-        "opening memory to a kernel");
+  open_memory_to(calls, m_kernel.get());
   auto built = tagged<ze_kernel_properties_t>(ZE_STRUCTURE_TYPE_KERNEL_PROPERTIES);
   check(calls.kernel_properties(m_kernel.get(), &built), "querying a kernel");
   set_limits(uint64_t{built.maxNumSubgroups} * built.maxSubgroupSize,

@@ -2,6 +2,7 @@
 
 #include "base/system.hpp"
 #include "driver/basic_stream.hpp"
+#include "driver/level_zero/foreign_objects.hpp"
 #include "driver/level_zero/program.hpp"
 
 #include <deque>
@@ -12,7 +13,8 @@ namespace {
 
 class marker final : public driver::marker {
 public:
-  explicit marker(context &owner) : slot(owner.take_event()), m_context(owner) {}
+  marker(context &owner, std::shared_ptr<const event_slot> event)
+      : slot(std::move(event)), m_context(owner) {}
 
   bool poll() override {
     const ze_result_t outcome = m_context.calls().event_query(slot->event);
@@ -31,6 +33,8 @@ public:
     const uint64_t start = earlier.timestamp();
     return std::max(timestamp(), start) - start;
   }
+
+  uintptr_t native_handle() const override { return as_bits(slot->event); }
 
   const std::shared_ptr<const event_slot> slot;
 
@@ -52,9 +56,9 @@ owned<ze_command_list_handle_t> make_list(context &owner) {
 
 class stream final : public basic_stream {
 public:
-  explicit stream(context &owner)
+  stream(context &owner, owned<ze_command_list_handle_t> list, bool is_in_order)
       : basic_stream(owner.facts().longest_pattern), m_context(owner), m_calls(owner.calls()),
-        m_list(make_list(owner)) {}
+        m_is_in_order(is_in_order), m_list(std::move(list)) {}
 
   // Its commands have ended, but a wait that came after the last of them may not have.
   ~stream() override {
@@ -78,7 +82,7 @@ public:
 
   void drain() override { signal(false)->wait(); }
 
-  uintptr_t native_handle() override { return reinterpret_cast<uintptr_t>(m_list.get()); }
+  uintptr_t native_handle() override { return as_bits(m_list.get()); }
 
 private:
   struct batch {
@@ -89,6 +93,12 @@ private:
   void start(const launch &work) override {
     const std::lock_guard lock(m_mutex);
     static_cast<const program *>(work.code)->enqueue(m_list.get(), work);
+    keep_order();
+  }
+
+  void start_foreign(const foreign_launch &work) override {
+    const std::lock_guard lock(m_mutex);
+    enqueue_foreign(m_context, m_list.get(), work);
     keep_order();
   }
 
@@ -128,9 +138,9 @@ private:
     keep_order();
   }
 
-  // An older driver runs a list's commands in any order.
+  // An older driver's list, or the program's, may run commands in any order.
   void keep_order() {
-    if (!m_context.facts().has_in_order_lists)
+    if (!m_is_in_order)
       check(m_calls.barrier(m_list.get(), nullptr, 0, nullptr), "ordering a queue's commands");
   }
 
@@ -146,7 +156,7 @@ private:
   }
 
   std::shared_ptr<marker> signal(bool timed) {
-    auto point = std::make_shared<marker>(m_context);
+    auto point = std::make_shared<marker>(m_context, m_context.take_event());
     const std::lock_guard lock(m_mutex);
     while (!m_in_use.empty() &&
            m_calls.event_query(m_in_use.front().end->event) == ZE_RESULT_SUCCESS)
@@ -162,6 +172,7 @@ private:
 
   context &m_context;
   const api &m_calls;
+  bool m_is_in_order;
   std::mutex m_mutex; // any thread may drain, which adds to the list
   std::deque<batch> m_in_use;
   std::vector<std::shared_ptr<const void>> m_unsignalled;
@@ -171,7 +182,19 @@ private:
 } // namespace
 
 std::unique_ptr<driver::stream> make_stream(context &owner) {
-  return std::make_unique<stream>(owner);
+  return std::make_unique<stream>(owner, make_list(owner), owner.facts().has_in_order_lists);
+}
+
+std::unique_ptr<driver::stream> adopt_stream(context &owner, ze_command_list_handle_t handle) {
+  owner.handle();
+  return handle ? std::make_unique<stream>(
+                      owner, owned<ze_command_list_handle_t>(handle, leave_alone), false)
+                : nullptr;
+}
+
+std::shared_ptr<driver::marker> adopt_marker(context &owner, ze_event_handle_t handle) {
+  owner.handle();
+  return std::make_shared<marker>(owner, std::make_shared<event_slot>(handle, nullptr));
 }
 
 } // namespace tandem::driver::level_zero

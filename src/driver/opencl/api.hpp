@@ -18,18 +18,24 @@ namespace tandem::driver::opencl {
   X(list_devices, clGetDeviceIDs)                                                                  \
   X(device_query, clGetDeviceInfo)                                                                 \
   X(context_create, clCreateContext)                                                               \
+  X(context_query, clGetContextInfo)                                                               \
   X(context_retain, clRetainContext)                                                               \
   X(program_create, clCreateProgramWithIL)                                                         \
   X(program_parse, clCreateProgramWithSource)                                                      \
   X(program_build, clBuildProgram)                                                                 \
-  X(program_query, clGetProgramBuildInfo)                                                          \
+  X(program_query, clGetProgramInfo)                                                               \
+  X(build_query, clGetProgramBuildInfo)                                                            \
+  X(program_retain, clRetainProgram)                                                               \
   X(program_release, clReleaseProgram)                                                             \
   X(kernel_create, clCreateKernel)                                                                 \
-  X(kernel_query, clGetKernelWorkGroupInfo)                                                        \
+  X(kernel_query, clGetKernelInfo)                                                                 \
+  X(group_query, clGetKernelWorkGroupInfo)                                                         \
   X(kernel_configure, clSetKernelExecInfo)                                                         \
   X(kernel_argument, clSetKernelArg)                                                               \
+  X(kernel_retain, clRetainKernel)                                                                 \
   X(kernel_release, clReleaseKernel)                                                               \
   X(queue_create, clCreateCommandQueueWithProperties)                                              \
+  X(queue_query, clGetCommandQueueInfo)                                                            \
   X(queue_flush, clFlush)                                                                          \
   X(queue_finish, clFinish)                                                                        \
   X(queue_retain, clRetainCommandQueue)                                                            \
@@ -40,7 +46,15 @@ namespace tandem::driver::opencl {
   X(event_query, clGetEventInfo)                                                                   \
   X(event_time, clGetEventProfilingInfo)                                                           \
   X(event_wait, clWaitForEvents)                                                                   \
+  X(event_retain, clRetainEvent)                                                                   \
   X(event_release, clReleaseEvent)                                                                 \
+  X(buffer_create, clCreateBuffer)                                                                 \
+  X(buffer_query, clGetMemObjectInfo)                                                              \
+  X(buffer_read, clEnqueueReadBuffer)                                                              \
+  X(buffer_write, clEnqueueWriteBuffer)                                                            \
+  X(buffer_retain, clRetainMemObject)                                                              \
+  X(buffer_release, clReleaseMemObject)                                                            \
+  X(svm_argument, clSetKernelArgSVMPointer)                                                        \
   X(svm_allocate, clSVMAlloc)                                                                      \
   X(svm_free, clSVMFree)                                                                           \
   X(svm_copy, clEnqueueSVMMemcpy)                                                                  \
@@ -51,6 +65,7 @@ namespace tandem::driver::opencl {
   X(allocate_device, clDeviceMemAllocINTEL)                                                        \
   X(allocate_shared, clSharedMemAllocINTEL)                                                        \
   X(free_memory, clMemBlockingFreeINTEL)                                                           \
+  X(pointer_argument, clSetKernelArgMemPointerINTEL)                                               \
   X(copy, clEnqueueMemcpyINTEL)                                                                    \
   X(fill, clEnqueueMemFillINTEL)
 

@@ -10,13 +10,18 @@ namespace tandem::driver::opencl {
 /// A device's own OpenCL context, and the memory in it. Thread-safe.
 class context {
 public:
-  context(const api &calls, cl_device_id device, memory_model model)
-      : m_calls(calls), m_device(device), m_model(model) {}
+  /// It works in `adopted`, unless that is null.
+  context(const api &calls, cl_device_id device, memory_model model, cl_context adopted);
 
   const api &calls() const { return m_calls; }
   cl_device_id device() const { return m_device; }
   /// Opens the device the first time.
   cl_context handle();
+  /// Opens nothing.
+  bool is(cl_context other) const { return other == m_adopted || other == m_handle; }
+  /// Throws unless the owner of one of the program's objects is this context.
+  void require_own(cl_context owner, const char *what);
+  owned<cl_command_queue> make_queue();
 
   template <class Value> Value query(cl_device_info what) const {
     return ask<Value>(m_calls.device_query, m_device, what);
@@ -44,6 +49,7 @@ private:
   const api m_calls;
   cl_device_id m_device;
   memory_model m_model;
+  cl_context m_adopted;
   std::once_flag m_opened;
   std::atomic<cl_context> m_handle = nullptr;
   uint32_t *m_aborted = nullptr;

@@ -4,6 +4,7 @@
 #include "base/machine.hpp"
 #include "driver/device_facts.hpp"
 #include "driver/image.hpp"
+#include "driver/opencl/foreign_objects.hpp"
 #include "driver/opencl/program.hpp"
 #include "driver/opencl/stream.hpp"
 #include "driver/spirv_device.hpp"
@@ -113,8 +114,9 @@ private:
 
 class device final : public spirv_device {
 public:
-  device(const api &calls, cl_device_id handle, const device_facts &facts, uint32_t index)
-      : m_context(calls, handle, facts.model()), m_name(facts.words(CL_DEVICE_NAME)),
+  device(const api &calls, cl_device_id handle, const device_facts &facts, uint32_t index,
+         cl_context adopted = nullptr)
+      : m_context(calls, handle, facts.model(), adopted), m_name(facts.words(CL_DEVICE_NAME)),
         m_vendor(facts.words(CL_DEVICE_VENDOR)), m_version(facts.words(CL_DRIVER_VERSION)),
         m_bus_id(facts.bus_id()), m_info(describe(facts, index)) {}
 
@@ -128,12 +130,38 @@ public:
 
   std::unique_ptr<driver::stream> make_stream() override { return opencl::make_stream(m_context); }
 
-  uintptr_t native_handle() override { return reinterpret_cast<uintptr_t>(m_context.device()); }
+  uintptr_t native_platform() override { return m_context.query<uintptr_t>(CL_DEVICE_PLATFORM); }
+  uintptr_t native_handle() override { return as_bits(m_context.device()); }
 
   uintptr_t native_context() override {
     check(m_context.calls().context_retain(m_context.handle()), "sharing a context");
-    return reinterpret_cast<uintptr_t>(m_context.handle());
+    return as_bits(m_context.handle());
   }
+
+  bool is_in(uintptr_t native) override {
+    const auto members = ask_list<cl_device_id>(m_context.calls().context_query,
+                                                as_handle<cl_context>(native), CL_CONTEXT_DEVICES);
+    return std::ranges::find(members, m_context.device()) != members.end();
+  }
+
+  std::unique_ptr<driver::device> twin_in(uintptr_t native) override {
+    auto *adopted = as_handle<cl_context>(native);
+    if (m_context.is(adopted))
+      return nullptr;
+    const device_facts facts(m_context.calls(), m_context.device());
+    return std::make_unique<device>(m_context.calls(), m_context.device(), facts, m_info.index,
+                                    adopted);
+  }
+
+  std::unique_ptr<driver::stream> adopt_stream(uintptr_t native) override {
+    return opencl::adopt_stream(m_context, as_handle<cl_command_queue>(native));
+  }
+
+  std::shared_ptr<driver::marker> adopt_marker(uintptr_t native) override {
+    return opencl::adopt_marker(m_context, as_handle<cl_event>(native));
+  }
+
+  foreign_objects *foreign() override { return m_foreign.get(); }
 
 private:
   uint64_t allocated_bytes() const override { return m_context.allocated_bytes(); }
@@ -179,6 +207,7 @@ private:
   }
 
   context m_context;
+  std::unique_ptr<foreign_objects> m_foreign = make_foreign_objects(m_context);
   std::string m_name;
   std::string m_vendor;
   std::string m_version;

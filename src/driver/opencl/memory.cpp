@@ -85,6 +85,11 @@ void memory::open_to(cl_kernel kernel, uint64_t &known) const {
   }
 }
 
+cl_int memory::pass(cl_kernel kernel, cl_uint index, const void *address) const {
+  const auto call = m_model == memory_model::svm ? m_calls.svm_argument : m_calls.pointer_argument;
+  return call(kernel, index, address);
+}
+
 void memory::copy(cl_command_queue queue, void *destination, const void *source,
                   uint64_t bytes) const {
   const auto call = m_model == memory_model::svm ? m_calls.svm_copy : m_calls.copy;

@@ -26,6 +26,7 @@ public:
   /// Lets the kernel follow the pointers inside its object, which the driver cannot see. `known`
   /// starts at zero, and tells which allocations the kernel has been given.
   void open_to(cl_kernel kernel, uint64_t &known) const;
+  cl_int pass(cl_kernel kernel, cl_uint index, const void *address) const;
 
   void copy(cl_command_queue queue, void *destination, const void *source, uint64_t bytes) const;
   void fill(cl_command_queue queue, const tandem_fill &words) const;

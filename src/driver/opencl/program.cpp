@@ -33,7 +33,7 @@ owned<cl_program> compile(context &owner, const tandem_kernel &kernel, const std
   if (outcome == CL_SUCCESS)
     return built;
   const std::string log =
-      built ? ask_text(calls.program_query, built.get(), owner.device(), CL_PROGRAM_BUILD_LOG) : "";
+      built ? ask_text(calls.build_query, built.get(), owner.device(), CL_PROGRAM_BUILD_LOG) : "";
   throw error(TANDEM_ERROR_BUILD, "OpenCL could not load the spirv code of kernel ", kernel.name,
               ": ", explain(outcome), log.empty() ? "" : "\n", log);
 }
@@ -54,9 +54,15 @@ program::program(context &owner, const tandem_device_info &info, const tandem_ke
                  const tandem_image &image, const std::string &code)
     : spirv_program(info, kernel), m_context(owner), m_sub_groups(find_sub_group_use(code)),
       m_program(compile(owner, kernel, code)), m_kernel(find_entry(owner, m_program.get(), image)) {
-  set_limits(ask<size_t>(owner.calls().kernel_query, m_kernel.get(), owner.device(),
+  set_limits(ask<size_t>(owner.calls().group_query, m_kernel.get(), owner.device(),
                          CL_KERNEL_WORK_GROUP_SIZE),
              image.static_local_bytes);
+}
+
+uintptr_t program::native_handle(tandem_native_kind kind) const {
+  if (kind == TANDEM_NATIVE_KERNEL)
+    return m_context.calls().kernel_retain(m_kernel.get()), as_bits(m_kernel.get());
+  return m_context.calls().program_retain(m_program.get()), as_bits(m_program.get());
 }
 
 void program::set_argument(tandem_spirv_parameter parameter, size_t bytes,

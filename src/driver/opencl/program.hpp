@@ -13,6 +13,7 @@ public:
           const tandem_image &image, const std::string &code);
 
   void enqueue(cl_command_queue queue, const launch &work) const;
+  uintptr_t native_handle(tandem_native_kind kind) const override;
 
 private:
   void set_argument(tandem_spirv_parameter parameter, size_t bytes,

@@ -2,6 +2,7 @@
 
 #include "base/system.hpp"
 #include "driver/basic_stream.hpp"
+#include "driver/opencl/foreign_objects.hpp"
 #include "driver/opencl/program.hpp"
 
 #include <algorithm>
@@ -11,7 +12,7 @@ namespace {
 
 class marker final : public driver::marker {
 public:
-  /// Takes over an event that has just been enqueued.
+  /// Takes over a reference. Its time is right only if it has just been enqueued.
   marker(context &owner, cl_event event)
       : m_context(owner), m_event(event, owner.calls().event_release) {}
 
@@ -41,6 +42,10 @@ public:
     return std::max(timestamp(), start) - start;
   }
 
+  uintptr_t native_handle() const override {
+    return m_context.calls().event_retain(handle()), as_bits(handle());
+  }
+
   cl_event handle() const { return m_event.get(); }
 
 private:
@@ -56,26 +61,13 @@ private:
   uint64_t m_enqueued = now();
 };
 
-// Any stream may be asked for a timed marker. Only commands with an event pay for that.
-owned<cl_command_queue> make_queue(context &owner) {
-  constexpr std::array<cl_queue_properties, 3> timed{CL_QUEUE_PROPERTIES, CL_QUEUE_PROFILING_ENABLE,
-                                                     0};
-  const api &calls = owner.calls();
-  cl_int outcome = CL_SUCCESS;
-  owned<cl_command_queue> queue(
-      calls.queue_create(owner.handle(), owner.device(), timed.data(), &outcome),
-      calls.queue_release);
-  check(outcome, "making a queue");
-  return queue;
-}
-
 constexpr uint64_t longest_pattern = 128;
 
 class stream final : public basic_stream {
 public:
-  explicit stream(context &owner)
+  stream(context &owner, owned<cl_command_queue> queue)
       : basic_stream(longest_pattern), m_context(owner), m_calls(owner.calls()),
-        m_queue(make_queue(owner)) {}
+        m_queue(std::move(queue)) {}
 
   void enqueue(const operation &work) override {
     basic_stream::enqueue(work);
@@ -99,7 +91,7 @@ public:
 
   uintptr_t native_handle() override {
     check(m_calls.queue_retain(m_queue.get()), "sharing a queue");
-    return reinterpret_cast<uintptr_t>(m_queue.get());
+    return as_bits(m_queue.get());
   }
 
 private:
@@ -108,6 +100,10 @@ private:
 
   void start(const launch &work) override {
     static_cast<const program *>(work.code)->enqueue(m_queue.get(), work);
+  }
+
+  void start_foreign(const foreign_launch &work) override {
+    enqueue_foreign(m_context, m_queue.get(), work);
   }
 
   void copy_bytes(void *destination, const void *source, uint64_t bytes) override {
@@ -128,7 +124,31 @@ private:
 } // namespace
 
 std::unique_ptr<driver::stream> make_stream(context &owner) {
-  return std::make_unique<stream>(owner);
+  return std::make_unique<stream>(owner, owner.make_queue());
+}
+
+std::unique_ptr<driver::stream> adopt_stream(context &owner, cl_command_queue handle) {
+  const api &calls = owner.calls();
+  if (ask<cl_context>(calls.queue_query, handle, CL_QUEUE_CONTEXT) != owner.handle() ||
+      ask<cl_device_id>(calls.queue_query, handle, CL_QUEUE_DEVICE) != owner.device())
+    return nullptr;
+  if ((ask<cl_command_queue_properties>(calls.queue_query, handle, CL_QUEUE_PROPERTIES) &
+       CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE) != 0)
+    throw error(TANDEM_ERROR_INVALID,
+                "the OpenCL queue runs commands out of order; make it without "
+                "CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE");
+  check(calls.queue_retain(handle), "taking over the program's queue");
+  return std::make_unique<stream>(owner, owned<cl_command_queue>(handle, calls.queue_release));
+}
+
+std::shared_ptr<driver::marker> adopt_marker(context &owner, cl_event handle) {
+  const api &calls = owner.calls();
+  owner.require_own(ask<cl_context>(calls.event_query, handle, CL_EVENT_CONTEXT), "event");
+  // Another queue may wait only for a command that has been flushed.
+  if (auto *queue = ask<cl_command_queue>(calls.event_query, handle, CL_EVENT_COMMAND_QUEUE))
+    check(calls.queue_flush(queue), "taking over the program's event");
+  check(calls.event_retain(handle), "taking over the program's event");
+  return std::make_shared<marker>(owner, handle);
 }
 
 } // namespace tandem::driver::opencl

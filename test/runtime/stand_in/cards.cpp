@@ -96,9 +96,16 @@ result cuDeviceGetAttribute(int *value, device_attribute attribute, int card) {
   return answer(value, attribute_of(card, attribute));
 }
 
+// A card's primary context lies at an even place, and another one of it follows.
+static std::array<char, 2 * architectures.size()> contexts;
+
+result cuCtxGetDevice(int *card) {
+  return answer(card,
+                static_cast<int>(reinterpret_cast<char *>(current_context) - contexts.data()) / 2);
+}
+
 result cuDevicePrimaryCtxRetain(context_handle *context, int card) {
-  static std::array<char, architectures.size()> contexts;
-  return answer(context, reinterpret_cast<context_handle>(&contexts.at(card)));
+  return answer(context, reinterpret_cast<context_handle>(&contexts.at(2 * size_t(card))));
 }
 
 result cuCtxGetCurrent(context_handle *context) { return answer(context, current_context); }

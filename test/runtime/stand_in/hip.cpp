@@ -238,6 +238,7 @@ result hipStreamCreateWithFlags(stream_handle *stream, unsigned) {
   return *stream = new native_stream{current_card}, success;
 }
 result hipStreamDestroy(stream_handle stream) { return delete stream, success; }
+int hipGetStreamDeviceId(stream_handle stream) { return stream->card; }
 
 result hipStreamSynchronize(stream_handle stream) {
   const std::lock_guard lock(the_mutex);

@@ -76,6 +76,10 @@ result cuStreamDestroy_v2(stream_handle stream) {
   return in_context([&] { return delete stream, success; });
 }
 
+result cuStreamGetCtx(stream_handle stream, context_handle *context) {
+  return *context = stream->context, success;
+}
+
 result cuStreamSynchronize(stream_handle stream) {
   return in_context([&] { return finish(stream); });
 }

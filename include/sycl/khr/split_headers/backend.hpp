@@ -1,4 +1,4 @@
 #pragma once
 
-#include <sycl/backend_traits.hpp>
+#include <sycl/backend_objects.hpp>
 #include <sycl/khr/split_headers/version.hpp>

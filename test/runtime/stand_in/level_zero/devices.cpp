@@ -189,9 +189,11 @@ TANDEM_TABLE(Mem, mem) {
                found ? static_cast<ze_memory_type_t>(found->kind) : ZE_MEMORY_TYPE_UNKNOWN,
            success;
   };
-  table->pfnGetAddressRange = [](auto context, const void *address, void **, size_t *bytes) {
+  table->pfnGetAddressRange = [](auto context, const void *address, void **start, size_t *bytes) {
     const std::lock_guard lock(the_mutex);
     const heap::block *found = context->memory.find(address);
+    if (found && start)
+      *start = found->start;
     return found ? (*bytes = found->bytes, success) : refused;
   };
   return success;
@@ -235,7 +237,16 @@ TANDEM_TABLE(Kernel, kernel) {
     return --kernel->module->kernels, delete kernel, success;
   };
   table->pfnGetProperties = [](ze_kernel_handle_t, ze_kernel_properties_t *facts) {
+    facts->numKernelArgs = 4;
     return facts->maxSubgroupSize = 16, facts->maxNumSubgroups = largest_group / 16, success;
+  };
+  table->pfnGetName = [](auto, size_t *bytes, char *name) {
+    if (name)
+      std::string_view("entry").copy(name, *bytes);
+    return *bytes = sizeof "entry", success;
+  };
+  table->pfnSuggestGroupSize = [](auto, uint32_t, uint32_t, uint32_t, auto *x, auto *y, auto *z) {
+    return *x = *y = *z = 1, success;
   };
   table->pfnSetIndirectAccess = [](auto kernel, auto flags) {
     return kernel->access = flags, success;
