@@ -131,7 +131,7 @@ bool pool::lead(thread_memory &memory) {
   if (!lock || m_ready.empty())
     return false;
   const std::shared_ptr<lane> ready = std::move(m_ready.front());
-  m_ready.pop_front();
+  m_ready.erase(m_ready.begin());
   --m_ready_count;
   ++m_leading;
   lock.unlock();

@@ -9,7 +9,6 @@
 
 #include <atomic>
 #include <condition_variable>
-#include <deque>
 #include <mutex>
 
 namespace tandem::driver::cpu {
@@ -98,7 +97,7 @@ private:
 
   std::mutex m_mutex;
   std::condition_variable m_woken;
-  std::deque<std::shared_ptr<lane>> m_ready;
+  std::vector<std::shared_ptr<lane>> m_ready; // a deque would allocate as it moves along
   uint32_t m_started = 0;
   uint32_t m_sleeping = 0;
   uint32_t m_wake_calls = 0;

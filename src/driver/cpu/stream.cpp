@@ -27,6 +27,9 @@ struct step {
 };
 
 struct batch {
+  // How steps fall into batches depends on timing, so short runs get their room at once.
+  batch() { steps.reserve(16), bytes.reserve(4096); }
+
   std::vector<step> steps;
   std::vector<std::byte> bytes;
 };
@@ -98,7 +101,8 @@ private:
     } catch (...) {
       const std::lock_guard lock(m_mutex);
       fail();
-      m_filling = {};
+      m_filling.steps.clear();
+      m_filling.bytes.clear();
       m_busy = false;
       m_completed = m_added.load();
       m_notice.notify_all();
