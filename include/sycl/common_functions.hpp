@@ -88,4 +88,35 @@ detail::floating_vector<T, Edge0, Edge1> smoothstep(const Edge0 &edge0, const Ed
       [](number e0, number e1, number a) { return sycl::smoothstep(e0, e1, a); }, edge0, edge1, x);
 }
 
+// The rest is found only by calls that give the specification's template arguments.
+
+#define TANDEM_NAMED_SCALARS(name)                                                                 \
+  template <typename T, typename..., typename... Others>                                           \
+  constexpr std::enable_if_t<detail::is_floating<T>, T> name(detail::same<T> x,                    \
+                                                             Others... others) noexcept {          \
+    return sycl::name(x, static_cast<T>(others)...);                                               \
+  }
+TANDEM_NAMED_SCALARS(degrees)
+TANDEM_NAMED_SCALARS(radians)
+TANDEM_NAMED_SCALARS(mix)
+TANDEM_NAMED_SCALARS(step)
+TANDEM_NAMED_SCALARS(smoothstep)
+TANDEM_NAMED_SCALARS(sign)
+#undef TANDEM_NAMED_SCALARS
+
+template <typename T, typename Low, typename High>
+constexpr detail::common_number<T, T> clamp(detail::same<T> x, detail::same<Low> minval,
+                                            detail::same<High> maxval) noexcept {
+  return sycl::clamp<T>(x, minval, maxval);
+}
+template <typename T>
+detail::floating_vector<T> step(detail::scalar_t<T> edge, const detail::same<T> &x) {
+  return sycl::step(edge, x);
+}
+template <typename T>
+detail::floating_vector<T> smoothstep(detail::scalar_t<T> edge0, detail::scalar_t<T> edge1,
+                                      const detail::same<T> &x) {
+  return sycl::smoothstep(edge0, edge1, x);
+}
+
 } // namespace sycl

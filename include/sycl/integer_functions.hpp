@@ -7,7 +7,6 @@ namespace sycl {
 namespace detail {
 
 template <typename T> using integer = std::enable_if_t<is_integer<T>, T>;
-template <typename T> using same = std::common_type_t<T>; // not deduced
 template <typename T> inline constexpr int bit_width = sizeof(T) * 8;
 
 template <typename T> constexpr auto as_unsigned(T x) noexcept {
@@ -22,29 +21,35 @@ using doubled = std::conditional_t<
 
 } // namespace detail
 
-template <typename T> constexpr detail::integer<T> abs_diff(T x, detail::same<T> y) noexcept {
+// An unnamed pack takes the specification's further template arguments.
+template <typename T, typename...>
+constexpr detail::integer<T> abs_diff(T x, detail::same<T> y) noexcept {
   return T(detail::as_unsigned(sycl::max(x, y)) - detail::as_unsigned(sycl::min(x, y)));
 }
 template <typename T> constexpr detail::integer<T> abs(T x) noexcept {
   return sycl::abs_diff(x, T(0));
 }
 
-template <typename T> constexpr detail::integer<T> add_sat(T x, detail::same<T> y) noexcept {
+template <typename T, typename...>
+constexpr detail::integer<T> add_sat(T x, detail::same<T> y) noexcept {
   T sum = 0;
   if (!__builtin_add_overflow(x, y, &sum))
     return sum;
   return y > 0 ? std::numeric_limits<T>::max() : std::numeric_limits<T>::min();
 }
-template <typename T> constexpr detail::integer<T> sub_sat(T x, detail::same<T> y) noexcept {
+template <typename T, typename...>
+constexpr detail::integer<T> sub_sat(T x, detail::same<T> y) noexcept {
   T difference = 0;
   if (!__builtin_sub_overflow(x, y, &difference))
     return difference;
   return y > 0 ? std::numeric_limits<T>::min() : std::numeric_limits<T>::max();
 }
-template <typename T> constexpr detail::integer<T> hadd(T x, detail::same<T> y) noexcept {
+template <typename T, typename...>
+constexpr detail::integer<T> hadd(T x, detail::same<T> y) noexcept {
   return T((x >> 1) + (y >> 1) + (x & y & 1));
 }
-template <typename T> constexpr detail::integer<T> rhadd(T x, detail::same<T> y) noexcept {
+template <typename T, typename...>
+constexpr detail::integer<T> rhadd(T x, detail::same<T> y) noexcept {
   return T((x >> 1) + (y >> 1) + ((x | y) & 1));
 }
 
@@ -58,21 +63,23 @@ template <typename T> constexpr detail::integer<T> popcount(T x) noexcept {
   return T(__builtin_popcountg(detail::as_unsigned(x)));
 }
 /// Rotates to the left, by `count` modulo the number of bits.
-template <typename T> constexpr detail::integer<T> rotate(T x, detail::same<T> count) noexcept {
+template <typename T, typename...>
+constexpr detail::integer<T> rotate(T x, detail::same<T> count) noexcept {
   constexpr unsigned mask = detail::bit_width<T> - 1;
   const auto bits = detail::as_unsigned(x);
   const auto shift = static_cast<unsigned>(detail::as_unsigned(count));
   return T(bits << (shift & mask) | bits >> (-shift & mask));
 }
 
-template <typename T> constexpr detail::integer<T> mul_hi(T x, detail::same<T> y) noexcept {
+template <typename T, typename...>
+constexpr detail::integer<T> mul_hi(T x, detail::same<T> y) noexcept {
   return T(detail::doubled<T>(x) * y >> detail::bit_width<T>);
 }
-template <typename T>
+template <typename T, typename...>
 constexpr detail::integer<T> mad_hi(T a, detail::same<T> b, detail::same<T> c) noexcept {
   return T(detail::as_unsigned(sycl::mul_hi(a, b)) + detail::as_unsigned(c));
 }
-template <typename T>
+template <typename T, typename...>
 constexpr detail::integer<T> mad_sat(T a, detail::same<T> b, detail::same<T> c) noexcept {
   using limits = std::numeric_limits<T>;
   const detail::doubled<T> exact = detail::doubled<T>(a) * b + c;
@@ -81,10 +88,11 @@ constexpr detail::integer<T> mad_sat(T a, detail::same<T> b, detail::same<T> c) 
   return exact < limits::min() ? limits::min() : T(exact);
 }
 /// A full multiplication, which current hardware does as quickly.
-template <typename T> constexpr detail::integer<T> mul24(T x, detail::same<T> y) noexcept {
+template <typename T, typename...>
+constexpr detail::integer<T> mul24(T x, detail::same<T> y) noexcept {
   return T(detail::as_unsigned(x) * detail::as_unsigned(y));
 }
-template <typename T>
+template <typename T, typename...>
 constexpr detail::integer<T> mad24(T x, detail::same<T> y, detail::same<T> z) noexcept {
   return T(detail::as_unsigned(sycl::mul24(x, y)) + detail::as_unsigned(z));
 }

@@ -168,5 +168,14 @@ detail::reshaped<T, detail::nan_type<Code>> nan(const T &code) {
       },
       code);
 }
+TANDEM_SCALAR_FUNCTION half nan(std::uint16_t code) noexcept {
+  return sycl::nan<std::uint16_t>(code);
+}
+TANDEM_SCALAR_FUNCTION float nan(std::uint32_t code) noexcept {
+  return sycl::nan<std::uint32_t>(code);
+}
+TANDEM_SCALAR_FUNCTION double nan(std::uint64_t code) noexcept {
+  return sycl::nan<std::uint64_t>(code);
+}
 
 } // namespace sycl

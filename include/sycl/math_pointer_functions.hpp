@@ -86,4 +86,22 @@ detail::any_floating<T> remquo(const T &x, const U &y, Pointer quotient) {
   return detail::map_with_output<detail::plain<T>>(quotient, divide, x, y);
 }
 
+// Of the scalar forms, the specification's one template argument is the pointer's type.
+#define TANDEM_NAMED_POINTER(name)                                                                 \
+  template <typename Pointer, typename T>                                                          \
+  std::enable_if_t<detail::is_floating<T>, T> name(T x, detail::same<Pointer> second) {            \
+    return sycl::name(x, second);                                                                  \
+  }
+TANDEM_NAMED_POINTER(fract)
+TANDEM_NAMED_POINTER(modf)
+TANDEM_NAMED_POINTER(frexp)
+TANDEM_NAMED_POINTER(lgamma_r)
+TANDEM_NAMED_POINTER(sincos)
+#undef TANDEM_NAMED_POINTER
+
+template <typename Pointer, typename T>
+std::enable_if_t<detail::is_floating<T>, T> remquo(T x, T y, detail::same<Pointer> quotient) {
+  return sycl::remquo(x, y, quotient);
+}
+
 } // namespace sycl

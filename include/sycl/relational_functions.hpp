@@ -19,9 +19,18 @@ template <typename T> constexpr size_t count_true(const T &x) {
   return count;
 }
 
+/// Types that reach float only by way of half. Plain overloads for half would make a call with a
+/// half and a float ambiguous.
+template <typename... T>
+using if_by_half = require<((std::is_convertible_v<T, half> && !is_vector<T>) && ...) &&
+                           !(std::is_convertible_v<T, float> && ...)>;
+
 } // namespace detail
 
-#define TANDEM_VECTOR_TEST(name)                                                                   \
+#define TANDEM_OTHER_TESTS(name)                                                                   \
+  template <typename... T, detail::if_by_half<T...> = 0> bool name(T... x) {                       \
+    return name([](half converted) { return converted; }(x)...);                                   \
+  }                                                                                                \
   template <typename T, typename... Others>                                                        \
   detail::truth_of<detail::floating_vector<T, Others...>> name(const T &x,                         \
                                                                const Others &...others) {          \
@@ -33,11 +42,11 @@ template <typename T> constexpr size_t count_true(const T &x) {
 #define TANDEM_TEST_1(name, value)                                                                 \
   TANDEM_SCALAR_FUNCTION bool name(float x) noexcept { return value; }                             \
   TANDEM_SCALAR_FUNCTION bool name(double x) noexcept { return value; }                            \
-  TANDEM_VECTOR_TEST(name)
+  TANDEM_OTHER_TESTS(name)
 #define TANDEM_TEST_2(name, value)                                                                 \
   TANDEM_SCALAR_FUNCTION bool name(float x, float y) noexcept { return value; }                    \
   TANDEM_SCALAR_FUNCTION bool name(double x, double y) noexcept { return value; }                  \
-  TANDEM_VECTOR_TEST(name)
+  TANDEM_OTHER_TESTS(name)
 
 TANDEM_TEST_2(isequal, x == y)
 TANDEM_TEST_2(isnotequal, x != y)
@@ -59,7 +68,7 @@ TANDEM_TEST_1(isnormal, __builtin_isnormal(x))
 
 #undef TANDEM_TEST_2
 #undef TANDEM_TEST_1
-#undef TANDEM_VECTOR_TEST
+#undef TANDEM_OTHER_TESTS
 
 /// Whether any element is `true` or, for integers, has its top bit set.
 template <typename T, detail::require<std::is_integral_v<detail::scalar_t<T>>> = 0>

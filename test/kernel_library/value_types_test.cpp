@@ -127,6 +127,7 @@ TEST(Vec, TruthIsAllBitsAndAnMarraysIsBool) {
   const marray<int, 5> m(mint2(1, 2), 3, 4, 5);
   EXPECT_ELEMENTS(m % 2 == 1, 1, 0, 1, 0, 1);
   EXPECT_ELEMENTS(~(m > 3), 1, 1, 1, 1, 1);
+  EXPECT_ELEMENTS((~vec<bool, 2>(true, false)), 1, 1);
   EXPECT_ELEMENTS(sycl::select(m, -m, m > 3), 1, 2, 3, -4, -5);
 }
 
@@ -198,6 +199,27 @@ TEST(MathFunctions, GiveSecondResultsForEachElement) {
 namespace own {
 template <typename T> const char *clamp(T, T, T) { return "the program's"; }
 } // namespace own
+
+TEST(MathFunctions, TakeTheSpecificationsTemplateArguments) {
+  EXPECT_EQ((sycl::add_sat<int, int>(INT_MAX, 1)), INT_MAX);
+  EXPECT_EQ((sycl::clamp<int, int, int>(7, 1, 5)), 5);
+  EXPECT_EQ((sycl::mix<float, float, float>(2, 4, 0.5F)), 3);
+  EXPECT_EQ(sycl::sign<double>(-3), -1);
+  EXPECT_ELEMENTS(sycl::step<float2>(1, float2(0, 2)), 0, 1);
+  EXPECT_ELEMENTS(sycl::smoothstep<float2>(0, 2, float2(1, 3)), 0.5, 1);
+  int second = 0;
+  EXPECT_EQ(sycl::frexp<int *>(8.0F, &second), 0.5F);
+  EXPECT_EQ(second, 4);
+  EXPECT_EQ(sycl::remquo<int *>(7.0F, 3.0F, &second), 1);
+  EXPECT_EQ(second, 2);
+}
+
+TEST(MathFunctions, TakeWhatConvertsToTheirScalars) {
+  const half tiny = std::numeric_limits<half>::denorm_min();
+  EXPECT_TRUE(sycl::isless(std::cref(tiny), half(1)) && sycl::isless(tiny, 1.0F));
+  EXPECT_FALSE(sycl::isnormal(std::cref(tiny)));
+  EXPECT_TRUE(sycl::isnan(sycl::nan(std::integral_constant<std::uint32_t, 1>())));
+}
 
 TEST(MathFunctions, YieldToAProgramsOwnClamp) {
   using own::clamp;

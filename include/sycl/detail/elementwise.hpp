@@ -47,6 +47,7 @@ template <typename Vector, int... Indices>
 struct shape<swizzled<Vector, Indices...>>
     : shape<vec<typename Vector::value_type, sizeof...(Indices)>> {};
 
+template <typename T> using same = std::common_type_t<T>; // not deduced
 template <typename T> using scalar_t = typename shape<T>::element;
 template <typename T, typename U> using reshaped = typename shape<T>::template with<U>;
 /// T itself, or the vec that a swizzle stands for.

@@ -81,11 +81,10 @@ template <typename T> constexpr truth_of<any_vector<T>> operator!(const T &x) {
 }
 template <typename T, typename = decltype(~scalar_t<T>())>
 constexpr any_vector<T> operator~(const T &x) {
-  // An marray's bools are promoted first, as in C++, and so all become true.
-  if constexpr (std::is_same_v<scalar_t<T>, bool>)
-    return map<plain<T>>([](bool a) { return !is_vec<T> || !a; }, x);
-  else
-    return map<plain<T>>([](auto a) { return ~a; }, x);
+  // Bools are promoted first, as in C++, and so all become true.
+  return map<plain<T>>(
+      [](std::conditional_t<std::is_same_v<scalar_t<T>, bool>, int, scalar_t<T>> a) { return ~a; },
+      x);
 }
 
 template <typename T, typename = any_vector<std::decay_t<T>>> constexpr auto &operator++(T &&x) {
