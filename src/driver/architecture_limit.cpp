@@ -19,9 +19,9 @@ std::optional<ptx_target> parse_ptx_target(std::string_view name) {
   return problem == std::errc() && stop == end ? std::optional(target) : std::nullopt;
 }
 
-architecture_limit parse_architecture_limit(const std::vector<std::string> &items) {
+architecture_limit read_architecture_limit() {
   architecture_limit limit;
-  for (const std::string &item : items) {
+  for (const std::string &item : read_list(settings::max_architecture)) {
     if (const auto target = parse_ptx_target(item))
       limit.ptx = *target;
     else if (item == "x86-64")
@@ -33,10 +33,6 @@ architecture_limit parse_architecture_limit(const std::vector<std::string> &item
                   "\", which is no architecture; write one like sm_80, sm_90a or x86-64-v3");
   }
   return limit;
-}
-
-architecture_limit read_architecture_limit() {
-  return parse_architecture_limit(read_list(settings::max_architecture));
 }
 
 } // namespace tandem::driver

@@ -2,9 +2,7 @@
 
 #include <cstdint>
 #include <optional>
-#include <string>
 #include <string_view>
-#include <vector>
 
 namespace tandem::driver {
 
@@ -24,10 +22,7 @@ struct architecture_limit {
   uint32_t x86_64_level = UINT32_MAX;
 };
 
-/// Throws for an item that is no architecture.
-architecture_limit parse_architecture_limit(const std::vector<std::string> &items);
-
-/// What TANDEM_MAX_ARCHITECTURE says.
+/// What TANDEM_MAX_ARCHITECTURE says. Throws for an item that is no architecture.
 architecture_limit read_architecture_limit();
 
 } // namespace tandem::driver

@@ -10,6 +10,7 @@
 
 #include <tandem/abi/native.h>
 
+#include <algorithm>
 #include <array>
 #include <memory>
 #include <span>
@@ -87,7 +88,10 @@ public:
   /// For a timed marker that has been reached: when, on the clock of tandem::now.
   virtual uint64_t timestamp() = 0;
   /// Like a difference of timestamps, but as exact as the device can tell.
-  virtual uint64_t nanoseconds_since(marker &earlier) = 0;
+  virtual uint64_t nanoseconds_since(marker &earlier) {
+    const uint64_t start = earlier.timestamp();
+    return std::max(timestamp(), start) - start;
+  }
   virtual uintptr_t native_handle() const { return 0; }
 };
 

@@ -1,6 +1,7 @@
 #include "runtime/oneapi_selector.hpp"
 
 #include "base/settings.hpp"
+#include "base/words.hpp"
 
 #include <algorithm>
 
@@ -12,10 +13,6 @@ struct term {
   std::string backend;
   std::vector<std::string> devices;
 };
-
-bool is_one_of(std::string_view word, std::initializer_list<std::string_view> choices) {
-  return std::ranges::find(choices, word) != choices.end();
-}
 
 // `items` are the parts between commas, the first of which starts with the backend.
 term parse_term(std::vector<std::string> items) {

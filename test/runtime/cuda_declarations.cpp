@@ -1,5 +1,6 @@
 // The CUDA driver's declarations agree with NVIDIA's headers.
 #include "driver/cuda/api.hpp"
+#include "same_parameters.hpp"
 
 #include <cuda.h>
 #include <cudaTypedefs.h>
@@ -89,14 +90,6 @@ SAME_PLACE(pitched_copy, destination.height, CUDA_MEMCPY3D, dstHeight);
 SAME_PLACE(pitched_copy, width_bytes, CUDA_MEMCPY3D, WidthInBytes);
 SAME_PLACE(pitched_copy, height, CUDA_MEMCPY3D, Height);
 SAME_PLACE(pitched_copy, depth, CUDA_MEMCPY3D, Depth);
-
-template <class... Ours, class... Theirs>
-constexpr bool same_parameters(result (*)(Ours...), CUresult (*)(Theirs...)) {
-  // NOLINTNEXTLINE(bugprone-sizeof-expression): some parameters are handles
-  return (
-      (sizeof(Ours) == sizeof(Theirs) && std::is_pointer_v<Ours> == std::is_pointer_v<Theirs>) &&
-      ...);
-}
 
 // CUDA 13 renames these to forms that CUDA 12's drivers lack. The first forms stay exported.
 #if CUDA_VERSION >= 13000

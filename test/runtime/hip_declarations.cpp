@@ -1,5 +1,6 @@
 // The HIP driver's declarations agree with AMD's headers, of ROCm 5 or of a later one.
 #include "driver/hip/api.hpp"
+#include "same_parameters.hpp"
 
 #include <hip/hip_runtime_api.h>
 
@@ -53,15 +54,6 @@ constexpr properties_layout layout = properties_of_rocm_5;
 static_assert(std::string_view(layout.symbol) == EXPANDED(hipGetDeviceProperties));
 SAME(layout.bytes, sizeof(hipDeviceProp_t));
 SAME(layout.processor_offset, offsetof(hipDeviceProp_t, gcnArchName));
-
-template <class Outcome, class... Ours, class... Theirs>
-constexpr bool same_parameters(result (*)(Ours...), Outcome (*)(Theirs...)) {
-  static_assert(sizeof(Outcome) == sizeof(result));
-  // NOLINTNEXTLINE(bugprone-sizeof-expression): some parameters are handles
-  return (
-      (sizeof(Ours) == sizeof(Theirs) && std::is_pointer_v<Ours> == std::is_pointer_v<Theirs>) &&
-      ...);
-}
 
 #define SAME_FUNCTION(member, symbol, ...)                                                         \
   static_assert(std::string_view(#symbol) == QUOTED(symbol));                                      \

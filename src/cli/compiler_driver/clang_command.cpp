@@ -1,5 +1,6 @@
 #include "cli/compiler_driver/clang_command.hpp"
 
+#include "base/words.hpp"
 #include "cli/compiler_driver/foreign_options.hpp"
 #include "cli/compiler_driver/response_file.hpp"
 #include "compiler/targets.hpp"
@@ -13,10 +14,6 @@ namespace {
 using words = std::vector<std::string>;
 
 constexpr std::string_view targets_option = "--tandem-targets";
-
-bool is_one_of(std::string_view word, std::initializer_list<std::string_view> choices) {
-  return std::find(choices.begin(), choices.end(), word) != choices.end();
-}
 
 bool is_own_option(const std::string &word) {
   return is_foreign_option(word) || word.starts_with(targets_option);

@@ -188,9 +188,6 @@ public:
   bool poll() override { return m_point.stream->reached(m_point.sequence); }
   void wait() override { m_point.stream->wait(m_point.sequence); }
   uint64_t timestamp() override { return *m_time; }
-  uint64_t nanoseconds_since(driver::marker &earlier) override {
-    return timestamp() - earlier.timestamp();
-  }
 
   const stream_point &point() const { return m_point; }
 

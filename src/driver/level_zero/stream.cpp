@@ -29,11 +29,6 @@ public:
 
   uint64_t timestamp() override { return m_context.host_time(*slot->ticks, m_made); }
 
-  uint64_t nanoseconds_since(driver::marker &earlier) override {
-    const uint64_t start = earlier.timestamp();
-    return std::max(timestamp(), start) - start;
-  }
-
   uintptr_t native_handle() const override { return as_bits(slot->event); }
 
   const std::shared_ptr<const event_slot> slot;

@@ -37,11 +37,6 @@ public:
                                time_of(CL_PROFILING_COMMAND_QUEUED), m_enqueued);
   }
 
-  uint64_t nanoseconds_since(driver::marker &earlier) override {
-    const uint64_t start = earlier.timestamp();
-    return std::max(timestamp(), start) - start;
-  }
-
   uintptr_t native_handle() const override {
     return m_context.calls().event_retain(handle()), as_bits(handle());
   }
