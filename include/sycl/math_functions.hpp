@@ -151,6 +151,10 @@ TANDEM_VECTOR_FUNCTION(floating_vector, nextafter)
 
 TANDEM_SCALAR_FUNCTION int ilogb(float x) noexcept { return __builtin_ilogbf(x); }
 TANDEM_SCALAR_FUNCTION int ilogb(double x) noexcept { return __builtin_ilogb(x); }
+template <typename T, detail::if_by_half<T> = 0> int ilogb(T x) {
+  const half converted = x;
+  return sycl::ilogb(converted);
+}
 template <typename T> detail::reshaped<detail::floating_vector<T>, int> ilogb(const T &x) {
   return detail::map<detail::reshaped<T, int>>([](auto a) { return ilogb(a); }, x);
 }

@@ -19,12 +19,6 @@ template <typename T> constexpr size_t count_true(const T &x) {
   return count;
 }
 
-/// Types that reach float only by way of half. Plain overloads for half would make a call with a
-/// half and a float ambiguous.
-template <typename... T>
-using if_by_half = require<((std::is_convertible_v<T, half> && !is_vector<T>) && ...) &&
-                           !(std::is_convertible_v<T, float> && ...)>;
-
 } // namespace detail
 
 #define TANDEM_OTHER_TESTS(name)                                                                   \

@@ -218,6 +218,7 @@ TEST(MathFunctions, TakeWhatConvertsToTheirScalars) {
   const half tiny = std::numeric_limits<half>::denorm_min();
   EXPECT_TRUE(sycl::isless(std::cref(tiny), half(1)) && sycl::isless(tiny, 1.0F));
   EXPECT_FALSE(sycl::isnormal(std::cref(tiny)));
+  EXPECT_EQ(sycl::ilogb(std::cref(tiny)), -24);
   EXPECT_TRUE(sycl::isnan(sycl::nan(std::integral_constant<std::uint32_t, 1>())));
 }
 

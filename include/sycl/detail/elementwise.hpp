@@ -62,6 +62,12 @@ inline constexpr bool is_floating =
 template <typename T>
 inline constexpr bool is_integer = std::is_integral_v<T> && !std::is_same_v<T, bool>;
 
+/// Types that reach float only by way of half. Plain overloads for half would make a call with a
+/// half and a float ambiguous.
+template <typename... T>
+using if_by_half = require<((std::is_convertible_v<T, half> && !is_vector<T>) && ...) &&
+                           !(std::is_convertible_v<T, float> && ...)>;
+
 /// Whether `Other` can go with the vector T: as a vector of its shape, or as a scalar for all.
 template <typename T, typename Other, typename Element = scalar_t<T>>
 inline constexpr bool accompanies =
