@@ -1,6 +1,6 @@
 #include "host/host_library.hpp"
 
-#include "base/system.hpp"
+#include "base/shared_library.hpp"
 #include "format/codebooks.hpp"
 #include "host/version.hpp"
 

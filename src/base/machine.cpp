@@ -76,22 +76,6 @@ std::string architecture(uint32_t level) {
 
 uint64_t configured(int name) { return std::max(sysconf(name), 0L); }
 
-graphics_card describe_card(const std::filesystem::path &device, uint32_t vendor_id,
-                            const std::filesystem::path &nodes) {
-  std::error_code absent;
-  graphics_card card{device.filename(),
-                     vendor_id,
-                     std::filesystem::read_symlink(device / "driver", absent).filename(),
-                     {},
-                     {}};
-  for (const auto &node : std::filesystem::directory_iterator(device / "drm", absent))
-    if (node.path().filename().string().starts_with("renderD"))
-      card.render_node = nodes / node.path().filename();
-  if (!card.render_node.empty() && access(card.render_node.c_str(), R_OK | W_OK) != 0)
-    card.access = {errno, std::generic_category()};
-  return card;
-}
-
 } // namespace
 
 control_group_limits read_control_groups(const std::filesystem::path &membership,
@@ -137,40 +121,6 @@ std::string describe_system() {
   utsname names{};
   uname(&names);
   return text(distribution, ", ", names.sysname, " ", names.release, ", ", names.machine);
-}
-
-std::vector<graphics_card> find_graphics_cards(const std::filesystem::path &bus,
-                                               const std::filesystem::path &nodes) {
-  constexpr uint32_t display_class = 3, accelerator_class = 0x12;
-  std::vector<graphics_card> cards;
-  std::error_code no_bus;
-  for (const auto &device : std::filesystem::directory_iterator(bus, no_bus)) {
-    uint32_t class_code = 0, vendor_id = 0;
-    std::ifstream(device.path() / "class") >> std::hex >> class_code;
-    std::ifstream(device.path() / "vendor") >> std::hex >> vendor_id;
-    // Some of AMD's cards for data centres do not call themselves displays.
-    if (class_code >> 16 == display_class ||
-        (class_code >> 16 == accelerator_class && vendor_id == amd_vendor_id))
-      cards.push_back(describe_card(device.path(), vendor_id, nodes));
-  }
-  std::ranges::sort(cards, {}, &graphics_card::bus_id);
-  return cards;
-}
-
-std::vector<render_node> find_render_nodes(const std::filesystem::path &devices,
-                                           const std::filesystem::path &classes) {
-  std::vector<render_node> nodes;
-  std::error_code absent;
-  for (const auto &node : std::filesystem::directory_iterator(devices / "dri", absent)) {
-    const std::filesystem::path name = node.path().filename(),
-                                card = classes / "drm" / name / "device";
-    if (name.string().starts_with("renderD"))
-      nodes.push_back({std::filesystem::read_symlink(card, absent).filename(),
-                       std::filesystem::read_symlink(card / "driver", absent).filename()});
-  }
-  if (std::filesystem::exists(devices / "dxg", absent))
-    nodes.push_back({"", "dxg"});
-  return nodes;
 }
 
 } // namespace tandem

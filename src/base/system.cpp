@@ -1,6 +1,5 @@
 #include "base/system.hpp"
 
-#include <dlfcn.h>
 #include <pthread.h>
 #include <sys/mman.h>
 
@@ -8,7 +7,6 @@
 #include <cerrno>
 #include <chrono>
 #include <csignal>
-#include <stdexcept>
 #include <system_error>
 #include <thread>
 
@@ -74,24 +72,6 @@ void *allocate_host_memory(uint64_t bytes, uint64_t alignment) {
     madvise(address, bytes, MADV_HUGEPAGE);
   return address;
 }
-
-shared_library::shared_library(const char *name) : m_handle(dlopen(name, RTLD_NOW | RTLD_LOCAL)) {
-  if (!m_handle)
-    throw std::runtime_error(dlerror());
-}
-
-shared_library shared_library::whole_process() {
-  return shared_library(static_cast<void *>(RTLD_DEFAULT));
-}
-
-shared_library shared_library::holding(const void *address) {
-  Dl_info place{};
-  void *handle =
-      dladdr(address, &place) ? dlopen(place.dli_fname, RTLD_NOW | RTLD_NOLOAD) : nullptr;
-  return handle ? shared_library(handle) : whole_process();
-}
-
-void *shared_library::symbol(const char *name) const { return dlsym(m_handle, name); }
 
 std::filesystem::path executable_path() { return std::filesystem::read_symlink("/proc/self/exe"); }
 

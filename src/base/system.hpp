@@ -40,24 +40,6 @@ struct free_host_memory {
 };
 using host_memory = std::unique_ptr<void, free_host_memory>;
 
-/// A shared library that stays open for the rest of the process.
-class shared_library {
-public:
-  explicit shared_library(const char *name);
-  /// The program, with the libraries whose symbols are global.
-  static shared_library whole_process();
-  /// The open library in which an address lies, or else the whole process.
-  static shared_library holding(const void *address);
-
-  /// Null if there is none.
-  void *symbol(const char *name) const;
-
-private:
-  explicit shared_library(void *handle) : m_handle(handle) {}
-
-  void *m_handle;
-};
-
 std::filesystem::path executable_path();
 
 } // namespace tandem

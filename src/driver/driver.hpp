@@ -5,7 +5,7 @@
 #pragma once
 
 #include "base/error.hpp"
-#include "base/machine.hpp"
+#include "base/graphics_cards.hpp"
 #include "driver/handle.hpp"
 
 #include <tandem/abi/native.h>

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/error.hpp"
-#include "base/system.hpp"
+#include "base/shared_library.hpp"
 
 #include <tandem/abi/runtime.h>
 

@@ -84,8 +84,8 @@ class Debian(Case):
     def test_the_examples_build_on_their_own(self) -> None:
         self.project = ROOT / "usr/share/doc/tandem/examples"
         self.configure("-GNinja", f"-DCMAKE_PREFIX_PATH={ROOT}/usr", "-DCMAKE_BUILD_TYPE=Release")
-        run("cmake", "--build", self.build, "--target", "example_mandelbrot")
-        run("ctest", "--test-dir", self.build, "--no-tests=error", "-R", "mandelbrot")
+        run("cmake", "--build", self.build)
+        run("ctest", "--test-dir", self.build, "--no-tests=error")
 
         chunks, rest = {}, (self.build / "mandelbrot.png").read_bytes()
         self.assertEqual(rest[:8], b"\x89PNG\r\n\x1a\n")

@@ -2,6 +2,7 @@
 // admits one call at a time. They take a new immediate list for a closed one, so it resets each.
 #include "harness.hpp"
 
+#include "base/shared_library.hpp"
 #include "base/system.hpp"
 
 #include <level_zero/layers/zel_tracing_api.h>

@@ -1,4 +1,5 @@
 // Reading the limits and the cards of a machine from its files.
+#include "base/graphics_cards.hpp"
 #include "base/machine.hpp"
 #include "cli/command/cards.hpp"
 

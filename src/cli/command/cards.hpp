@@ -1,7 +1,7 @@
 // What the kernel's view of a graphics card says about why no driver offers it.
 #pragma once
 
-#include "base/machine.hpp"
+#include "base/graphics_cards.hpp"
 
 namespace tandem::cli {
 

@@ -2,6 +2,7 @@
 
 #include "base/child_process.hpp"
 #include "base/error.hpp"
+#include "base/graphics_cards.hpp"
 #include "base/machine.hpp"
 #include "base/settings.hpp"
 #include "base/system.hpp"

@@ -1,5 +1,6 @@
 #include "driver/hip/api.hpp"
 
+#include "base/system.hpp"
 #include "driver/vendor_library.hpp"
 
 #include <cstring>

@@ -1,7 +1,7 @@
 #include "driver/opencl/device.hpp"
 
 #include "base/arithmetic.hpp"
-#include "base/machine.hpp"
+#include "base/graphics_cards.hpp"
 #include "driver/device_facts.hpp"
 #include "driver/image.hpp"
 #include "driver/opencl/foreign_objects.hpp"

@@ -1,5 +1,6 @@
 #include "driver/opencl/discovery.hpp"
 
+#include "base/shared_library.hpp"
 #include "base/system.hpp"
 #include "driver/opencl/device.hpp"
 
