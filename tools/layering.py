@@ -14,7 +14,7 @@ ALLOWED: dict[str, tuple[str, ...]] = {
     PUBLIC: (),
     "src/base/": (),
     "src/driver/": ("src/base/", ABI),
-    "src/runtime/": ("src/driver/driver.hpp", "src/base/", ABI),
+    "src/runtime/": ("src/driver/driver.hpp", "src/driver/foreign_objects.hpp", "src/base/", ABI),
     "src/compiler/": ("src/base/child_process.hpp", ABI),
     "src/cli/compiler_driver/": ("src/base/", "src/compiler/targets.hpp", ABI),
     "src/cli/": ("src/base/", "src/driver/image.hpp", PUBLIC),
