@@ -68,7 +68,7 @@ std::vector<shared_event> issue(tandem_event &command) {
     if (is_transfer(held))
       command.transfer_failure = std::current_exception();
     else
-      queue.report({std::current_exception(), {}});
+      queue.report(current_failure());
     // Its successors still follow the earlier commands of its stream.
     command.sequence = queue.line->last();
   }
@@ -93,8 +93,7 @@ void run_task(tandem_event &command) {
     command.times->host_end = now();
   }
   if (thrown.data)
-    queue.report(
-        {std::make_exception_ptr(error(TANDEM_ERROR_RUNTIME, "a host task threw")), thrown});
+    queue.report({TANDEM_ERROR_RUNTIME, "a host task threw"}, thrown);
   if (queue.line->number_foreign_work())
     queue.line->wait(queue.line->last());
 }
@@ -103,7 +102,7 @@ void finish_task(tandem_event &command) {
   try {
     run_task(command);
   } catch (const std::exception &) {
-    command.queue->report({std::current_exception(), {}});
+    command.queue->report(current_failure());
   }
   release_task_views();
   // The payload goes last, as its destructor may wait for this task and for later commands.

@@ -45,7 +45,7 @@ int tandem_queue_take_error(tandem_queue *queue, tandem_async_error *error) {
   const std::optional<tandem_queue::async_error> oldest = queue->take_error();
   if (!oldest)
     return 0;
-  error->status = publish_failure(oldest->failure);
+  error->status = publish({oldest->status, oldest->message.c_str()});
   error->thrown = oldest->thrown;
   return 1;
 }

@@ -12,11 +12,6 @@ namespace {
 // It has no destructor, because those of a program's statics run after the main thread's own.
 thread_local std::array<char, 4096> latest_message;
 
-tandem_status publish(int status, const char *message) {
-  std::snprintf(latest_message.data(), latest_message.size(), "%s", message);
-  return static_cast<tandem_status>(status);
-}
-
 struct sycl_category final : std::error_category {
   const char *name() const noexcept override { return "sycl"; }
   std::string message(int code) const override { return text("SYCL error ", code); }
@@ -24,18 +19,23 @@ struct sycl_category final : std::error_category {
 
 } // namespace
 
-tandem_status publish_failure(const std::exception_ptr &failure) noexcept {
+failure_view current_failure() noexcept {
   try {
-    std::rethrow_exception(failure);
+    throw;
   } catch (const error &problem) {
-    return publish(problem.status(), problem.what());
+    return {static_cast<tandem_status>(problem.status()), problem.what()};
   } catch (const std::bad_alloc &) {
-    return publish(TANDEM_ERROR_MEMORY_ALLOCATION, "the host is out of memory");
+    return {TANDEM_ERROR_MEMORY_ALLOCATION, "the host is out of memory"};
   } catch (const std::exception &problem) {
-    return publish(TANDEM_ERROR_RUNTIME, problem.what());
+    return {TANDEM_ERROR_RUNTIME, problem.what()};
   } catch (...) {
-    return publish(TANDEM_ERROR_RUNTIME, "an unknown exception was thrown");
+    return {TANDEM_ERROR_RUNTIME, "an unknown exception was thrown"};
   }
+}
+
+tandem_status publish(failure_view failure) noexcept {
+  std::snprintf(latest_message.data(), latest_message.size(), "%s", failure.message);
+  return failure.status;
 }
 
 } // namespace tandem

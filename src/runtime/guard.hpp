@@ -3,19 +3,25 @@
 
 #include <tandem/abi/runtime.h>
 
-#include <exception>
-
 namespace tandem {
 
+struct failure_view {
+  tandem_status status;
+  const char *message;
+};
+
+/// Only for a `catch` block. The message lasts as long as that.
+failure_view current_failure() noexcept;
+
 /// Makes the failure this thread's latest, and returns its status.
-tandem_status publish_failure(const std::exception_ptr &failure) noexcept;
+tandem_status publish(failure_view failure) noexcept;
 
 template <class Body> tandem_status guarded(const Body &body) noexcept {
   try {
     body();
     return TANDEM_SUCCESS;
   } catch (...) {
-    return publish_failure(std::current_exception());
+    return publish(current_failure());
   }
 }
 

@@ -183,9 +183,9 @@ shared_reference<tandem_graph> tandem_queue::end_recording() {
   return shared_reference<tandem_graph>::make(*info.device, std::move(recorded));
 }
 
-void tandem_queue::report(async_error problem) {
+void tandem_queue::report(failure_view failure, tandem_payload thrown) {
   const std::lock_guard lock(m_mutex);
-  m_errors.push_back(std::move(problem));
+  m_errors.push_back({failure.status, failure.message, thrown});
   m_has_errors = true;
 }
 

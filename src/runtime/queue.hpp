@@ -3,12 +3,15 @@
 #pragma once
 
 #include "runtime/context.hpp"
+#include "runtime/guard.hpp"
 #include "runtime/scheduler.hpp"
 
 struct tandem_queue : tandem::counted<tandem_queue> {
 public:
+  /// A copy, as ThreadSanitizer cannot see libstdc++ count the references to a shared exception.
   struct async_error {
-    std::exception_ptr failure;
+    tandem_status status;
+    std::string message;
     tandem_payload thrown;
   };
 
@@ -27,7 +30,7 @@ public:
   void begin_recording();
   tandem::shared_reference<tandem_graph> end_recording();
 
-  void report(async_error problem);
+  void report(tandem::failure_view failure, tandem_payload thrown = {});
   std::optional<async_error> take_error();
   bool has_errors() const { return m_has_errors; }
 
