@@ -53,6 +53,8 @@ affine search_scale(const Format &format, const float (&values)[Count]) {
   scale_fit best = fit_with(is_uneven ? 1 / (-extreme / lowest) : lowest / extreme);
 #pragma nounroll
   for (int trial = -reach; trial <= reach; ++trial) {
+    if (trial == 0 && !is_uneven) // The first fit again, which could win a near tie back.
+      continue;
     const float shift = rounded_product(is_uneven ? 1 : -0.1F, static_cast<float>(trial));
     const scale_fit fit = fit_with((lowest + shift) / extreme);
     if (fit.along * fit.along > best.scale() * best.along * fit.norm)

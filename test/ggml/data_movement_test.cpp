@@ -94,6 +94,17 @@ TEST(copies, quantise_to_weight_formats_as_ggml_does) {
       });
 }
 
+TEST(copies, settle_a_near_tie_between_scales_as_ggml_does) {
+  static constexpr std::array group{0.783767104f,  0.530721307f,  -0.740683556f,  0.477500081f,
+                                    0.160473824f,  -0.812795162f, -0.0995808244f, 0.184277534f,
+                                    0.0616041422f, 0.931296945f,  -0.578742027f,  -0.155311644f,
+                                    0.575357437f,  -0.700819492f, 0.695025563f,   -0.0307797194f};
+  expect_as_reference(tolerance::exact, [](scenario &s) {
+    ggml_tensor *values = s.input(f32, {256}, [](int64_t i) { return group[i % group.size()]; });
+    s.run({ggml_cast(s, values, GGML_TYPE_Q6_K)});
+  });
+}
+
 class quantised_cache : public testing::TestWithParam<ggml_type> {};
 
 TEST_P(quantised_cache, is_written_as_ggml_writes_it) {
