@@ -202,6 +202,9 @@ TEST(Maths, NativeAndHalfFormsAreClose) {
                                 sycl::fma(pair, pair, pair / 2).convert<float>()};
                     })
       .wait_and_throw();
+  // An OpenCL driver chooses its precision: Intel's exp2 has 12 good bits on a CPU without AVX-512.
+  const double native_limit = queue().get_backend() == sycl::backend::opencl ? 5e-4 : 1e-5;
+  const auto limit_of = [=](int f) { return f < 12 ? native_limit : f == 12 ? 1e-5 : 2e-3; };
   for (size_t i = 0; i < count; ++i) {
     const double x = argument(i);
     const double wanted[] = {std::exp(x),    std::exp2(x),     std::pow(10, x), std::log(x),
@@ -209,7 +212,7 @@ TEST(Maths, NativeAndHalfFormsAreClose) {
                              std::sqrt(x),   1 / std::sqrt(x), 1 / x,           std::pow(x, 1.5),
                              std::lgamma(x), std::exp(x),      x * x + x / 2,   x * x + x / 2};
     for (int f = 0; f < 16; ++f)
-      ASSERT_NEAR(results[i][f], wanted[f], (f < 13 ? 1e-5 : 2e-3) * (1 + std::fabs(wanted[f])))
+      ASSERT_NEAR(results[i][f], wanted[f], limit_of(f) * (1 + std::fabs(wanted[f])))
           << "function " << f << " at " << x;
   }
 }
