@@ -6,7 +6,24 @@
 namespace sycl {
 namespace detail {
 template <class Accessor> struct accessor_commands;
-}
+
+/// The specification's vector of cl_mem, which also converts to the device's address of the memory.
+class opencl_memory : public std::vector<_cl_mem *> {
+public:
+  opencl_memory(_cl_mem *object, void *address) : vector{object}, m_address(address) {}
+
+  operator void *() const { return m_address; }
+  /// A cast to cl_mem is a mistake, and does not compile.
+  template <class T, std::enable_if_t<!std::is_same_v<T, _cl_mem>, int> = 0>
+  explicit operator T *() const {
+    return static_cast<T *>(m_address);
+  }
+
+private:
+  void *m_address;
+};
+
+} // namespace detail
 
 /// A host task gets one if it has a parameter of this type. The task ends only when what it has
 /// added to the native queue has.
@@ -36,12 +53,16 @@ public:
       detail::fail(errc::feature_not_supported,
                    "a host task with an accessor for target::host_task has all its buffers "
                    "on the host; split it in two");
-    if (!commands::origin(used))
+    void *address = const_cast<void *>(commands::origin(used));
+    if (!address)
       detail::fail(errc::invalid, "the accessor is not bound to the host task; pass it to "
                                   "handler::require, and capture it by value");
-    return detail::read_native<typename natives<Backend>::memory>(
-        tandem_task_native_memory, m_queue, const_cast<void *>(commands::origin(used)),
-        commands::buffer_bytes(used));
+    const auto memory = detail::read_native<typename natives<Backend>::memory>(
+        tandem_task_native_memory, m_queue, address, commands::buffer_bytes(used));
+    if constexpr (Backend == backend::opencl)
+      return detail::opencl_memory(memory.front(), address);
+    else
+      return memory;
   }
 
 private:
