@@ -45,45 +45,44 @@ TEST_F(interop, native_objects_belong_together) {
   EXPECT_EQ(numbers.back(), 7);
 }
 
-TEST_F(interop, a_host_task_works_on_the_devices_copy_of_a_buffer) {
+/// Gives {1, 2, 3, 4} as a host task leaves it, which has an accessor to the last two.
+template <class Task> std::array<int, 4> after_host_task(sycl::queue &queue, Task task) {
   std::array numbers{1, 2, 3, 4};
   {
     sycl::buffer data(numbers);
-    m_queue.submit([&](sycl::handler &handler) {
+    queue.submit([&](sycl::handler &handler) {
       const sycl::accessor tail(data, handler, sycl::range(2), sycl::id(2));
-      handler.host_task([=](sycl::interop_handle native) {
-        constexpr int nine = 9;
-        EXPECT_EQ(OPENCL(clEnqueueFillBuffer)(native.get_native_queue<backend::opencl>(),
-                                              native.get_native_mem<backend::opencl>(tail).at(0),
-                                              &nine, sizeof nine, 2 * sizeof nine, 2 * sizeof nine,
-                                              0, nullptr, nullptr),
-                  CL_SUCCESS);
-      });
+      handler.host_task([=](sycl::interop_handle native) { task(native, tail); });
     });
   }
-  EXPECT_THAT(numbers, testing::ElementsAre(1, 2, 9, 9));
+  return numbers;
+}
+
+TEST_F(interop, a_host_task_works_on_the_devices_copy_of_a_buffer) {
+  const auto fill = [](sycl::interop_handle native, const sycl::accessor<int> &tail) {
+    constexpr int nine = 9;
+    EXPECT_EQ(OPENCL(clEnqueueFillBuffer)(native.get_native_queue<backend::opencl>(),
+                                          native.get_native_mem<backend::opencl>(tail).at(0), &nine,
+                                          sizeof nine, 2 * sizeof nine, 2 * sizeof nine, 0, nullptr,
+                                          nullptr),
+              CL_SUCCESS);
+  };
+  EXPECT_THAT(after_host_task(m_queue, fill), testing::ElementsAre(1, 2, 9, 9));
 }
 
 TEST_F(interop, native_memory_is_both_a_list_of_objects_and_an_address) {
-  std::array numbers{1, 2, 3, 4};
-  {
-    sycl::buffer data(numbers);
-    m_queue.submit([&](sycl::handler &handler) {
-      const sycl::accessor tail(data, handler, sycl::range(2), sycl::id(2));
-      handler.host_task([=](sycl::interop_handle native) {
-        const auto memory = native.get_native_mem<backend::opencl>(tail);
-        static_assert(!std::is_constructible_v<cl_mem, decltype(memory)>);
-        const std::vector<cl_mem> &objects = memory;
-        EXPECT_THAT(objects, testing::ElementsAre(memory[0]));
-        void *address = memory;
-        int *first = static_cast<int *>(memory);
-        EXPECT_EQ(first, address);
-        fill_natively(native.get_native_device<backend::opencl>(),
-                      native.get_native_queue<backend::opencl>(), first + 2, 9, 2);
-      });
-    });
-  }
-  EXPECT_THAT(numbers, testing::ElementsAre(1, 2, 9, 9));
+  const auto fill = [](sycl::interop_handle native, const sycl::accessor<int> &tail) {
+    const auto memory = native.get_native_mem<backend::opencl>(tail);
+    static_assert(!std::is_constructible_v<cl_mem, decltype(memory)>);
+    const std::vector<cl_mem> &objects = memory;
+    EXPECT_THAT(objects, testing::ElementsAre(memory[0]));
+    void *address = memory;
+    int *first = static_cast<int *>(memory);
+    EXPECT_EQ(first, address);
+    fill_natively(native.get_native_device<backend::opencl>(),
+                  native.get_native_queue<backend::opencl>(), first + 2, 9, 2);
+  };
+  EXPECT_THAT(after_host_task(m_queue, fill), testing::ElementsAre(1, 2, 9, 9));
 }
 
 TEST_F(interop, an_accessor_for_the_host_keeps_the_buffers_there) {
