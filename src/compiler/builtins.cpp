@@ -94,6 +94,11 @@ std::vector<llvm::CallInst *> calls_to(llvm::Function &function, builtin wanted)
   return calls;
 }
 
+bool calls_any(llvm::Function &function, std::initializer_list<builtin> wanted) {
+  return llvm::any_of(builtin_calls(function),
+                      [&](const auto &call) { return llvm::is_contained(wanted, call.second); });
+}
+
 uint64_t literal_argument(const llvm::CallInst &call, unsigned index) {
   return llvm::cast<llvm::ConstantInt>(call.getArgOperand(index))->getZExtValue();
 }

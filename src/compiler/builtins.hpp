@@ -65,6 +65,7 @@ std::optional<builtin> called_builtin(const llvm::Value &value);
 std::vector<std::pair<llvm::CallInst *, builtin>> builtin_calls(llvm::Function &function);
 
 std::vector<llvm::CallInst *> calls_to(llvm::Function &function, builtin wanted);
+bool calls_any(llvm::Function &function, std::initializer_list<builtin> wanted);
 
 /// An argument that must be an integer constant.
 uint64_t literal_argument(const llvm::CallInst &call, unsigned index);

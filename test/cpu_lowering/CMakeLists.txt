@@ -9,13 +9,14 @@ target_include_directories(thread_reference PUBLIC ${CMAKE_CURRENT_BINARY_DIR})
 target_compile_options(thread_reference PRIVATE -O0)
 
 tandem_add_test(cpu_lowering_test SYCL TARGETS ${opencl_test_targets}
-                SOURCES addition_test.cpp barrier_test.cpp random_kernel_test.cpp
+                SOURCES addition_test.cpp barrier_test.cpp random_kernel_test.cpp warp_test.cpp
                 LIBRARIES thread_reference)
 tandem_test_on_opencl(cpu_lowering_test)
 
 # Unoptimised kernels take another path through the CPU's lowering, and the same one for a GPU.
 tandem_add_test(cpu_lowering_debug_test SYCL TARGETS cpu
-                SOURCES barrier_test.cpp random_kernel_test.cpp LIBRARIES thread_reference)
+                SOURCES barrier_test.cpp random_kernel_test.cpp warp_test.cpp
+                LIBRARIES thread_reference)
 target_compile_options(cpu_lowering_debug_test PRIVATE -O0 -g)
 set_tests_properties(cpu_lowering_debug_test PROPERTIES LABELS "" ENVIRONMENT TANDEM_DEVICES=cpu)
 

@@ -14,6 +14,9 @@ template <class Name> inline char kernel_identity;
 
 // The front end knows this function by its annotation, and reads its first two template arguments.
 template <class Name, class UserKernel, class Body>
+#ifdef TANDEM_SUB_GROUPS_OF_32
+__attribute__((annotate("tandem.default_sub_group_size=32")))
+#endif
 __attribute__((annotate("tandem.kernel"))) void kernel_entry(const void *object) {
   (*static_cast<const Body *>(object))();
 }

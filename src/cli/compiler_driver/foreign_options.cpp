@@ -1,5 +1,6 @@
 #include "cli/compiler_driver/foreign_options.hpp"
 
+#include "base/words.hpp"
 #include "compiler/targets.hpp"
 
 #include <algorithm>
@@ -26,6 +27,7 @@ constexpr auto translations = std::to_array<translation>({
     {"-qopenmp-simd", "-fopenmp-simd"},
     {"-xHost", "-march=native"},
     {"-xhost", "-march=native"},
+    {"-fsycl-default-sub-group-size=32", "-DTANDEM_SUB_GROUPS_OF_32"},
     {"-fsycl-*", ""},
     {"-fno-sycl-*", ""},
     {"-sycl-std=*", ""},
@@ -53,7 +55,17 @@ const translation *find_translation(std::string_view word) {
 }
 
 bool takes_next_word(std::string_view word) {
-  return word == "-Xs" || word.starts_with("-Xsycl-target-");
+  return is_one_of(word, {"-Xs", "-fp-model", "-fsycl-default-sub-group-size"}) ||
+         word.starts_with("-Xsycl-target-");
+}
+
+// Only 32 is on every device, and 16 is the usual size of those that have a choice.
+void warn_of_other_sub_group_size(std::string_view word) {
+  constexpr std::string_view option = "-fsycl-default-sub-group-size=";
+  if (word.starts_with(option) &&
+      !is_one_of(word.substr(option.size()), {"32", "16", "automatic", "primary"}))
+    std::cerr << "tandem++: warning: '" << word << "' is ignored, as only 32 suits every device; "
+              << "give the kernels that need this size reqd_sub_group_size\n";
 }
 
 // Architectures stand in many forms: nvidia_gpu_sm_80, cuda:sm_80,sm_90, --offload-arch=gfx90a.
@@ -95,8 +107,9 @@ std::string translate_foreign_options(std::vector<std::string> &arguments) {
     if (word == "-fsycl-device-only" || word == "-fsycl-link" || word.starts_with("-fsycl-link="))
       throw std::invalid_argument("'" + word + "' is not supported; kernels stay in ordinary " +
                                   "object files, and TANDEM_DUMP shows their code");
-    if ((word == "-fp-model" || takes_next_word(word)) && index + 1 < arguments.size())
+    if (takes_next_word(word) && index + 1 < arguments.size())
       word += "=" + arguments[++index];
+    warn_of_other_sub_group_size(word);
     const translation *row = find_translation(word);
     if (!row)
       translated.push_back(word);

@@ -43,7 +43,8 @@ void apply_annotation(kernel &described, StringRef key, StringRef value) {
     described.name = value.str();
   } else if (key == "targets") {
     described.targets = parse_build_targets(value).targets;
-  } else if (key == "sub_group_size") {
+  } else if (key == "sub_group_size" ||
+             (key == "default_sub_group_size" && described.required_sub_group_size == 0)) {
     to_integer(value, described.required_sub_group_size);
   } else if (key == "max_group_size") {
     to_integer(value, described.max_group_size);

@@ -2,7 +2,9 @@
 
 #include "compiler/builtins.hpp"
 #include "compiler/target/cpu/item_function.hpp"
+#include "compiler/target/cpu/tuning.hpp"
 
+#include <llvm/IR/InstIterator.h>
 #include <llvm/IR/Module.h>
 
 namespace tandem::compiler::cpu {
@@ -79,6 +81,28 @@ bool fold_sub_group_width(Function &item, uint32_t width) {
       call->replaceAllUsesWith(result);
     if (result || (width == 1 && which == builtin::sub_group_barrier)) {
       call->eraseFromParent();
+      changed = true;
+    }
+  }
+  return changed;
+}
+
+bool sees_sub_groups(Function &item) {
+  return calls_any(item, {builtin::sub_group_width, builtin::lane, builtin::sub_group_id,
+                          builtin::sub_group_barrier, builtin::shuffle, builtin::shuffle_xor,
+                          builtin::ballot});
+}
+
+bool keep_volatile_accesses_in_step(Function &item) {
+  // A barrier that only some lanes reach would put them out of step for their next shuffle.
+  if (sees_sub_groups(item))
+    return false;
+  bool changed = false;
+  for (Instruction &access : instructions(item)) {
+    const Value *pointer = getLoadStorePointerOperand(&access);
+    if (pointer && access.isVolatile() && is_local_memory(*pointer)) {
+      IRBuilder<> builder(&access);
+      meet(builder);
       changed = true;
     }
   }

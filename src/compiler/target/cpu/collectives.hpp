@@ -13,6 +13,14 @@ namespace tandem::compiler::cpu {
 /// anything was replaced.
 bool fold_sub_group_width(llvm::Function &item, uint32_t width);
 
+/// Whether the size of a sub-group can matter to the kernel.
+bool sees_sub_groups(llvm::Function &item);
+
+/// Code from CUDA marks local memory volatile where a warp shares it without a barrier. This puts a
+/// sub-group barrier before each such access, unless the kernel sees sub-groups. Returns whether it
+/// added any.
+bool keep_volatile_accesses_in_step(llvm::Function &item);
+
 /// Whether the work-items of a sub-group wait for one another.
 bool has_exchanges(llvm::Function &item);
 

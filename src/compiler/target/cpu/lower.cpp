@@ -118,8 +118,11 @@ std::vector<cpu_code> compile_tuned(Function &item, const kernel &k,
 
 } // namespace
 
-std::vector<cpu_code> lower_for_cpu(const kernel &k) {
+std::vector<cpu_code> lower_for_cpu(kernel k) {
+  constexpr uint32_t warp_size = 32;
   Function &item = *make_item_function(k);
+  if (keep_volatile_accesses_in_step(item) && k.required_sub_group_size == 0)
+    k.required_sub_group_size = warp_size;
   tidy(item, k);
   const ArrayRef<instruction_set> sets = instruction_sets_for(*item.getParent());
   std::vector<cpu_code> codes;

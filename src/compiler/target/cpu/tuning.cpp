@@ -32,13 +32,6 @@ bool may_be_private(const Value &pointer) {
   return any_of(objects_behind(pointer), IsaPred<AllocaInst>);
 }
 
-bool is_local_memory(const Value &pointer) {
-  return all_of(objects_behind(pointer), [](const Value *object) {
-    const auto which = called_builtin(*object);
-    return which == builtin::local_memory || which == builtin::group_scratch;
-  });
-}
-
 constexpr StringLiteral local_mark = "tandem.local";
 
 } // namespace
@@ -86,6 +79,13 @@ bool is_sanitised(const Function &item) {
   return item.hasFnAttribute(Attribute::SanitizeAddress) ||
          item.hasFnAttribute(Attribute::SanitizeThread) ||
          item.hasFnAttribute(Attribute::SanitizeMemory);
+}
+
+bool is_local_memory(const Value &pointer) {
+  return all_of(objects_behind(pointer), [](const Value *object) {
+    const auto which = called_builtin(*object);
+    return which == builtin::local_memory || which == builtin::group_scratch;
+  });
 }
 
 void mark_local_atomics(Function &item) {

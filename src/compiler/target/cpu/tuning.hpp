@@ -7,6 +7,7 @@ namespace llvm {
 class CallInst;
 class Function;
 class MDNode;
+class Value;
 } // namespace llvm
 
 namespace tandem::compiler::cpu {
@@ -25,6 +26,8 @@ void keep_loops_rolled(llvm::Function &item);
 bool is_long(const llvm::Function &item);
 
 bool is_sanitised(const llvm::Function &item);
+
+bool is_local_memory(const llvm::Value &pointer);
 
 /// Marks the atomic operations on local memory, which belongs to one thread. They can then be found
 /// whatever becomes of their addresses.

@@ -2,6 +2,7 @@
 
 #include "compiler/builtins.hpp"
 #include "compiler/simd/private_memory.hpp"
+#include "compiler/target/cpu/collectives.hpp"
 #include "compiler/target/cpu/item_function.hpp"
 #include "compiler/target/cpu/tuning.hpp"
 
@@ -19,16 +20,6 @@ using namespace llvm;
 constexpr uint32_t fewest_lanes = 4;
 
 bool is_short(const Function &item) { return item.getInstructionCount() < 150; }
-
-bool calls_any(Function &item, std::initializer_list<builtin> wanted) {
-  return any_of(builtin_calls(item),
-                [&](const auto &call) { return is_contained(wanted, call.second); });
-}
-
-bool sees_sub_groups(Function &item) {
-  return calls_any(item, {builtin::lane, builtin::sub_group_id, builtin::sub_group_barrier,
-                          builtin::shuffle, builtin::shuffle_xor, builtin::ballot});
-}
 
 bool any_in_a_loop(Function &item, function_ref<bool(const Instruction &)> matches) {
   for (auto blocks = scc_begin(&item); !blocks.isAtEnd(); ++blocks)
@@ -89,7 +80,9 @@ StringRef reason_not_to_widen(Function &item, const kernel &k) {
 
 std::vector<variant> vector_variants(Function &item, const kernel &k,
                                      ArrayRef<instruction_set> sets) {
-  const bool lanes_are_sub_groups = sees_sub_groups(item);
+  // Code from GPUs requires a size also to have that many work-items run in step.
+  const bool lanes_are_sub_groups =
+      sees_sub_groups(item) || (k.form == TANDEM_FORM_ND_RANGE && k.required_sub_group_size != 0);
   const tandem_cpu_groups in_rows{.least_row = lanes_are_sub_groups ? 0 : fewest_lanes,
                                   .least_items = 0,
                                   .row_multiple = lanes_are_sub_groups ? sub_group_width(k) : 1};
