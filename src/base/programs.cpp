@@ -1,5 +1,7 @@
 #include "base/programs.hpp"
 
+#include "base/system.hpp"
+
 #include <spawn.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -37,6 +39,16 @@ int spawn(pid_t &child, std::vector<std::string> &words, standard_output output,
 }
 
 } // namespace
+
+void give_programs_large_pages() {
+  constexpr const char *variable = "GLIBC_TUNABLES";
+  // Setting top_pad stops glibc from raising mmap_threshold by itself.
+  const std::string ours = "glibc.malloc.hugetlb=1:glibc.malloc.top_pad=0x1000000:"
+                           "glibc.malloc.mmap_threshold=0x2000000";
+  const std::string users = environment_variable(variable).value_or("");
+  // Of two values for one name, the later counts.
+  set_environment_variable(variable, users.empty() ? ours : ours + ":" + users);
+}
 
 int run_program(std::vector<std::string> words, standard_output output) {
   sigset_t awaited, before;
