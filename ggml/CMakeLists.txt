@@ -60,7 +60,8 @@ add_library(ggml_host OBJECT
   host/import.cpp
   host/lazy_memory.cpp
   host/registry.cpp
-  host/run_report.cpp)
+  host/run_report.cpp
+  host/uploader.cpp)
 target_link_libraries(ggml_host PRIVATE tandem_base tandem_headers)
 
 add_library(ggml-tandem MODULE)

@@ -70,11 +70,23 @@ bool supports_op(abi::device *entry, const abi::tensor *op) {
 // Whether an op is worth sending its weights to the device each time that it runs.
 bool is_worth_offloading(abi::device *, const abi::tensor *op) {
   constexpr int64_t fewest_tokens = 32;
+  // Sending an expert takes about as long as a CPU does for so many of its routes.
+  constexpr int64_t fewest_routes = 8;
+  // The ops between a prefill's matmuls follow them, so that activations stay on the device.
+  constexpr int64_t fewest_elements = fewest_tokens * 2048;
   const std::string_view name = host().op_name(op);
-  const int64_t tokens = name == "MUL_MAT"      ? op->extent[1]
-                         : name == "MUL_MAT_ID" ? op->extent[2]
-                                                : 0;
-  return tokens >= fewest_tokens;
+  const auto &[length, rows, planes, stacks] = op->extent;
+  if (name == "MUL_MAT")
+    return rows >= fewest_tokens;
+  if (name == "MUL_MAT_ID" || name == "ADD_ID") {
+    // llama.cpp also asks about a size alone, with no sources.
+    const int64_t experts = !op->sources[0]    ? 0
+                            : name == "ADD_ID" ? op->sources[1]->extent[1]
+                                               : op->sources[0]->extent[2];
+    return planes >= fewest_tokens && rows * planes >= fewest_routes * experts;
+  }
+  return (name == "MUL" || name == "ADD" || name == "ROPE" || name == "SSM_CONV") &&
+         length * rows * planes * stacks >= fewest_elements;
 }
 
 abi::event *make_event(abi::device *entry) {
@@ -123,7 +135,7 @@ device::device(abi::registry *registry, size_t index, std::unique_ptr<device_que
                const settings &chosen)
     : name("Tandem" + std::to_string(index)), host_buffer_name(name + "_Host"),
       prints_refusals(chosen.report != plan_report::none), work(std::move(queue), chosen.report),
-      entry(make_entry(registry, this, chosen.offloads)),
+      entry(make_entry(registry, this, work.identity().offloads)),
       device_buffers(make_device_buffer_type(&entry)), host_buffers(make_host_buffer_type(&entry)) {
 }
 

@@ -1,6 +1,7 @@
 #include "host/device_queue.hpp"
 
 #include "base/arithmetic.hpp"
+#include "host/uploader.hpp"
 
 #include <sycl/ext/tandem/device_info.hpp>
 #include <sycl/ext/tandem/graph.hpp>
@@ -9,6 +10,7 @@
 #include <algorithm>
 #include <chrono>
 #include <cstring>
+#include <optional>
 #include <utility>
 
 namespace tandem::ggml {
@@ -56,6 +58,7 @@ struct device_queue::state {
   uint8_t *staging = nullptr;
   uint64_t staging_used = 0;
   small_writes staged = {};
+  std::optional<uploader> uploads = {};
 
   sycl::queue &queue() {
     if (!opened_queue)
@@ -64,9 +67,11 @@ struct device_queue::state {
     return *opened_queue;
   }
 
-  /// The queue, for a command that must come after the staged writes.
+  /// The queue, for a command that must come after the uploads and the staged writes.
   sycl::queue &next_command() {
     is_busy = true;
+    if (uploads)
+      uploads->send();
     if (staged.count != 0)
       enqueue(launcher{queue(), is_serial}, std::exchange(staged, {}));
     return queue();
@@ -113,7 +118,8 @@ std::vector<std::unique_ptr<device_queue>> device_queue::open_all(const settings
                      device.get_info<extension::info::device::bus_id>(),
                      device.get_info<sycl::info::device::global_mem_size>(),
                      device.is_gpu() && device.get_info<extension::info::device::is_integrated>(),
-                     uses_tuned_kernels ? "tuned" : "general"},
+                     uses_tuned_kernels ? "tuned" : "general",
+                     chosen.offloads.value_or(uses_tuned_kernels && device.is_gpu())},
         .uses_tuned_kernels = uses_tuned_kernels,
         .is_serial = is_automatic && device.get_backend() == sycl::backend::ext_tandem_cpu})));
   }
@@ -196,6 +202,24 @@ void device_queue::copy(void *to, const void *from, uint64_t bytes) {
   m_state->next_command().memcpy(to, from, bytes);
 }
 
+void device_queue::upload(uint8_t *to, const void *from, uint64_t bytes) {
+  state &self = *m_state;
+  const bool needs_pinning =
+      bytes > largest_staged_write && !self.is_serial && !identity().is_integrated &&
+      sycl::get_pointer_type(from, self.queue().get_context()) == sycl::usm::alloc::unknown;
+  if (needs_pinning && !self.uploads)
+    if (auto *const pinned = sycl::malloc_host<uint8_t>(uploader::wanted_bytes(), self.queue()))
+      self.uploads.emplace(self.queue(), std::span(pinned, uploader::wanted_bytes()));
+  if (!needs_pinning || !self.uploads) {
+    copy(to, from, bytes);
+    return;
+  }
+  if (self.staged.count != 0)
+    self.next_command();
+  self.is_busy = true;
+  self.uploads->add(to, static_cast<const uint8_t *>(from), bytes);
+}
+
 void device_queue::fill(uint8_t *to, uint8_t value, uint64_t bytes) {
   m_state->next_command().memset(to, value, bytes);
 }
@@ -239,7 +263,7 @@ void device_queue::replay(const recording &recorded) {
 bool device_queue::pack(const tuned::weight_matrix &matrix) {
   if (!tuned::suits_f16(m_state->next_command(), matrix))
     return false;
-  tuned::pack_weights(m_state->next_command(), matrix);
+  (matrix.taps == 1 ? tuned::pack_weights : tuned::pack_filters)(m_state->next_command(), matrix);
   return true;
 }
 
@@ -249,12 +273,15 @@ void device_queue::read_unpacked(const tuned::weight_matrix &matrix, uint64_t of
 }
 
 void device_queue::unpack(const tuned::weight_matrix &matrix) {
-  tuned::unpack_weights(m_state->next_command(), matrix);
+  (matrix.taps == 1 ? tuned::unpack_weights : tuned::unpack_filters)(m_state->next_command(),
+                                                                     matrix);
 }
 
 void device_queue::wait() {
   if (!m_state->is_busy)
     return;
+  if (m_state->uploads)
+    m_state->uploads->send();
   m_state->queue().wait_and_throw();
   m_state->is_busy = false;
   if (m_state->staged.count == 0)

@@ -20,7 +20,8 @@ struct device_identity {
   std::string bus_id; ///< Empty if it is on no bus.
   uint64_t memory_bytes = 0;
   bool is_integrated = false;
-  std::string kernels; ///< As TANDEM_GGML_KERNELS names them.
+  std::string kernels;   ///< As TANDEM_GGML_KERNELS names them.
+  bool offloads = false; ///< It takes ops whose weights are in host memory.
 };
 
 /// A plan's launches, ready to be submitted as one.
@@ -62,6 +63,8 @@ public:
   /// false, having done nothing, if it is too large for that.
   bool stage_write(uint8_t *to, const void *from, uint64_t bytes);
   void copy(void *to, const void *from, uint64_t bytes);
+  /// As `copy`, from the host. It may start only with the next command or wait.
+  void upload(uint8_t *to, const void *from, uint64_t bytes);
   void fill(uint8_t *to, uint8_t value, uint64_t bytes);
 
   /// The place after all that has been submitted.

@@ -50,8 +50,8 @@ std::vector<byte_range> find_shared_bytes(std::vector<tuned::weight_matrix> matr
   for (const tuned::weight_matrix &each : matrices) {
     const byte_range bytes = weight_layouts::bytes_of(each);
     const byte_range before = furthest ? weight_layouts::bytes_of(*furthest) : byte_range{};
-    if (before.overlaps(bytes) &&
-        (before != bytes || each.type != furthest->type || each.k != furthest->k))
+    if (before.overlaps(bytes) && (before != bytes || each.type != furthest->type ||
+                                   each.k != furthest->k || each.taps != furthest->taps))
       shared.push_back(bytes);
     if (bytes.end > before.end)
       furthest = &each;
@@ -175,7 +175,7 @@ void engine::write(const abi::tensor &to, uint64_t offset, const void *from, uin
   overwrite(to.data + offset, bytes, [&](uint8_t *address) {
     if (bytes == 0 || (!is_weight && m_queue->stage_write(address, from, bytes)))
       return;
-    m_queue->copy(address, from, bytes);
+    m_queue->upload(address, from, bytes);
     if (when == completion::on_return)
       m_queue->wait();
   });
@@ -185,8 +185,8 @@ void engine::read(const abi::tensor &from, uint64_t offset, void *to, uint64_t b
                   completion when) {
   const std::scoped_lock hold(m_lock);
   const uint8_t *const address = from.data + offset;
-  if (const tuned::weight_matrix *matrix =
-          m_weights.packed_around(byte_range::at(address, bytes))) {
+  if (const tuned::weight_matrix *matrix = m_weights.packed_around(byte_range::at(address, bytes));
+      matrix && matrix->taps == 1) {
     m_queue->read_unpacked(*matrix, address - static_cast<uint8_t *>(matrix->data), to, bytes);
     return;
   }

@@ -15,13 +15,12 @@ namespace table = tandem::settings;
 
 // The first choice is the default.
 template <class Value>
-Value choose(const setting &which,
-             std::initializer_list<std::pair<const char *, Value>> expert_ids) {
+Value choose(const setting &which, std::initializer_list<std::pair<const char *, Value>> choices) {
   std::string value;
   for (const std::string &item : read_list(which))
     value.append(value.empty() ? "" : ",").append(item);
   std::string known;
-  for (const auto &[word, meaning] : expert_ids) {
+  for (const auto &[word, meaning] : choices) {
     if (value.empty() || value == word)
       return meaning;
     known.append(known.empty() ? "" : ", ").append(word);
@@ -45,7 +44,9 @@ settings read_settings() {
                                                            {"yes", plan_report::steps},
                                                            {"false", plan_report::none},
                                                            {"true", plan_report::steps}}),
-          .offloads = read_switch(table::ggml_offload),
+          .offloads = read_list(table::ggml_offload).empty()
+                          ? std::nullopt
+                          : std::optional(read_switch(table::ggml_offload)),
           .serves_any_version = read_switch(table::ggml_any_version),
           .names_devices = !read_list(table::devices).empty()};
 }

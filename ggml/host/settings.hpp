@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 
 namespace tandem::ggml {
 
@@ -12,7 +13,7 @@ enum class plan_report : uint8_t { none, steps, times };
 struct settings {
   kernel_choice kernels = kernel_choice::automatic; ///< TANDEM_GGML_KERNELS
   plan_report report = plan_report::none;           ///< TANDEM_GGML_PLAN
-  bool offloads = false;                            ///< TANDEM_GGML_OFFLOAD
+  std::optional<bool> offloads;                     ///< TANDEM_GGML_OFFLOAD
   bool serves_any_version = false;                  ///< TANDEM_GGML_ANY_VERSION
   bool names_devices = false;                       ///< TANDEM_DEVICES is not blank.
 };

@@ -36,12 +36,13 @@ bool weight_layouts::pack(const tuned::weight_matrix &matrix) {
   const byte_range bytes = bytes_of(matrix);
   if (const auto found = m_packed.find(bytes.end); found != m_packed.end()) {
     const tuned::weight_matrix &known = found->second;
-    if (known.data == matrix.data && known.type == matrix.type && known.k == matrix.k)
+    if (known.data == matrix.data && known.type == matrix.type && known.k == matrix.k &&
+        known.taps == matrix.taps)
       return true;
   }
   restore(bytes);
   m_changing();
-  if (!m_pack(matrix)) {
+  if (!may_pack(bytes) || !m_pack(matrix)) {
     keep_plain(bytes);
     return false;
   }
@@ -60,6 +61,10 @@ void weight_layouts::restore(const byte_range &bytes) {
   remove_overlaps(m_packed, bytes, [&](const tuned::weight_matrix &matrix) {
     m_changing();
     m_unpack(matrix);
+    const byte_range whole = bytes_of(matrix);
+    const bool is_partial = bytes.begin > whole.begin || bytes.end < whole.end;
+    if (is_partial && !m_disturbed.emplace(whole.end, whole).second)
+      m_plain.emplace(whole.end, whole);
   });
 }
 
@@ -77,6 +82,7 @@ void weight_layouts::keep_plain(const byte_range &bytes) {
 void weight_layouts::forget(const byte_range &bytes) {
   remove_overlaps(m_packed, bytes, [&](const tuned::weight_matrix &) { m_changing(); });
   remove_overlaps(m_plain, bytes, [](const byte_range &) {});
+  remove_overlaps(m_disturbed, bytes, [](const byte_range &) {});
 }
 
 } // namespace tandem::ggml

@@ -25,7 +25,8 @@ public:
   bool pack(const tuned::weight_matrix &matrix);
   /// The packed matrix that holds all of the bytes, or null.
   const tuned::weight_matrix *packed_around(const byte_range &bytes) const;
-  /// Gives every weight that overlaps the bytes ggml's layout, until a plan next wants tiles.
+  /// Gives every weight that overlaps the bytes ggml's layout, until a plan next wants tiles. The
+  /// second time that only a part of one is touched, as in a cache of experts, that is for good.
   void restore(const byte_range &bytes);
   /// As `restore`, but for good: a weight that both kinds of kernel read would flip at each run.
   void keep_plain(const byte_range &bytes);
@@ -38,9 +39,10 @@ private:
   std::function<bool(const tuned::weight_matrix &)> m_pack;
   rewrite m_unpack;
   std::function<void()> m_changing;
-  // Both hold disjoint ranges, by their ends.
+  // These hold ranges by their ends, and the first two disjoint ones.
   std::map<uintptr_t, tuned::weight_matrix> m_packed;
   std::map<uintptr_t, byte_range> m_plain;
+  std::map<uintptr_t, byte_range> m_disturbed; ///< Once, in part.
 };
 
 } // namespace tandem::ggml

@@ -40,8 +40,10 @@ set(sources
   matmul/direct.cpp
   matmul/dot.cpp
   matmul/f16_matmul.cpp
+  matmul/filters.cpp
   matmul/launch_choice.cpp
   matmul/matmul.cpp
+  matmul/plain_matmul.cpp
   matmul/write_shared_tiles.cpp
   matmul/sort_routes.cpp
   matmul/unpack_rows.cpp

@@ -173,7 +173,7 @@ private:
       const tuned::matmul_job &gate = other->job;
       if (!other->take_chain(load, next.other) || !is_linear(gate.finish) ||
           gate.finish.scale != finish.scale || gate.input != job.input ||
-          gate.routes != job.routes || gate.is_packed != job.is_packed ||
+          gate.routes != job.routes || gate.path != job.path ||
           gate.weights.type != job.weights.type || gate.weights.extent != job.weights.extent ||
           gate.weights.stride != job.weights.stride ||
           (gate.weights.data - job.weights.data) % 16 != 0)

@@ -54,6 +54,20 @@ f16_operand weights_of(lowering &state, tensor_view filters, int64_t taps) {
   return made;
 }
 
+/// A whole weight is packed where it lies, if it can be. Others are written out in each run.
+f16_operand filters_of(lowering &state, const convolution_form &form) {
+  const tensor_view &given = form.filters.view;
+  const index4 extent{form.taps() * form.window[2], form.window[3], 1, 1};
+  const tensor &owner = state.flow[state.flow[form.filters.id].owner];
+  const tuned::weight_matrix matrix{given.data, given.type, extent[1],
+                                    extent[0],  nullptr,    form.taps()};
+  if (form.taps() == 1 || !owner.may_pack || !is_contiguous(given) ||
+      bytes_of(owner.view) != bytes_of(given) || !can_pack_filters(matrix, state.limits.device))
+    return weights_of(state, reshaped(state.in_host_layout(form.filters), extent), form.taps());
+  state.pack(matrix);
+  return {reshaped(given, extent)};
+}
+
 /// Fills in the operands, and returns the result: `extent`, with the order's first axis as columns.
 tensor_view add_matmul(lowering &state, tuned::f16_matmul work, const f16_operand &input,
                        const f16_operand &weights, index4 extent, const axis_order &order,
@@ -88,7 +102,6 @@ bool lower_convolution(lowering &state, tensor_id node) {
   const std::vector<tensor_id> &nodes = state.groups.of(node).nodes;
   const convolution_form form(state.flow, nodes);
   const bool is_spelt_out = state.flow.is(node, "MUL_MAT");
-  const tensor_view filters = state.in_host_layout(form.filters);
   // Of the forms of a convolution, only a MUL_MAT can ask for precision.
   const bool needs_f32 = is_spelt_out && form.padding.zoom == 1 && asks_for_f32(state.flow, node);
   tensor_view result;
@@ -103,16 +116,15 @@ bool lower_convolution(lowering &state, tensor_id node) {
         form.is_pointwise()
             ? shared_conversion(state, form.images, channels_first)
             : convert(state, state.stored(form.images), channels_first, form.padding);
-    const tensor_view rows =
-        reshaped(filters, {form.taps() * form.window[2], form.window[3], 1, 1});
-    result = add_matmul(state, work, input, weights_of(state, rows, form.taps()), form.result,
-                        channels_first, nodes);
+    result =
+        add_matmul(state, work, input, filters_of(state, form), form.result, channels_first, nodes);
   } else {
     result = state.allocate(element_type::f32, form.result,
                             is_spelt_out ? axis_order{0, 1, 3, 2} : natural_order);
     state.add(generic_task{operation_named("CONV_2D"),
                            form.parameters,
-                           {reshaped(filters, form.window), state.stored(form.images)},
+                           {reshaped(state.in_host_layout(form.filters), form.window),
+                            state.stored(form.images)},
                            result},
               nodes);
   }

@@ -16,7 +16,9 @@ constexpr int64_t short_k = 64;
 constexpr int64_t most_converted_weights = int64_t{1} << 27;
 constexpr size_t most_pieces = 4;
 
-enum class kernel_choice : uint8_t { none, packed, direct, f16 };
+using tuned::weight_path;
+
+enum class kernel_choice : uint8_t { none, packed, plain, direct, f16 };
 
 /// The order in which the axes of the activations and of the result count tokens.
 constexpr axis_order batches_first{0, 2, 1, 3};
@@ -43,8 +45,8 @@ tuned::matmul_job job_of(const lowering &state, tensor_id node) {
   return job;
 }
 
-/// The first rows of a matrix may be packed though its last few cannot.
-int64_t packed_rows(const tuned::matmul_job &job) {
+/// The first rows of a matrix may go to the tensor cores though its last few cannot.
+int64_t tiled_rows(const tuned::matmul_job &job) {
   const int64_t rows = job.weights.extent[1];
   return job.routes.exists || rows <= few_rows ? rows : rows / multiple * multiple;
 }
@@ -67,11 +69,12 @@ kernel_choice choose(const lowering &state, tensor_id node, tuned::matmul_job jo
     return kernel_choice::f16;
 
   const bool is_direct = serves(job, state.limits.device);
-  job.is_packed = true;
-  job.weights.extent[1] = packed_rows(job);
+  job.path = weight_path::packed;
+  job.weights.extent[1] = tiled_rows(job);
   const bool is_small = is_direct && is_float(weights.type) && (rows <= few_rows || k <= short_k);
-  if (!needs_f32 && !is_small && flow[flow[node].sources[0]].may_pack && is_contiguous(weights) &&
-      serves(job, state.limits.device))
+  const bool has_tiles =
+      !needs_f32 && !is_small && is_contiguous(weights) && serves(job, state.limits.device);
+  if (has_tiles && flow[flow[node].sources[0]].may_pack)
     return kernel_choice::packed;
   // Weights in f32 are there for their precision, except among images.
   if (can_be_f16 &&
@@ -79,9 +82,12 @@ kernel_choice choose(const lowering &state, tensor_id node, tuned::matmul_job jo
        (weights.type != element_type::f32 && rows > few_rows && !is_small &&
         (weights.type == element_type::f16 || weights.elements() <= most_converted_weights))))
     return kernel_choice::f16;
-  return is_direct && (is_float(weights.type) || !has_many_tokens || rows <= few_rows)
-             ? kernel_choice::direct
-             : kernel_choice::none;
+  if (is_direct && (is_float(weights.type) || !has_many_tokens || rows <= few_rows))
+    return kernel_choice::direct;
+  // A batch of computed matrices is mostly small.
+  const bool is_batched = job.routes.exists && !flow.source(node, 2).exists();
+  return has_tiles && !is_batched && flow.source(node, 0).origin == no_tensor ? kernel_choice::plain
+                                                                              : kernel_choice::none;
 }
 
 /// The ADD of a constant vector, if nothing else reads the matmul. Its readers then choose the
@@ -129,12 +135,13 @@ tensor_view add_rows_of(lowering &state, const tuned::matmul_job &whole, int64_t
   index4 extent = state.flow[nodes[0]].view.extent;
   extent[0] = tuned::divide_up(end - first, multiple) * multiple;
   tensor_view result = advanced(state.allocate(element_type::f32, extent, order), -4 * first);
-  const int64_t border = std::clamp(whole.is_packed ? packed_rows(whole) : first, first, end);
+  const int64_t border =
+      std::clamp(whole.path != weight_path::direct ? tiled_rows(whole) : first, first, end);
   for (const auto &[from, to] : {std::pair{first, border}, std::pair{border, end}}) {
     if (from == to)
       continue;
     tuned::matmul_job job = whole;
-    job.is_packed = from < border;
+    job.path = from < border ? whole.path : weight_path::direct;
     job.weights = advanced(job.weights, from * job.weights.stride[1]);
     job.weights.extent[1] = to - from;
     job.finish.destination = result.data + 4 * from;
@@ -191,9 +198,11 @@ bool lower_matmul(lowering &state, tensor_id node) {
   if (choice == kernel_choice::none || choice == kernel_choice::f16)
     return choice == kernel_choice::f16 && lower_f16_matmul(state, node);
 
-  job.is_packed = choice == kernel_choice::packed;
-  if (job.is_packed)
-    state.pack({job.weights.data, job.weights.type, packed_rows(job) * job.weights.extent[2],
+  job.path = choice == kernel_choice::packed  ? weight_path::packed
+             : choice == kernel_choice::plain ? weight_path::plain
+                                              : weight_path::direct;
+  if (job.path == weight_path::packed)
+    state.pack({job.weights.data, job.weights.type, tiled_rows(job) * job.weights.extent[2],
                 job.weights.extent[0], job.weights.grid});
   else
     job.weights = state.in_host_layout(flow.source(node, 0));

@@ -132,7 +132,7 @@ bool next_starts_long_before(std::span<const step> steps) {
   int matmuls = 0;
   for (const step &each : steps | std::views::reverse) {
     const auto *matmul = std::get_if<tuned::matmul>(&each.work);
-    if (matmul && matmul->jobs[0].is_packed && ++matmuls == 2)
+    if (matmul && matmul->jobs[0].path == tuned::weight_path::packed && ++matmuls == 2)
       break;
     bytes += step_bytes;
     for (const tuned::matmul_job &job :

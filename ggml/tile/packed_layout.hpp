@@ -16,6 +16,8 @@ struct weight_matrix {
   std::int64_t rows = 0;
   std::int64_t k = 0;
   const std::uint32_t *grid = nullptr; ///< As in a `tensor_view`.
+  /// With more, the rows are a convolution's filters, whose packed layout is that of filters.hpp.
+  std::int64_t taps = 1;
 };
 
 /// Does not read `data`.

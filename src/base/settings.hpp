@@ -36,7 +36,8 @@ inline constexpr setting ggml_plan{
     "TANDEM_GGML_PLAN",
     "1 prints the ggml backend's plans and refusals; times also times each step"};
 inline constexpr setting ggml_offload{
-    "TANDEM_GGML_OFFLOAD", "1 has the ggml backend take products whose weights are in host memory"};
+    "TANDEM_GGML_OFFLOAD",
+    "0 or 1: whether the ggml backend takes ops whose weights are in host memory"};
 inline constexpr setting ggml_any_version{
     "TANDEM_GGML_ANY_VERSION", "1 has the ggml backend serve a ggml that is newer than it knows"};
 

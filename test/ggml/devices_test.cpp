@@ -1,5 +1,6 @@
 // Events, copies between devices, and products whose weights are left in host memory.
 #include "comparison.hpp"
+#include "tandem_backend.hpp"
 
 #include <ggml-cpu.h>
 #include <gtest/gtest.h>
@@ -111,11 +112,11 @@ TEST_F(two_devices, one_waits_for_an_event_of_the_other) {
   EXPECT_TRUE(seen == counting_from(5, count));
 }
 
-TEST(weights_in_host_memory, go_to_the_device_for_prompts_if_that_is_asked_for) {
+TEST(weights_in_host_memory, go_to_the_device_for_prompts) {
   const ggml_backend_ptr tested(ggml_backend_init_by_name("Tandem0", nullptr)),
       reference(ggml_backend_cpu_init());
   ggml_backend_cpu_set_n_threads(reference.get(), 1);
-  const bool offloads = std::getenv("TANDEM_GGML_OFFLOAD") != nullptr;
+  const bool offloads = std::getenv("TANDEM_GGML_OFFLOAD") != nullptr || tandem_has_gpu();
   constexpr int64_t depth = 256, rows = 16, experts = 4;
   random_engine random(1);
   for (const int64_t tokens : {1, 40}) {

@@ -232,6 +232,28 @@ TEST(diffusion, full_size_layers_fill_a_gpu) {
   });
 }
 
+TEST(diffusion, rows_past_the_last_full_turn) {
+  for (const int64_t height : {34, 62}) // for two compute units, and for four
+    expect_as_reference(tolerance::matmul, [&](scenario &s) {
+      s.run({network{s}.convolve(s.input(f32, {18, height, 256}), 128)});
+    });
+}
+
+TEST(diffusion, packed_filters_are_read_and_replaced) {
+  expect_as_reference(tolerance::matmul, [](scenario &s) {
+    ggml_tensor *filters = s.weight(f16, {3, 2, 128, 8}), *image = s.input(f32, {6, 5, 128});
+    const auto convolve = [&](ggml_tensor *with) {
+      return ggml_conv_2d(s, with, image, 1, 1, 1, 1, 1, 1);
+    };
+    s.run({convolve(filters)});
+    s.check_weights();
+    s.run({convolve(filters)});
+    s.replace(filters, 1000);
+    s.run({convolve(filters)});
+    s.run({convolve(filters), ggml_cast(s, filters, f32)});
+  });
+}
+
 TEST(diffusion, convolution_split_within_its_window) {
   expect_as_reference(half_rounding, [](scenario &s) {
     s.run({network{s}.convolve(s.input(f32, {5, 6, 320}), 12)});

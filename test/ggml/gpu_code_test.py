@@ -22,7 +22,7 @@ HOT_KERNELS = {
     r"\bdecode_kernel<128\w*, false": 24,
     r"\bprefill_kernel<128\b": 0,
     r"\bpipeline_kernel<": 28,
-    r"::row_kernel\b": 24,
+    r"::row_kernel<": 24,
     r"\b(dot|top_k)_kernel": 0,
 }
 

@@ -116,6 +116,17 @@ TEST_F(layouts, touching_one_byte_restores_that_weight_alone_and_makes_plans_sta
   EXPECT_TRUE(table.may_pack({2048, 3072}));
 }
 
+TEST_F(layouts, a_weight_whose_parts_keep_changing_stays_plain) {
+  for (int round = 0; round < 2; ++round) {
+    EXPECT_TRUE(table.pack(matrix(1)));
+    EXPECT_TRUE(table.pack(matrix(2)));
+    table.restore({1100, 1200});
+    table.restore({2048, 3072});
+  }
+  EXPECT_FALSE(table.may_pack({1024, 2048}));
+  EXPECT_TRUE(table.may_pack({2048, 3072}));
+}
+
 TEST_F(layouts, the_same_bytes_in_another_shape_are_packed_anew) {
   table.pack(matrix(1));
   table.pack(matrix(1, 8));

@@ -110,7 +110,9 @@ private:
         mask = mine.masks.at(key);
       }
       decode_mask next = mine.masks.at(key + key_step);
-      if (key + key_step < mine.end_key && (shape.splits.value() > 1 || !is_first))
+      // A short cache is often half empty, so its mask is awaited.
+      const bool is_sure = shape.splits.value() > 1 || !is_first;
+      if (key + key_step < mine.end_key && (is_sure || !next.is_hidden()))
         mine.cache.prefetch(key + key_step);
       if (is_first) {
         if (is_real || sub_group_of(item) % 2 != 0)

@@ -1,7 +1,7 @@
 // Matmuls of two matrices of f16, and convolutions as such matmuls.
 #pragma once
 
-#include "format/tensor_view.hpp"
+#include "kernels/matmul/filters.hpp"
 #include "kernels/row/row_pass.hpp"
 
 namespace tandem::ggml::tuned {
@@ -44,20 +44,5 @@ inline constexpr std::int64_t max_operand_elements = std::int64_t{1} << 34;
 bool multiplies(const device_facts &device);
 std::int64_t scratch_bytes(const f16_matmul &work, const device_facts &device);
 void enqueue(stream &stream, const f16_matmul &work, void *scratch);
-
-/// Writes filters as the weights of an `f16_matmul`.
-struct filter_pass {
-  tensor_view input; ///< [channel and tap, filter], with packed rows; quantised only with one tap
-  std::int64_t channels = 0;
-  std::int64_t taps = 1;
-  std::uint16_t *output = nullptr; ///< [filter][tap][padded_k(channels)]
-  /// Unless the input is f16, each filter is divided by a power of two that makes it fit, which
-  /// goes here.
-  float *scales = nullptr;
-};
-
-void enqueue(stream &stream, const filter_pass &work, void *scratch);
-/// The form that `enqueue` takes for a quantised input.
-void unpack_rows(stream &stream, const filter_pass &work);
 
 } // namespace tandem::ggml::tuned

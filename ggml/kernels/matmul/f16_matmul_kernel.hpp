@@ -16,7 +16,8 @@ namespace tandem::ggml::tuned {
 struct f16_matmul_shape {
   static constexpr std::uint32_t columns = 128;
 
-  std::uint32_t rows; ///< of a group
+  std::uint32_t first_row; ///< of the launch
+  std::uint32_t rows;      ///< of a group
   std::uint32_t row_blocks;
   std::uint32_t column_blocks;
   std::uint32_t steps; ///< of 64 in K, through all taps
@@ -73,7 +74,7 @@ private:
   column_line m_line;
 };
 
-/// With splits, `work` has no terms, and its output has room for a matrix from each.
+/// With splits, `work` has no terms, and its output has room for the launch's rows from each.
 template <std::uint32_t Rows> struct f16_matmul_kernel {
   static constexpr std::uint32_t sub_groups = 8;
   static constexpr std::uint32_t residents = Rows == 256 ? 1 : 2;
@@ -110,7 +111,8 @@ private:
     const std::uint32_t top = block / (strip * shape.column_blocks) * strip;
     const std::uint32_t height = std::min(strip, shape.row_blocks - top);
     const std::uint32_t within = block - top * shape.column_blocks;
-    return {(top + within % height) * Rows, within / height * columns, group / blocks};
+    return {shape.first_row + (top + within % height) * Rows, within / height * columns,
+            group / blocks};
   }
 
   /// A work-item's share of the fetching. Lines past the end repeat the last one.
@@ -245,7 +247,10 @@ private:
     const column_epilogue finish_columns(work, column);
     const float *const sums = reinterpret_cast<const float *>(local) + id % lanes * 4;
     const std::uint32_t rows = std::min(Rows, narrow(work.rows) - mine.first_row);
-    const std::uint32_t first_output = mine.split * narrow(work.rows) + mine.first_row;
+    const std::uint32_t first_output =
+        mine.first_row +
+        (shape.splits == 1 ? 0
+                           : mine.split * (narrow(work.rows) - shape.first_row) - shape.first_row);
 #pragma nounroll
     for (std::uint32_t row = id / lanes; row < rows; row += batch * sub_groups) {
       column_epilogue::row_terms terms[batch];

@@ -38,7 +38,7 @@ void format_kernels<Format>::matmul(sycl::queue &queue, const matmul_set &set,
   const auto run = [&]<std::uint32_t M, std::uint32_t SubGroups>() {
     launch(queue, std::size_t{shape.n_blocks} * shape.token_blocks * shape.splits,
            matmul_shape::local_bytes(M) + set.grid_bytes,
-           matmul_kernel<Format, M, SubGroups>{format_value<Format>, set, shape, scratch});
+           matmul_kernel<Format, M, SubGroups>{format_value<Format>, {set, shape, scratch}});
   };
   if (shape.columns == 32)
     run.template operator()<32, 8>();

@@ -154,7 +154,7 @@ std::optional<matvec_shape> choose_matvec(const matmul_set &set, slot_sizes size
   return shape;
 }
 
-matmul_shape choose_matmul(const matmul_set &set, const device_facts &device) {
+matmul_shape choose_matmul(const matmul_set &set, bool is_packed, const device_facts &device) {
   const activations &input = set.input;
   const auto local_bytes = static_cast<std::uint32_t>(device.local_memory_bytes);
   const auto bytes_for = [&](std::uint32_t columns) {
@@ -172,7 +172,7 @@ matmul_shape choose_matmul(const matmul_set &set, const device_facts &device) {
 
   matmul_shape best{};
   std::uint64_t least_time = std::numeric_limits<std::uint64_t>::max();
-  for (std::uint32_t sub_groups = 8; sub_groups <= (columns == max_columns ? 12 : 8);
+  for (std::uint32_t sub_groups = 8; sub_groups <= (is_packed && columns == max_columns ? 12 : 8);
        sub_groups += 4) {
     matmul_shape shape{};
     shape.columns = columns;

@@ -18,6 +18,6 @@ std::optional<matvec_shape> choose_matvec(const matmul_set &set, slot_sizes size
                                           bool is_alternate, const device_facts &device);
 
 /// The device has at least the local memory of the narrowest shape.
-matmul_shape choose_matmul(const matmul_set &set, const device_facts &device);
+matmul_shape choose_matmul(const matmul_set &set, bool is_packed, const device_facts &device);
 
 } // namespace tandem::ggml::tuned

@@ -1,6 +1,7 @@
 // The launch shapes of the matvec and matmul kernels, and their entry points for each format.
 #pragma once
 
+#include "format/tensor_view.hpp"
 #include "kernels/matmul/matmul_set.hpp"
 #include "tile/stream.hpp"
 #include "tile/token_layout.hpp"
@@ -101,6 +102,10 @@ void sort_routes(sycl::queue &queue, const matmul_set &set, const matmul_shape &
 /// Normalises the input and writes it as shared tiles of f16, with each column's scale.
 void write_shared_tiles(sycl::queue &queue, const matmul_set &set, const matmul_shape &shape,
                         const matmul_scratch &scratch);
+
+/// For weights in ggml's layout, of which `format` is one matrix.
+void multiply_plain(sycl::queue &queue, const tensor_view &format, const matmul_set &set,
+                    const matmul_shape &shape, const matmul_scratch &scratch);
 
 template <class Format> struct format_kernels {
   static void matvec(sycl::queue &queue, const matmul_set &set, const matvec_shape &shape);

@@ -46,23 +46,27 @@ route_table table_of(const matmul_job &job, bool is_settled) {
           is_settled || routes.expert_ids == nullptr};
 }
 
-std::vector<const matmul_job *> jobs_of(const matmul &work, bool packed) {
+std::vector<const matmul_job *> jobs_of(const matmul &work, weight_path path) {
   std::vector<const matmul_job *> jobs;
   for (const matmul_job &job : work.jobs)
-    if (job.is_packed == packed)
+    if (job.path == path)
       jobs.push_back(&job);
   return jobs;
 }
 
-/// The packed jobs that one kernel can take.
+/// The jobs that one kernel for the tensor cores can take.
 struct batch {
-  element_type type;
+  tensor_view format; ///< One of the main matrices.
+  bool is_packed;
   matmul_set set;
   bool is_alternate;
 };
 
 std::vector<batch> batches_of(const matmul &work) {
-  std::vector<const matmul_job *> left = jobs_of(work, /*packed=*/true);
+  std::vector<const matmul_job *> left = jobs_of(work, weight_path::packed);
+  const bool is_packed = !left.empty();
+  if (!is_packed)
+    left = jobs_of(work, weight_path::plain);
   // A format that has a companion goes first, and takes that along.
   std::ranges::partition(left, [](const matmul_job *job) {
     return facts_of(job->weights.type).companion != job->weights.type;
@@ -71,12 +75,12 @@ std::vector<batch> batches_of(const matmul &work) {
   std::vector<batch> batches;
   while (!left.empty()) {
     const bool is_alternate = work.is_alternate != (batches.size() % 2 == 1);
-    batch &next = batches.emplace_back(batch{left.front()->weights.type, {}, is_alternate});
+    batch &next = batches.emplace_back(batch{left.front()->weights, is_packed, {}, is_alternate});
     matmul_set &set = next.set;
     set.routes = table_of(*left.front(), work.has_settled_routes);
     set.input = activations_of(*left.front());
     set.grid = left.front()->weights.grid;
-    set.grid_bytes = facts_of(next.type).grid_bytes;
+    set.grid_bytes = is_packed ? facts_of(next.format.type).grid_bytes : 0;
     matmul_part *unused = set.parts;
     const auto take = [&](element_type type) {
       std::erase_if(left, [&](const matmul_job *job) {
@@ -92,24 +96,26 @@ std::vector<batch> batches_of(const matmul &work) {
         return true;
       });
     };
-    take(next.type);
+    take(next.format.type);
     set.main_block_pairs = set.block_pairs;
     // Routes take all the groups in turn, and leave none for a second format.
-    if (!set.routes.exists())
-      take(facts_of(next.type).companion);
+    if (is_packed && !set.routes.exists())
+      take(facts_of(next.format.type).companion);
   }
   return batches;
 }
 
 std::optional<matvec_shape> matvec_of(const batch &one, const device_facts &device) {
+  if (!one.is_packed)
+    return std::nullopt;
   const auto slot_bytes = [](element_type type) {
     return 2 * tile_slices * facts_of(type).slice_bytes;
   };
   return choose_matvec(
       one.set,
-      {slot_bytes(one.type),
-       slot_bytes(one.set.block_pairs > one.set.main_block_pairs ? facts_of(one.type).companion
-                                                                 : one.type)},
+      {slot_bytes(one.format.type), slot_bytes(one.set.block_pairs > one.set.main_block_pairs
+                                                   ? facts_of(one.format.type).companion
+                                                   : one.format.type)},
       one.is_alternate, device);
 }
 
@@ -140,6 +146,29 @@ struct scratch_layout {
                float_bytes;
   }
 };
+
+/// The first batch prepares the input for all.
+void multiply_many(stream &stream, const batch &one, bool is_first, std::uint8_t *scratch) {
+  const matmul_shape shape = choose_matmul(one.set, one.is_packed, stream.facts());
+  const scratch_layout layout(one.set.input, shape);
+  const matmul_scratch memory{scratch,
+                              reinterpret_cast<float *>(scratch + layout.scales_at),
+                              reinterpret_cast<route_block *>(scratch + layout.blocks_at),
+                              reinterpret_cast<std::uint32_t *>(scratch + layout.routes_at),
+                              reinterpret_cast<float *>(scratch + layout.partials_at),
+                              stream.counters()};
+  if (is_first) {
+    if (one.set.routes.exists())
+      sort_routes(stream.queue(), one.set, shape, memory);
+    write_shared_tiles(stream.queue(), one.set, shape, memory);
+  }
+  if (one.is_packed)
+    visit_format(tuned_formats{}, one.format.type, [&]<class Format>(const Format &) {
+      format_kernels<Format>::matmul(stream.queue(), one.set, shape, memory);
+    });
+  else
+    multiply_plain(stream.queue(), one.format, one.set, shape, memory);
+}
 
 epilogue_summary summary_of(const matmul_job &job, std::uint32_t run) {
   const epilogue &work = job.finish;
@@ -217,7 +246,7 @@ bool serves(const matmul_job &job, const device_facts &device) {
       experts > max_experts || !is_aligned(job.input.data, job.input.stride) ||
       job.weights.stride[0] != block_of(job.weights.type).bytes)
     return false;
-  if (!job.is_packed)
+  if (job.path == weight_path::direct)
     return !job.routes.exists && experts == 1 &&
            (rows + block_pair_rows) * columns_of(job) < max_blocks;
   return can_pack({job.weights.data, job.weights.type, rows, k}) && is_aligned(job.weights.data) &&
@@ -238,15 +267,16 @@ bool can_join(const matmul &work, const matmul_job &job) {
     const bool shares_input = other.input == job.input && other.routes == job.routes &&
                               other.weights.extent[0] == job.weights.extent[0] &&
                               other.weights.extent[2] == job.weights.extent[2];
-    return (shares_input || (!other.is_packed && !job.is_packed)) &&
+    const int direct_ones = (other.path == weight_path::direct) + (job.path == weight_path::direct);
+    return (shares_input || direct_ones == 2) && (other.path == job.path || direct_ones == 1) &&
            (!other.finish.has_rope || !job.finish.has_rope || other.rope == job.rope);
   };
   return work.jobs.size() < max_jobs && std::ranges::all_of(work.jobs, suits) &&
-         (job.is_packed || std::ssize(jobs_of(work, false)) < max_direct_jobs);
+         (job.path != weight_path::direct || std::ssize(jobs_of(work, job.path)) < max_direct_jobs);
 }
 
 bool wants_alternate_successor(const matmul &work) {
-  return jobs_of(work, /*packed=*/false).empty() && !batches_of(work).back().is_alternate;
+  return jobs_of(work, weight_path::direct).empty() && !batches_of(work).back().is_alternate;
 }
 
 std::int64_t scratch_bytes(const matmul &work, const device_facts &device) {
@@ -254,7 +284,9 @@ std::int64_t scratch_bytes(const matmul &work, const device_facts &device) {
   std::int64_t bytes = 0;
   if (!takes_matvec(batches, device))
     for (const batch &one : batches)
-      bytes = std::max(bytes, scratch_layout(one.set.input, choose_matmul(one.set, device)).bytes);
+      bytes = std::max(
+          bytes,
+          scratch_layout(one.set.input, choose_matmul(one.set, one.is_packed, device)).bytes);
   return bytes;
 }
 
@@ -262,29 +294,14 @@ void enqueue(stream &stream, const matmul &work, void *scratch) {
   const std::vector<batch> batches = batches_of(work);
   const bool few_tokens = takes_matvec(batches, stream.facts());
   for (const batch &one : batches) {
-    visit_format(tuned_formats{}, one.type, [&]<class Format>(const Format &) {
-      if (const auto shape = matvec_of(one, stream.facts()); shape && few_tokens) {
+    if (const auto shape = matvec_of(one, stream.facts()); shape && few_tokens)
+      visit_format(tuned_formats{}, one.format.type, [&]<class Format>(const Format &) {
         format_kernels<Format>::matvec(stream.queue(), one.set, *shape);
-        return;
-      }
-      const matmul_shape shape = choose_matmul(one.set, stream.facts());
-      const scratch_layout layout(one.set.input, shape);
-      auto *const base = static_cast<std::uint8_t *>(scratch);
-      const matmul_scratch memory{base,
-                                  reinterpret_cast<float *>(base + layout.scales_at),
-                                  reinterpret_cast<route_block *>(base + layout.blocks_at),
-                                  reinterpret_cast<std::uint32_t *>(base + layout.routes_at),
-                                  reinterpret_cast<float *>(base + layout.partials_at),
-                                  stream.counters()};
-      if (&one == &batches.front()) {
-        if (one.set.routes.exists())
-          sort_routes(stream.queue(), one.set, shape, memory);
-        write_shared_tiles(stream.queue(), one.set, shape, memory);
-      }
-      format_kernels<Format>::matmul(stream.queue(), one.set, shape, memory);
-    });
+      });
+    else
+      multiply_many(stream, one, &one == &batches.front(), static_cast<std::uint8_t *>(scratch));
   }
-  if (const std::vector<const matmul_job *> direct = jobs_of(work, /*packed=*/false);
+  if (const std::vector<const matmul_job *> direct = jobs_of(work, weight_path::direct);
       !direct.empty())
     enqueue_direct(stream, direct);
 }

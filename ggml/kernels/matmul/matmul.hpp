@@ -34,13 +34,19 @@ struct routing {
   friend bool operator==(const routing &, const routing &) = default;
 };
 
+/// How a job's weights reach its kernel.
+enum class weight_path : std::uint8_t {
+  direct, ///< in ggml's layout, without tensor cores or routes
+  packed, ///< They have the packed layout when the job runs.
+  plain,  ///< in ggml's layout, to the tensor cores
+};
+
 /// Rows of the destination have room for N rounded up to 16. Unless N is a multiple of that, the
 /// epilogue only scales and stores.
 struct matmul_job {
   tensor_view weights;                   ///< [K, N, expert]
   const uint8_t *gate_weights = nullptr; ///< For a gated epilogue: a second matrix, just alike.
-  /// The weights have the packed layout when the job runs. Only such jobs are routed.
-  bool is_packed = false;
+  weight_path path = weight_path::direct;
   matmul_input input;
   routing routes;
   epilogue finish;

@@ -1,4 +1,4 @@
-#include "kernels/matmul/f16_matmul.hpp"
+#include "kernels/matmul/filters.hpp"
 #include "kernels/row/float4_arithmetic.hpp"
 #include "tile/element_access.hpp"
 

@@ -1,6 +1,7 @@
 #include "kernels/matmul/launches.hpp"
 #include "tile/local_tokens.hpp"
 
+#include <sycl/ext/tandem/cache.hpp>
 #include <sycl/ext/tandem/early_launch.hpp>
 
 #include <algorithm>
@@ -29,6 +30,8 @@ template <bool Normed> struct shared_tile_kernel {
   std::uint32_t team_bits;
   std::uint32_t member_tiles;
   matmul_scratch scratch;
+  /// Then the matmul is bound by its weights, and may start to fetch them before this can begin.
+  bool is_short;
 
   void run(sycl::nd_item<1> item, std::uint8_t *local) const {
     const std::uint32_t sub_group = sub_group_of(item);
@@ -36,6 +39,11 @@ template <bool Normed> struct shared_tile_kernel {
     const std::uint32_t column =
         (static_cast<std::uint32_t>(item.get_group(0)) * sub_groups + sub_group) >> team_bits;
     const std::uint32_t lane = lane_of(item);
+    if (is_short)
+      ext::release_successor();
+    if (const auto at = static_cast<std::uint32_t>(item.get_local_id(0)) * 16;
+        Normed && is_short && at < input.k)
+      ext::prefetch_line(input.norm_weight + at);
     ext::wait_for_predecessor();
     ext::release_successor();
     const float *const row = row_of(column);
@@ -151,8 +159,8 @@ void enqueue(sycl::queue &queue, const matmul_set &set, const matmul_shape &shap
   launch(queue, divide_up(columns, Kernel::sub_groups / team),
          Kernel::sub_groups * sizeof(typename Kernel::totals),
          Kernel{set.input, set.routes, shape.columns, columns,
-                static_cast<std::uint32_t>(std::countr_zero(team)), divide_up(tiles, team),
-                scratch});
+                static_cast<std::uint32_t>(std::countr_zero(team)), divide_up(tiles, team), scratch,
+                !set.routes.exists() && columns < many_columns});
 }
 
 } // namespace

@@ -6,8 +6,9 @@
 namespace tandem::ggml::tuned {
 namespace {
 
-/// A team of 8 or 32 lanes takes a row. A row norm reads it again, from the nearest cache.
-struct row_kernel {
+/// A team of 8 or 32 lanes takes a row, or else the `WholeGroup`. A row norm reads it again, from
+/// the nearest cache.
+template <bool WholeGroup> struct row_kernel {
   static constexpr std::uint32_t sub_groups = 4;
   static constexpr std::uint32_t residents = 5;
   static constexpr std::uint32_t batch = 4; ///< float4s that a lane has under way
@@ -97,6 +98,8 @@ private:
 
   template <class Operation>
   [[nodiscard]] float across_team(sycl::nd_item<1> item, float value, Operation operation) const {
+    if constexpr (WholeGroup)
+      return sycl::reduce_over_group(item.get_group(), value, operation);
     value = across_lanes<1, 8>(item.get_sub_group(), value, operation);
     const float whole = across_lanes<8, lanes>(item.get_sub_group(), value, operation);
     return team_bits == 3 ? value : whole;
@@ -242,13 +245,21 @@ void enqueue(stream &stream, const row_pass &work, void *scratch) {
   // Small teams waste less of their last batch, but need many rows to fill the device.
   const bool has_small_teams =
       columns <= 256 || (columns <= 640 && rows >= std::int64_t{96} * stream.facts().compute_units);
-  const std::uint32_t team_bits = has_small_teams ? 3 : 5;
+  const bool has_large_teams =
+      columns > 512 && rows <= std::int64_t{8} * stream.facts().compute_units;
   const column_statistics found = measure(stream, work, scratch);
   row_pass rest = work;
   if (spans_rows(work.norm))
     rest.terms = {.factor = found.slopes(), .offset = found.intercepts()};
-  launch(stream.queue(), divide_up<std::int64_t>(rows << team_bits, row_kernel::sub_groups * lanes),
-         16, row_kernel{rest, found, team_bits, narrow(rows), narrow(columns)});
+  const auto run = [&]<class Kernel>(std::uint32_t team_size) {
+    launch(stream.queue(), divide_up<std::int64_t>(rows * team_size, Kernel::sub_groups * lanes),
+           16,
+           Kernel{rest, found, narrow(std::countr_zero(team_size)), narrow(rows), narrow(columns)});
+  };
+  if (has_large_teams)
+    run.operator()<row_kernel<true>>(row_kernel<true>::sub_groups * lanes);
+  else
+    run.operator()<row_kernel<false>>(has_small_teams ? 8 : lanes);
 }
 
 } // namespace tandem::ggml::tuned
