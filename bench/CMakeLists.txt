@@ -18,5 +18,9 @@ if(TANDEM_NVCC)
   add_dependencies(versus_cuda triad_reference)
 endif()
 
+add_executable(planning planning.cpp)
+target_link_libraries(planning PRIVATE
+  ggml_generic_kernels ggml_graph_builder ggml_planner ggml_tuned_kernels tandem)
+
 add_custom_target(benchmarks)
-add_dependencies(benchmarks kernels versus_cuda)
+add_dependencies(benchmarks kernels planning versus_cuda)
