@@ -50,13 +50,11 @@ template <has_grid Format> std::vector<std::int8_t> read_grid(row_decoder decode
 }
 
 /// Call this once, before any kernel is submitted. `decoder_of(element_type)` gives a
-/// `row_decoder`. A host aborts if asked for a type that it lacks, as ggml 0.9.5 lacks NVFP4.
+/// `row_decoder`.
 template <class Lookup> void learn_codebooks(Lookup decoder_of) {
   const auto learn = [&]<class Format>(Format &format) {
-    if constexpr (has_codebook<Format>) {
-      using source = std::conditional_t<std::is_same_v<Format, nvfp4>, mxfp4, Format>; // both E2M1
-      format.levels = read_codebook<source>(decoder_of(source::type));
-    }
+    if constexpr (has_codebook<Format> && !std::is_base_of_v<e2m1_block, Format>)
+      format.levels = read_codebook<Format>(decoder_of(Format::type));
   };
   [&]<class... Formats>(format_list<Formats...>) {
     (learn(format_value<Formats>), ...);

@@ -59,7 +59,7 @@ using weight_formats = packable_formats::with<f32>;
 template <class Format>
 concept has_codebook = Format::rule == level_rule::codebook;
 
-/// Each format's value. `learn_codebooks` completes those that have a codebook.
+/// Each format's value. `learn_codebooks` completes those whose codebook is the host's.
 template <class Format> inline Format format_value{};
 
 template <class Visitor, class... Formats>

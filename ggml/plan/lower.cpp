@@ -36,7 +36,7 @@ const tensor_view &location::around(int64_t place) const {
 
 lowering::lowering(const value_graph &flow, const composites &groups, const plan_limits &limits,
                    plan &made)
-    : flow(flow), groups(groups), limits(limits), m_plan(made),
+    : flow(flow), groups(groups), limits(limits), tasks(flow.order().size()), m_plan(made),
       m_locations(flow.source_graph().tensors.size()),
       m_waits(limits.uses_tuned_kernels ? choose_waiting(flow, groups)
                                         : std::vector<bool>(m_locations.size())) {}

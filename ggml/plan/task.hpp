@@ -63,7 +63,7 @@ int64_t span_of(const access &memory, const index4 &extent, int64_t terms = 1);
 class task_list {
 public:
   /// Block zero is never handed out.
-  task_list() : m_blocks(1) {}
+  explicit task_list(size_t expected_tasks) : m_blocks(1) { m_tasks.reserve(expected_tasks); }
 
   uint8_t *allocate(int64_t bytes);
   int block_count() const { return static_cast<int>(m_blocks.size()); }

@@ -85,7 +85,7 @@ public:
 
   /// For a format of floats, the weights themselves.
   static f16x2 levels(const Format &format, const lane_share &share, std::uint32_t pair) {
-    if constexpr (Format::quantised) {
+    if constexpr (Format::quantised && !requires { Format::unpack_pair; }) {
       // Signed levels are made into bytes from which 128 is to be taken.
       constexpr std::uint32_t zero = is_signed ? 0x80 : Format::zero;
       const std::uint32_t shift = is_signed ? 0 : code_bit(2 * pair, word_bits) % 8;
