@@ -16,6 +16,7 @@ constexpr std::uint32_t max_group_block_pairs = 128;
 constexpr std::uint32_t min_readers = 4;
 constexpr std::uint32_t single_token_readers = 8;
 constexpr std::uint32_t max_readers = 12;
+constexpr std::uint32_t many_routed_tiles = 256;
 constexpr std::uint32_t lookahead = 4;
 constexpr std::uint32_t max_slots = 8;
 constexpr std::uint32_t max_staged_epilogues = 128;
@@ -130,11 +131,13 @@ std::optional<matvec_shape> choose_matvec(const matmul_set &set, slot_sizes size
   if (device.starts_kernels_early && !is_alternate)
     shape.local_bytes = all_bytes / 2 + pairing_margin / 3;
 
-  // Weights that are slow to decode want as many readers as there are. With one slot, a reader
-  // would stand idle while each tile travels.
-  const std::uint32_t wanted = set.grid_bytes != 0 ? shape.sub_groups
-                               : tokens == 1       ? single_token_readers
-                                                   : max_readers;
+  // Weights that are slow to decode want as many readers as there are, and so do many routes, which
+  // meet in the cache. With one slot, a reader would stand idle while each tile travels.
+  const bool wants_all =
+      set.grid_bytes != 0 || (routes.exists() && most_tiles >= many_routed_tiles);
+  const std::uint32_t wanted = wants_all     ? shape.sub_groups
+                               : tokens == 1 ? single_token_readers
+                                             : max_readers;
   shape.readers = std::clamp(ring_bytes / (2 * largest_slot), min_readers, wanted);
   shape.slots = std::min(ring_bytes / (shape.readers * sizes.main), max_slots);
   shape.companion_slots = std::min(ring_bytes / (shape.readers * sizes.companion), max_slots);
