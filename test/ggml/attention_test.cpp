@@ -108,6 +108,15 @@ TEST(attention_options, a_long_prompt_reads_the_quantised_caches_of_several_sequ
                                  .cache_format = format});
 }
 
+TEST(attention_options, a_prompt_has_queries_too_long_for_local_memory) {
+  for (const int64_t head_size : {968, 1024})
+    expect_flash_as_reference({.head_size = head_size,
+                               .queries = 33,
+                               .cache_length = 128,
+                               .cache_heads = 1,
+                               .head_ratio = 4});
+}
+
 TEST(attention_options, hadamard_matmuls_of_any_size_are_right) {
   for (const int64_t size : {16, 32, 64, 128, 256, 512})
     expect_as_reference(tolerance::rounding, [&](scenario &s) {

@@ -8,6 +8,7 @@ target_link_libraries(ggml_graph_builder PRIVATE ggml_planner)
 tandem_add_test(ggml_plan_test
   SOURCES
     caches_test.cpp
+    cards_test.cpp
     fusion_test.cpp
     images_test.cpp
     ledger_test.cpp

@@ -17,6 +17,11 @@ constexpr std::int64_t least_split_keys = 256;
 constexpr std::int64_t longest_stride = 1 << 25;
 constexpr int shortest_stretch = 64, longest_stretch = 256;
 
+/// The prefill kernels' group algorithms take some local memory too.
+bool has_room(const attention_launch &prefill, const device_facts &device) {
+  return prefill.local_bytes + 1024 <= device.local_memory_bytes;
+}
+
 std::int64_t rows_of(const attention_operands &work) {
   return work.sharers.value() * work.query_count;
 }
@@ -28,6 +33,23 @@ bool has_plain_keys(const attention_operands &work, std::int64_t multiple) {
          std::max(work.keys.position_stride, work.values.position_stride) <= longest_stride;
 }
 
+/// Takes the first shape that fits.
+void choose_wide(const attention_operands &work, attention_launch &made,
+                 const device_facts &device) {
+  const auto fits = [&]<std::uint32_t StageTiles, bool HoldsQueries>() {
+    using kernel = wide_prefill_kernel<StageTiles, HoldsQueries>;
+    made.slice = kernel::slice;
+    made.holds_queries = HoldsQueries;
+    made.local_bytes = kernel::local_bytes(work.head_size);
+    return has_room(made, device);
+  };
+  const bool has_long_values = work.value_size > 128;
+  if ((has_long_values && fits.operator()<4, true>()) || fits.operator()<2, true>())
+    return;
+  if (!has_long_values || !fits.operator()<4, false>())
+    fits.operator()<2, false>();
+}
+
 /// Nothing unless there are enough rows to keep the device busy without splitting the keys.
 std::optional<attention_launch> as_prefill(const attention_operands &work, attention_launch made,
                                            const device_facts &device) {
@@ -36,19 +58,13 @@ std::optional<attention_launch> as_prefill(const attention_operands &work, atten
   made.slice = prefill_shape::slice(made.stretch);
   made.local_bytes = std::int64_t{2} * prefill_shape::stage_bytes(made.stretch);
   made.is_wide = !has_plain_keys(work, prefill_shape::keys) || work.op.soft_cap != 0 ||
-                 work.op.slopes.max_bias() != 0 || made.local_bytes > device.local_memory_bytes;
+                 work.op.slopes.max_bias() != 0 || !has_room(made, device);
   made.is_quantised = made.is_quantised && !made.is_wide && made.stretch == made.slice;
-  if (made.is_wide) {
-    made.slice = wide_prefill_kernel<4>::slice;
-    made.local_bytes = wide_prefill_kernel<4>::local_bytes(work.head_size);
-    if (work.value_size <= 128 || made.local_bytes >= device.local_memory_bytes) {
-      made.slice = wide_prefill_kernel<2>::slice;
-      made.local_bytes = wide_prefill_kernel<2>::local_bytes(work.head_size);
-    }
-  }
+  if (made.is_wide)
+    choose_wide(work, made, device);
   made.slices = divide_up<std::uint32_t>(work.value_size, made.slice);
   const std::int64_t full_blocks = rows_of(work) / prefill_shape::rows * made.heads * made.slices;
-  if (8 * full_blocks < device.compute_units || made.local_bytes > device.local_memory_bytes)
+  if (8 * full_blocks < device.compute_units || !has_room(made, device))
     return std::nullopt;
   return made;
 }

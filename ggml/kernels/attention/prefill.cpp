@@ -9,10 +9,16 @@ void launch_prefill(stream &stream, const attention_operands &work, const attent
     launch(stream.queue(), shape.groups(), shape.local_bytes,
            Kernel{work, {shape.row_blocks, shape.heads, shape.slices}});
   };
-  if (shape.is_wide && shape.slice == wide_prefill_kernel<2>::slice)
-    run.operator()<wide_prefill_kernel<2>>();
+  const auto run_wide = [&]<bool HoldsQueries> {
+    if (shape.slice == wide_prefill_kernel<2, HoldsQueries>::slice)
+      run.operator()<wide_prefill_kernel<2, HoldsQueries>>();
+    else
+      run.operator()<wide_prefill_kernel<4, HoldsQueries>>();
+  };
+  if (shape.is_wide && shape.holds_queries)
+    run_wide.operator()<true>();
   else if (shape.is_wide)
-    run.operator()<wide_prefill_kernel<4>>();
+    run_wide.operator()<false>();
   else if (shape.stretch == 256)
     run.operator()<prefill_kernel<256, false>>();
   else if (!shape.is_quantised && shape.stretch == 64)

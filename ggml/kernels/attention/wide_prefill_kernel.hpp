@@ -1,13 +1,15 @@
 // Prefill attention for all else: heads of any size, soft caps, ALiBi, listed rows and any number
 // of keys. The cache holds f16. A group takes one slice of the values, and its queries wait in
-// local memory. A block's keys arrive in one or more stages, and then its values in one.
+// local memory if there is room. A block's keys arrive in one or more stages, and then its values
+// in one.
 #pragma once
 
 #include "kernels/attention/prefill_softmax.hpp"
 
 namespace tandem::ggml::tuned {
 
-template <std::uint32_t StageTiles> struct wide_prefill_kernel {
+/// Unless it `HoldsQueries`, it reads them again for each block of keys.
+template <std::uint32_t StageTiles, bool HoldsQueries> struct wide_prefill_kernel {
   static constexpr std::uint32_t sub_groups = prefill_shape::sub_groups;
   static constexpr std::uint32_t residents = 1;
   static constexpr std::uint32_t slice = StageTiles * shared_tile::k;
@@ -20,7 +22,7 @@ template <std::uint32_t StageTiles> struct wide_prefill_kernel {
     return 2 * divide_up(head_size, 2 * shared_tile::k);
   }
   static constexpr std::uint32_t local_bytes(std::uint32_t head_size) {
-    return 2 * stage_bytes + key_tiles(head_size) * query_tile_bytes;
+    return 2 * stage_bytes + (HoldsQueries ? key_tiles(head_size) * query_tile_bytes : 0);
   }
 
   void run(sycl::nd_item<1> item, std::uint8_t *local) const {
@@ -42,7 +44,8 @@ template <std::uint32_t StageTiles> struct wide_prefill_kernel {
 
     const auto [first, end] = key_range(item, work, rows, first_row);
     fetch(item, rows, {first, 0, false}, local);
-    stage_queries(rows, first_row, in_group, lane, queries);
+    if constexpr (HoldsQueries)
+      stage_queries(rows, first_row, in_group, lane, queries);
 
     prefill_softmax<slice> state;
     std::uint32_t stage = 0;
@@ -65,9 +68,19 @@ template <std::uint32_t StageTiles> struct wide_prefill_kernel {
         const std::uint8_t *const keys =
             advance({key, is_last ? first_value : (tile + StageTiles) * shared_tile::k, is_last});
 #pragma nounroll
-        for (std::uint32_t i = 0; i < std::min(StageTiles, tiles - tile); i += 2)
-          add_scores(scores, queries + (tile + i) * query_tile_bytes, in_group, lane,
-                     keys + i * prefill_shape::tile_bytes);
+        for (std::uint32_t i = 0; i < std::min(StageTiles, tiles - tile); i += 2) {
+          a_fragment pair[2];
+#pragma unroll
+          for (std::uint32_t j = 0; j < 2; ++j) {
+            if constexpr (HoldsQueries)
+              pair[j].load(queries + (tile + i + j) * query_tile_bytes, in_group, lane);
+            else
+              read_queries(rows, first_row + in_group, tile + i + j, lane, pair[j]);
+          }
+          scores.start_matmul(pair[0], keys + i * prefill_shape::tile_bytes);
+          scores.start_matmul(pair[1], keys + (i + 1) * prefill_shape::tile_bytes);
+          scores.finish();
+        }
       }
       a_fragment weights;
       weigh(item, rows, key, mask, slopes, scores, state, weights);
@@ -132,14 +145,21 @@ private:
     }
   }
 
-  static void add_scores(prefill_scores &scores, const std::uint8_t *queries,
-                         std::uint32_t in_group, std::uint32_t lane, const std::uint8_t *keys) {
-    a_fragment first, second;
-    first.load(queries, in_group, lane);
-    second.load(queries + query_tile_bytes, in_group, lane);
-    scores.start_matmul(first, keys);
-    scores.start_matmul(second, keys + prefill_shape::tile_bytes);
-    scores.finish();
+  void read_queries(const attention_rows &rows, std::uint32_t first_row, std::uint32_t tile,
+                    std::uint32_t lane, a_fragment &into) const {
+    using two_floats = vec<float, 2>;
+#pragma unroll
+    for (std::uint32_t row = 0; row < a_fragment::own_rows; ++row) {
+      const float *const source = rows.query(first_row + a_fragment::row(lane, row));
+#pragma unroll
+      for (std::uint32_t own = 0; own < a_fragment::own_columns; own += 2) {
+        const std::uint32_t at = tile * shared_tile::k + a_fragment::column(lane, own);
+        const two_floats two = at < static_cast<std::uint32_t>(work.head_size)
+                                   ? *reinterpret_cast<const two_floats *>(source + at)
+                                   : two_floats{};
+        into.set_pair(row, own, two.at[0], two.at[1]);
+      }
+    }
   }
 
   void weigh(sycl::nd_item<1> item, const attention_rows &rows, std::uint32_t key,

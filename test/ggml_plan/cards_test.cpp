@@ -1,0 +1,55 @@
+// Plans and launch shapes for NVIDIA's cards with tensor cores, from the smallest to the largest.
+#include "graph_builder.hpp"
+#include "kernels/attention/launch_choice.hpp"
+
+#include <gmock/gmock.h>
+
+namespace tandem::ggml::testing {
+namespace {
+
+using ::testing::Each;
+using ::testing::Not;
+using ::testing::StartsWith;
+
+struct card {
+  const char *name;
+  tuned::device_facts facts;
+};
+
+class cards : public ::testing::TestWithParam<card> {};
+
+TEST_P(cards, no_step_of_a_layer_takes_a_general_kernel) {
+  plan_limits limits = tuned_limits();
+  limits.device = GetParam().facts;
+  for (const int64_t tokens : {1, 4, 32, 512}) {
+    graph_builder build;
+    const tensor_id input = build.leaf({graph_builder::width, tokens, 1, 1});
+    build[build.mixture(build.llama_layer(input, {.tokens = tokens}))].is_output = true;
+    EXPECT_THAT(summarise(build.finish(), limits), Each(Not(StartsWith("general"))));
+  }
+}
+
+TEST_P(cards, a_prompt_takes_the_prefill_attention_for_any_head) {
+  const tuned::device_facts &device = GetParam().facts;
+  constexpr int group_algorithm_bytes = 1024;
+  for (const int head_size : {64, 128, 256, 512, 576, 1024}) {
+    SCOPED_TRACE(head_size);
+    tuned::attention_operands work;
+    work.head_size = work.value_size = head_size;
+    work.query_count = work.key_count = 512;
+    work.key_heads = work.sharers = divisor(4);
+    const tuned::attention_launch launch = choose_launch(work, /*may_be_quantised=*/false, device);
+    EXPECT_TRUE(launch.is_prefill);
+    EXPECT_LE(launch.local_bytes + group_algorithm_bytes, device.local_memory_bytes);
+  }
+}
+
+INSTANTIATE_TEST_SUITE_P(
+    , cards,
+    ::testing::Values(card{"rtx2060", {30, 64 << 10}}, card{"rtx3060", {28, 99 << 10}},
+                      card{"rtx4090", {128, 99 << 10}}, card{"rtx5090", {170, 99 << 10, true}},
+                      card{"a100", {108, 163 << 10}}, card{"h100", {132, 227 << 10, true}}),
+    [](const auto &info) { return info.param.name; });
+
+} // namespace
+} // namespace tandem::ggml::testing
