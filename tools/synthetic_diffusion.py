@@ -1,13 +1,16 @@
 #!/usr/bin/env python3
-"""Write a Stable Diffusion checkpoint (safetensors, f16) with real shapes and random weights.
+"""Write a checkpoint for stable-diffusion.cpp, with real shapes and random weights.
 
 It serves timing, memory and device-against-CPU comparisons where the real weights cannot be
-had; its pictures are noise. Needs numpy.
+had; its pictures are noise. A name that ends in .gguf gets that format, and any other safetensors.
+Needs numpy.
 
     synthetic_diffusion.py --shape sd1 sd1.safetensors      # SD 1.4 and 1.5, 2.1 GB
     synthetic_diffusion.py --shape sd3 sd3.safetensors      # SD3 medium without T5, 6.0 GB
     synthetic_diffusion.py --shape sdxl sdxl.safetensors    # 6.9 GB
     synthetic_diffusion.py --shape flux flux.safetensors    # two blocks of each kind, and of T5
+    synthetic_diffusion.py --shape flux-12b --quant q4_k flux.gguf
+    synthetic_diffusion.py --shape wan-1.3b --quant q8_0 wan.gguf
 """
 
 import argparse
@@ -15,254 +18,46 @@ import functools
 import json
 import math
 import struct
-from collections.abc import Iterator
+from collections.abc import Callable
+from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
+from zoo import gguf_file
+from zoo.formats import FORMATS
+from zoo.image_shapes import Tensors, flux, sd1, sd3, sdxl
+from zoo.model import Tensor
+from zoo.video_shapes import wan
 
-Tensors = Iterator[tuple[str, tuple[int, ...]]]
+SHAPES: dict[str, Callable[[], Tensors]] = {
+    "sd1": sd1,
+    "sdxl": sdxl,
+    "sd3": sd3,
+    "flux": flux,
+    "flux-12b": lambda: flux(doubles=19, singles=38, t5_depth=24),
+    "wan-1.3b": lambda: wan(width=1536, hidden=8960, depth=30),
+    "wan-14b": lambda: wan(width=5120, hidden=13824, depth=40),
+}
 PIECE_WEIGHTS = 1 << 22
 
-
-def layer(name: str, *shape: int) -> Tensors:
-    """A norm, linear or convolution layer: its weight, outputs first, and its bias."""
-    yield name + ".weight", shape
-    yield name + ".bias", shape[:1]
+Table = dict[str, tuple[int, ...]]
 
 
-def clip(root: str, width: int, depth: int) -> Tensors:
-    root += ".transformer.text_model."
-    yield root + "embeddings.token_embedding.weight", (49408, width)
-    yield root + "embeddings.position_embedding.weight", (77, width)
-    yield from layer(root + "final_layer_norm", width)
-    for i in range(depth):
-        at = f"{root}encoder.layers.{i}."
-        for name in ("layer_norm1", "layer_norm2"):
-            yield from layer(at + name, width)
-        for name in ("q", "k", "v", "out"):
-            yield from layer(f"{at}self_attn.{name}_proj", width, width)
-        yield from layer(at + "mlp.fc1", 4 * width, width)
-        yield from layer(at + "mlp.fc2", width, 4 * width)
+def inputs_of(name: str, table: Table) -> int:
+    """How many weights each output sums."""
+    outputs = table.get(name.removesuffix(".weight") + ".bias", table[name])[0]
+    return math.prod(table[name]) // outputs
 
 
-def vae_block(at: str, inputs: int, outputs: int) -> Tensors:
-    yield from layer(at + ".norm1", inputs)
-    yield from layer(at + ".conv1", outputs, inputs, 3, 3)
-    yield from layer(at + ".norm2", outputs)
-    yield from layer(at + ".conv2", outputs, outputs, 3, 3)
-    if inputs != outputs:
-        yield from layer(at + ".nin_shortcut", outputs, inputs, 1, 1)
-
-
-def vae(latent: int) -> Tensors:
-    widths = (128, 256, 512, 512)
-    encoder, decoder = "first_stage_model.encoder.", "first_stage_model.decoder."
-    for at, first, last in (
-        (encoder, (128, 3), (2 * latent, 512)),
-        (decoder, (512, latent), (3, 128)),
-    ):
-        yield from layer(at + "conv_in", *first, 3, 3)
-        yield from layer(at + "norm_out", last[1])
-        yield from layer(at + "conv_out", *last, 3, 3)
-        yield from layer(at + "mid.attn_1.norm", 512)
-        for name in ("q", "k", "v", "proj_out"):
-            yield from layer(f"{at}mid.attn_1.{name}", 512, 512, 1, 1)
-        for name in ("block_1", "block_2"):
-            yield from vae_block(f"{at}mid.{name}", 512, 512)
-    for i, width in enumerate(widths):
-        for j in range(2):
-            yield from vae_block(
-                f"{encoder}down.{i}.block.{j}", width if j else widths[max(i - 1, 0)], width
-            )
-        for j in range(3):
-            yield from vae_block(
-                f"{decoder}up.{i}.block.{j}", width if j else widths[min(i + 1, 3)], width
-            )
-        if i < 3:
-            yield from layer(f"{encoder}down.{i}.downsample.conv", width, width, 3, 3)
-        if i > 0:
-            yield from layer(f"{decoder}up.{i}.upsample.conv", width, width, 3, 3)
-
-
-def unet_block(at: str, inputs: int, outputs: int) -> Tensors:
-    yield from layer(at + ".in_layers.0", inputs)
-    yield from layer(at + ".in_layers.2", outputs, inputs, 3, 3)
-    yield from layer(at + ".emb_layers.1", outputs, 1280)
-    yield from layer(at + ".out_layers.0", outputs)
-    yield from layer(at + ".out_layers.3", outputs, outputs, 3, 3)
-    if inputs != outputs:
-        yield from layer(at + ".skip_connection", outputs, inputs, 1, 1)
-
-
-def transformer_block(at: str, width: int, prompt_width: int) -> Tensors:
-    for name, context in (("attn1", width), ("attn2", prompt_width)):
-        yield f"{at}{name}.to_q.weight", (width, width)
-        yield f"{at}{name}.to_k.weight", (width, context)
-        yield f"{at}{name}.to_v.weight", (width, context)
-        yield from layer(f"{at}{name}.to_out.0", width, width)
-    for name in ("norm1", "norm2", "norm3"):
-        yield from layer(at + name, width)
-    yield from layer(at + "ff.net.0.proj", 8 * width, width)
-    yield from layer(at + "ff.net.2", width, 4 * width)
-
-
-def unet_attention(at: str, width: int, depth: int, is_xl: bool) -> Tensors:
-    yield from layer(at + ".norm", width)
-    for name in ("proj_in", "proj_out"):
-        yield from layer(f"{at}.{name}", width, width, *(() if is_xl else (1, 1)))
-    for i in range(depth):
-        yield from transformer_block(f"{at}.transformer_blocks.{i}.", width, 2048 if is_xl else 768)
-
-
-def unet(root: str, is_xl: bool) -> Tensors:
-    # Each level's width, and the depth of its transformers.
-    levels = (
-        [(320, 0), (640, 2), (1280, 10)] if is_xl else [(320, 1), (640, 1), (1280, 1), (1280, 0)]
-    )
-    yield from layer(root + "time_embed.0", 1280, 320)
-    yield from layer(root + "time_embed.2", 1280, 1280)
-    yield from layer(root + "input_blocks.0.0", 320, 4, 3, 3)
-    skips = [320]
-    for level, (width, depth) in enumerate(levels):
-        for _ in range(2):
-            at = f"{root}input_blocks.{len(skips)}."
-            yield from unet_block(at + "0", skips[-1], width)
-            if depth:
-                yield from unet_attention(at + "1", width, depth, is_xl)
-            skips.append(width)
-        if level < len(levels) - 1:
-            yield from layer(f"{root}input_blocks.{len(skips)}.0.op", width, width, 3, 3)
-            skips.append(width)
-    yield from unet_block(root + "middle_block.0", 1280, 1280)
-    yield from unet_attention(root + "middle_block.1", 1280, 10 if is_xl else 1, is_xl)
-    yield from unet_block(root + "middle_block.2", 1280, 1280)
-    current = 1280
-    for i in range(3 * len(levels)):
-        at, (width, depth) = f"{root}output_blocks.{i}.", levels[-1 - i // 3]
-        yield from unet_block(at + "0", current + skips.pop(), width)
-        if depth:
-            yield from unet_attention(at + "1", width, depth, is_xl)
-        if i % 3 == 2 and skips:
-            yield from layer(f"{at}{2 if depth else 1}.conv", width, width, 3, 3)
-        current = width
-    yield from layer(root + "out.0", 320)
-    yield from layer(root + "out.2", 4, 320, 3, 3)
-
-
-def mmdit(root: str, width: int = 1536, depth: int = 24) -> Tensors:
-    yield root + "pos_embed", (1, 192 * 192, width)
-    yield from layer(root + "x_embedder.proj", width, 16, 2, 2)
-    yield from layer(root + "context_embedder", width, 4096)
-    for name, inputs in (("t_embedder", 256), ("y_embedder", 2048)):
-        yield from layer(f"{root}{name}.mlp.0", width, inputs)
-        yield from layer(f"{root}{name}.mlp.2", width, width)
-    for i in range(depth):
-        for side in ("x", "context"):
-            at, whole = f"{root}joint_blocks.{i}.{side}_block.", side == "x" or i < depth - 1
-            yield from layer(at + "adaLN_modulation.1", (6 if whole else 2) * width, width)
-            yield from layer(at + "attn.qkv", 3 * width, width)
-            if whole:
-                yield from layer(at + "attn.proj", width, width)
-                yield from layer(at + "mlp.fc1", 4 * width, width)
-                yield from layer(at + "mlp.fc2", width, 4 * width)
-    yield from layer(root + "final_layer.adaLN_modulation.1", 2 * width, width)
-    yield from layer(root + "final_layer.linear", 64, width)
-
-
-def flux_transformer(root: str, width: int = 3072, depth: int = 2) -> Tensors:
-    yield from layer(root + "img_in", width, 64)
-    yield from layer(root + "txt_in", width, 4096)
-    for name, inputs in (("time_in", 256), ("vector_in", 768)):
-        yield from layer(f"{root}{name}.in_layer", width, inputs)
-        yield from layer(f"{root}{name}.out_layer", width, width)
-    for i in range(depth):
-        double, single = f"{root}double_blocks.{i}.", f"{root}single_blocks.{i}."
-        for at in (double + "img_", double + "txt_"):
-            yield from layer(at + "mod.lin", 6 * width, width)
-            yield from layer(at + "attn.qkv", 3 * width, width)
-            yield from layer(at + "attn.proj", width, width)
-            yield from layer(at + "mlp.0", 4 * width, width)
-            yield from layer(at + "mlp.2", width, 4 * width)
-        yield from layer(single + "modulation.lin", 3 * width, width)
-        yield from layer(single + "linear1", 7 * width, width)
-        yield from layer(single + "linear2", width, 5 * width)
-        for at in (double + "img_attn.", double + "txt_attn.", single):
-            for name in ("query", "key"):
-                yield f"{at}norm.{name}_norm.scale", (128,)
-    yield from layer(root + "final_layer.adaLN_modulation.1", 2 * width, width)
-    yield from layer(root + "final_layer.linear", 64, width)
-
-
-def t5(root: str, width: int = 4096, hidden: int = 10240, depth: int = 2) -> Tensors:
-    yield root + "shared.weight", (32128, width)
-    yield root + "encoder.final_layer_norm.weight", (width,)
-    yield root + "encoder.block.0.layer.0.SelfAttention.relative_attention_bias.weight", (32, 64)
-    for i in range(depth):
-        at = f"{root}encoder.block.{i}.layer."
-        for part in range(2):
-            yield f"{at}{part}.layer_norm.weight", (width,)
-        for name in ("q", "k", "v", "o"):
-            yield f"{at}0.SelfAttention.{name}.weight", (width, width)
-        for name in ("wi_0", "wi_1"):
-            yield f"{at}1.DenseReluDense.{name}.weight", (hidden, width)
-        yield at + "1.DenseReluDense.wo.weight", (width, hidden)
-
-
-def unet_vae() -> Tensors:
-    yield from vae(4)
-    yield from layer("first_stage_model.quant_conv", 8, 8, 1, 1)
-    yield from layer("first_stage_model.post_quant_conv", 4, 4, 1, 1)
-
-
-def sd1() -> Tensors:
-    yield from unet("model.diffusion_model.", is_xl=False)
-    yield from clip("cond_stage_model", 768, 12)
-    yield from unet_vae()
-
-
-def sdxl() -> Tensors:
-    yield from unet("model.diffusion_model.", is_xl=True)
-    yield from layer("model.diffusion_model.label_emb.0.0", 1280, 2816)
-    yield from layer("model.diffusion_model.label_emb.0.2", 1280, 1280)
-    yield from clip("conditioner.embedders.0", 768, 12)
-    yield from clip("conditioner.embedders.1", 1280, 32)
-    yield "conditioner.embedders.1.transformer.text_model.text_projection", (1280, 1280)
-    yield from unet_vae()
-
-
-def flux() -> Tensors:
-    yield from flux_transformer("model.diffusion_model.")
-    yield from vae(16)
-    yield from clip("text_encoders.clip_l", 768, 12)
-    yield from t5("text_encoders.t5xxl.transformer.")
-
-
-def sd3() -> Tensors:
-    yield from mmdit("model.diffusion_model.")
-    yield from vae(16)
-    for name, width, depth in (("clip_l", 768, 12), ("clip_g", 1280, 32)):
-        yield from clip(f"text_encoders.{name}", width, depth)
-        yield f"text_encoders.{name}.transformer.text_model.text_projection", (width, width)
-
-
-def main() -> None:
-    shapes = {"sd1": sd1, "sdxl": sdxl, "sd3": sd3, "flux": flux}
-    parser = argparse.ArgumentParser(
-        description=__doc__, formatter_class=argparse.RawTextHelpFormatter
-    )
-    parser.add_argument("--shape", choices=shapes, default="sd1")
-    parser.add_argument("--seed", type=int, default=1)
-    parser.add_argument("output")
-    args = parser.parse_args()
-
-    table, index, offset = dict(shapes[args.shape]()), {}, 0
+def write_safetensors(path: Path, table: Table, seed: int) -> None:
+    index, offset = {}, 0
     for name, shape in table.items():
         end = offset + 2 * math.prod(shape)
         index[name], offset = {"dtype": "F16", "shape": shape, "data_offsets": [offset, end]}, end
     header = json.dumps(index).encode()
     header += b" " * (-len(header) % 8)
 
-    random = np.random.default_rng(args.seed)
+    random = np.random.default_rng(seed)
     pool = random.standard_normal(2 * PIECE_WEIGHTS, np.float32)
 
     # Rounding is the slow part, so matrices of one depth are cut from one pool.
@@ -270,7 +65,7 @@ def main() -> None:
     def matrix_pool(depth: int) -> NDArray[np.float16]:
         return np.asarray(pool * depth**-0.5, np.float16)
 
-    with open(args.output, "wb") as out:
+    with path.open("wb") as out:
         out.write(struct.pack("<Q", len(header)) + header)
         for name, shape in table.items():
             count = math.prod(shape)
@@ -278,10 +73,58 @@ def main() -> None:
                 start = random.integers(PIECE_WEIGHTS)
                 piece = slice(start, start + min(count - done, PIECE_WEIGHTS))
                 if len(shape) > 1:
-                    out.write(matrix_pool(count // shape[0])[piece].data)
+                    out.write(matrix_pool(inputs_of(name, table))[piece].data)
                 else:
                     values = 0.02 * pool[piece] + (not name.endswith(".bias"))
                     out.write(values.astype(np.float16).data)
+
+
+def write_gguf(path: Path, table: Table, quant: str, seed: int) -> None:
+    random = np.random.default_rng(seed)
+    tensors = []
+    for name, shape in table.items():
+        tensor = Tensor(name, name, -1, shape[::-1], "f16", inputs_of(name, table) ** -0.5)
+        if len(shape) == 1:
+            tensor.kind = "f32"
+            tensor.values = 0.02 * random.standard_normal(shape, np.float32) + (
+                not name.endswith(".bias")
+            )
+        elif len(shape) == 2 and shape[1] % FORMATS[quant].weights == 0 and "bias" not in name:
+            tensor.kind = quant
+        tensors.append(tensor)
+    gguf_file.write(path, {}, tensors, random, seed)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawTextHelpFormatter
+    )
+    parser.add_argument("--shape", choices=SHAPES, default="sd1")
+    parser.add_argument(
+        "--quant",
+        type=str.lower,
+        choices=FORMATS,
+        default="f16",
+        metavar="TYPE",
+        help="of the linear layers in a .gguf, such as q4_k or q8_0",
+    )
+    parser.add_argument("--seed", type=int, default=1)
+    parser.add_argument("output", type=Path)
+    args = parser.parse_args()
+    is_gguf = args.output.suffix.lower() == ".gguf"
+    if args.quant != "f16" and not is_gguf:
+        parser.error(
+            f"safetensors cannot hold {args.quant}; give the output a name that ends in .gguf"
+        )
+
+    table = dict(SHAPES[args.shape]())
+    try:
+        if is_gguf:
+            write_gguf(args.output, table, args.quant, args.seed)
+        else:
+            write_safetensors(args.output, table, args.seed)
+    except OSError as error:
+        raise SystemExit(f"cannot write {args.output}: {error.strerror}") from None
 
 
 if __name__ == "__main__":

@@ -21,6 +21,15 @@ window_view squeezed(const window_view &window, bool keeps_first) {
   return made;
 }
 
+/// Rows of less than a float4 would leave most of each work-item idle.
+window_view with_long_rows(window_view window) {
+  if (window.extent[0] < 4 && window.extent[1] > window.extent[0]) {
+    std::swap(window.extent[0], window.extent[1]);
+    std::swap(window.stride[0], window.stride[1]);
+  }
+  return window;
+}
+
 std::optional<window_view> split(window_view window, const axis_split &wanted) {
   const int axis = wanted.axis;
   if (window.extent[3] != 1 || window.extent[axis] % wanted.inner != 0)
@@ -31,12 +40,7 @@ std::optional<window_view> split(window_view window, const axis_split &wanted) {
   window.extent[axis + 1] /= wanted.inner;
   window.stride[axis] = window.stride[axis + 1];
   window.stride[axis + 1] *= wanted.inner;
-  // Rows of less than a float4 would leave most of each work-item idle.
-  if (axis == 0 && window.extent[0] < 4 && window.extent[1] > window.extent[0]) {
-    std::swap(window.extent[0], window.extent[1]);
-    std::swap(window.stride[0], window.stride[1]);
-  }
-  return window;
+  return axis == 0 ? with_long_rows(window) : window;
 }
 
 std::pair<window_view, window_view> cut(const window_view &window, const axis_split &wanted) {
@@ -127,6 +131,8 @@ std::vector<window_view> windows_of(const value_graph &flow, tensor_id node,
                        select == select_copy || select == select_concatenation;
   const axis_order order = is_free ? order_of(destination) : natural_order;
   const window_view whole = whole_window(work.view.extent, order);
+  if (select == select_elementwise || select == select_unary)
+    return {with_long_rows(squeezed(whole, false))};
   if (select != select_concatenation)
     return {squeezed(whole, select == select_sum)};
 

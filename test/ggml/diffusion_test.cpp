@@ -1,5 +1,6 @@
 // Small graphs of the forms that stable-diffusion.cpp builds.
 #include "comparison.hpp"
+#include "llama_graphs.hpp"
 #include "tandem_backend.hpp"
 
 #include <gtest/gtest.h>
@@ -197,6 +198,30 @@ TEST(diffusion, attention_for_each_head_size) {
       s.run({net.embedding(),
              net.attend(rows(size == 40 ? 150 : 20), rows(keys), rows(keys), heads)});
     });
+}
+
+TEST(diffusion, rope_by_a_table_of_matrices) {
+  expect_as_reference(tolerance::rounding, [](scenario &s) {
+    constexpr int64_t pairs = 16, heads = 3, tokens = 10;
+    const auto normed = [&](int64_t count) {
+      return scaled_norm(s, s.input(f32, {2 * pairs, heads, count}));
+    };
+    ggml_tensor *prompt = normed(3);
+    ggml_tensor *x = ggml_concat(s, prompt, normed(tokens - 3), 2);
+    x = ggml_reshape_4d(s, ggml_cont(s, ggml_permute(s, x, 0, 2, 1, 3)), 2, pairs, tokens, heads);
+    x = ggml_cont(s, ggml_permute(s, x, 3, 0, 1, 2));
+    ggml_tensor *table =
+        ggml_cont(s, ggml_permute(s, s.input(f32, {2, 2, pairs, tokens}), 3, 0, 1, 2));
+    const auto term = [&](int side) {
+      const auto half_of = [&](ggml_tensor *of) {
+        return ggml_view_3d(s, of, of->ne[0], of->ne[1], of->ne[2], of->nb[1], of->nb[2],
+                            side * of->nb[3]);
+      };
+      ggml_tensor *each = ggml_reshape_4d(s, half_of(x), 1, pairs, tokens, heads);
+      return ggml_mul(s, ggml_repeat_4d(s, each, 2, pairs, tokens, heads), half_of(table));
+    };
+    s.run({ggml_add_inplace(s, term(0), term(1))});
+  });
 }
 
 TEST(diffusion, attention_with_a_mask) {
