@@ -20,7 +20,7 @@ endif()
 
 add_executable(planning planning.cpp)
 target_link_libraries(planning PRIVATE
-  ggml_generic_kernels ggml_graph_builder ggml_planner ggml_tuned_kernels tandem)
+  ${ggml_kernels} ggml_graph_builder ggml_planner tandem)
 
 add_custom_target(benchmarks)
 add_dependencies(benchmarks kernels planning versus_cuda)

@@ -1,9 +1,11 @@
-set(TANDEM_GGML_TARGETS "cpu,sm_60,sm_75,spirv" CACHE STRING
+set(TANDEM_GGML_TARGETS "cpu,sm_60,sm_75,spirv,vulkan" CACHE STRING
     "The targets that the ggml backend's generic kernels are compiled for")
 
 include_directories(${CMAKE_CURRENT_SOURCE_DIR})
 
 add_subdirectory(kernels)
+set(ggml_kernels ggml_fused_kernels ggml_generic_kernels ggml_portable_kernels ggml_tuned_kernels)
+set(ggml_kernels ${ggml_kernels} PARENT_SCOPE)
 
 # The decisions, which tests can drive without a host or a device.
 add_library(ggml_planner OBJECT
@@ -65,8 +67,7 @@ add_library(ggml_host OBJECT
 target_link_libraries(ggml_host PRIVATE tandem_base tandem_headers)
 
 add_library(ggml-tandem MODULE)
-target_link_libraries(ggml-tandem PRIVATE
-  ggml_generic_kernels ggml_host ggml_planner ggml_tuned_kernels)
+target_link_libraries(ggml-tandem PRIVATE ${ggml_kernels} ggml_host ggml_planner)
 tandem_export(ggml-tandem host/exports.map)
 if(WIN32)
   # ggml loads it in a way that would not look for another DLL beside it.

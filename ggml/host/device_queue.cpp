@@ -29,6 +29,14 @@ void rethrow_first(const sycl::exception_list &errors) {
 
 std::string in_mebibytes(uint64_t bytes) { return std::to_string(bytes >> 20) + " MiB"; }
 
+kernel_set best_kernels(const sycl::device &device) {
+  if (device.get_info<extension::info::device::has_matrix_units>())
+    return kernel_set::tuned;
+  if (device.get_backend() == sycl::backend::ext_oneapi_cuda)
+    return kernel_set::fused;
+  return device.is_gpu() ? kernel_set::portable : kernel_set::general;
+}
+
 } // namespace
 
 struct recording {
@@ -47,7 +55,7 @@ void wait_for(const marker &place) {
 struct device_queue::state {
   sycl::device device;
   device_identity identity;
-  bool uses_tuned_kernels;
+  kernel_set kernels;
   bool is_serial;
 
   // A program that only lists devices should not pay for a context on each.
@@ -108,20 +116,17 @@ std::vector<std::unique_ptr<device_queue>> device_queue::open_all(const settings
   for (const sycl::device &device : sycl::device::get_devices()) {
     if (!device.is_gpu() && !chosen.names_devices)
       continue;
-    const bool is_automatic = chosen.kernels == kernel_choice::automatic;
-    const bool uses_tuned_kernels =
-        is_automatic ? device.get_info<extension::info::device::has_matrix_units>()
-                     : chosen.kernels == kernel_choice::tuned;
+    const kernel_set kernels = chosen.kernels.value_or(best_kernels(device));
     queues.push_back(std::make_unique<device_queue>(std::make_unique<state>(state{
         .device = device,
         .identity = {device.get_info<sycl::info::device::name>(),
                      device.get_info<extension::info::device::bus_id>(),
                      device.get_info<sycl::info::device::global_mem_size>(),
                      device.is_gpu() && device.get_info<extension::info::device::is_integrated>(),
-                     uses_tuned_kernels ? "tuned" : "general",
-                     chosen.offloads.value_or(uses_tuned_kernels && device.is_gpu())},
-        .uses_tuned_kernels = uses_tuned_kernels,
-        .is_serial = is_automatic && device.get_backend() == sycl::backend::ext_tandem_cpu})));
+                     name_of(kernels),
+                     chosen.offloads.value_or(kernels != kernel_set::general && device.is_gpu())},
+        .kernels = kernels,
+        .is_serial = !chosen.kernels && device.get_backend() == sycl::backend::ext_tandem_cpu})));
   }
   return queues;
 }
@@ -141,11 +146,11 @@ uint64_t device_queue::allocation_limit() const {
 }
 
 plan_limits device_queue::limits() {
-  if (!m_state->uses_tuned_kernels)
+  if (m_state->kernels == kernel_set::general)
     return {};
   if (!m_state->tuned_stream)
     m_state->tuned_stream = std::make_unique<tuned::stream>(m_state->queue());
-  return {true, m_state->tuned_stream->facts()};
+  return {m_state->kernels, m_state->tuned_stream->facts()};
 }
 
 uint8_t *device_queue::allocate(uint64_t bytes) {

@@ -379,7 +379,7 @@ plan engine::make_runnable_plan(graph &work, const uint8_t *home) {
     plan_limits limits = m_queue->limits();
     limits.scratch = scratch.data();
     plan made = make_plan(work, limits);
-    if (limits.uses_tuned_kernels && !lay_out_weights(work, made))
+    if (limits.has_tensor_cores() && !lay_out_weights(work, made))
       continue;
     if (made.scratch_bytes <= std::ssize(scratch))
       return made;

@@ -31,10 +31,13 @@ Value choose(const setting &which, std::initializer_list<std::pair<const char *,
 } // namespace
 
 settings read_settings() {
+  const auto named = [](kernel_set kernels) { return std::pair(name_of(kernels), kernels); };
   return {.kernels =
-              choose<kernel_choice>(table::ggml_kernels, {{"auto", kernel_choice::automatic},
-                                                          {"general", kernel_choice::general},
-                                                          {"tuned", kernel_choice::tuned}}),
+              choose<std::optional<kernel_set>>(table::ggml_kernels, {{"auto", std::nullopt},
+                                                                      named(kernel_set::general),
+                                                                      named(kernel_set::portable),
+                                                                      named(kernel_set::fused),
+                                                                      named(kernel_set::tuned)}),
           .report = choose<plan_report>(table::ggml_plan, {{"0", plan_report::none},
                                                            {"1", plan_report::steps},
                                                            {"times", plan_report::times},

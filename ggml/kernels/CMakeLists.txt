@@ -1,5 +1,6 @@
 add_library(ggml_generic_kernels OBJECT
   attention/generic.cpp
+  attention/tiled.cpp
   generic/algebra.cpp
   generic/elementwise.cpp
   generic/group_norm.cpp
@@ -31,14 +32,11 @@ endif()
 
 set(sources
   ../tile/packed_layout.cpp
-  ../tile/stream.cpp
   attention/attention.cpp
   attention/decode.cpp
   attention/launch_choice.cpp
   attention/prefill.cpp
   attention/unmasked.cpp
-  matmul/direct.cpp
-  matmul/dot.cpp
   matmul/f16_matmul.cpp
   matmul/filters.cpp
   matmul/launch_choice.cpp
@@ -46,12 +44,7 @@ set(sources
   matmul/plain_matmul.cpp
   matmul/write_shared_tiles.cpp
   matmul/sort_routes.cpp
-  matmul/unpack_rows.cpp
-  row/interpreter.cpp
-  row/pipeline.cpp
-  row/row_pass.cpp
-  row/top_k.cpp
-  scan/register_scan.cpp)
+  matmul/unpack_rows.cpp)
 foreach(format IN LISTS formats)
   file(CONFIGURE OUTPUT ${format}.cpp CONTENT [[
 #include "kernels/matmul/format_kernels.hpp"
@@ -67,3 +60,35 @@ list(JOIN formats "," joined)
 set_property(SOURCE matmul/matmul.cpp ../tile/packed_layout.cpp
   PROPERTY COMPILE_DEFINITIONS TANDEM_TUNED_FORMATS=${joined})
 tandem_use_sycl(ggml_tuned_kernels TARGETS ${TANDEM_GGML_TUNED_TARGETS})
+
+# Pascal, Volta and GTX 16 run these too.
+set(fused_targets ${TANDEM_GGML_TUNED_TARGETS})
+if(TANDEM_GGML_TARGETS MATCHES "sm_60|ptx")
+  string(APPEND fused_targets ",sm_60")
+endif()
+add_library(ggml_fused_kernels OBJECT
+  matmul/direct.cpp
+  matmul/dot.cpp
+  row/interpreter.cpp
+  row/pipeline.cpp
+  row/row_pass.cpp
+  row/top_k.cpp
+  scan/register_scan.cpp)
+tandem_use_sycl(ggml_fused_kernels TARGETS ${fused_targets})
+
+# sm_61 is the first with integer dot products, and later cards gain nothing from code of their own.
+# As with the tuned kernels, code for the CPU only serves tests.
+string(REPLACE "," ";" portable_targets "${TANDEM_GGML_TARGETS}")
+list(REMOVE_ITEM portable_targets sm_61 sm_75)
+list(APPEND portable_targets sm_61)
+if(NOT TANDEM_GGML_TUNED_TARGETS MATCHES cpu)
+  list(REMOVE_ITEM portable_targets cpu)
+endif()
+list(JOIN portable_targets "," portable_targets)
+add_library(ggml_portable_kernels OBJECT
+  ../tile/stream.cpp
+  matmul/integer.cpp
+  matmul/integer_input.cpp
+  matmul/integer_matmul.cpp
+  matvec/integer_matvec.cpp)
+tandem_use_sycl(ggml_portable_kernels TARGETS ${portable_targets})

@@ -80,7 +80,7 @@ private:
   /// A row task can share the launch of another.
   task_work copy_of_bytes(uint8_t *from, uint8_t *to, int64_t size) const {
     const uintptr_t bits = reinterpret_cast<uintptr_t>(from) | size;
-    if (!m_state.limits.uses_tuned_kernels || bits % 4 != 0 || size > most_held_bytes) {
+    if (!m_state.limits.fuses() || bits % 4 != 0 || size > most_held_bytes) {
       const tensor_view view{from, element_type::i8, {size, 1, 1, 1}, {1, size, size, size}, {}};
       return generic_task{operation_named("CONT"), {}, {view}, advanced(view, to - from)};
     }

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "kernels/attention/attention.hpp"
-#include "kernels/attention/generic.hpp"
+#include "kernels/attention/tiled.hpp"
 #include "kernels/attention/unmasked.hpp"
 #include "kernels/generic/algebra.hpp"
 #include "kernels/generic/elementwise.hpp"
@@ -27,7 +27,7 @@ namespace tandem::ggml {
 /// The description of any one kernel, addresses included.
 using kernel =
     std::variant<elementwise, copy, gather_rows, scatter_rows, normalise_rows, sum_rows, soft_max,
-                 sort_rows, generic_rope, generic_matmul, generic_attention, running_sum,
+                 sort_rows, generic_rope, generic_matmul, tiled_attention, running_sum,
                  find_maximum, normalise_groups, shift, tile_image, keep_diagonals, ramp, sinusoids,
                  add_rows, keep_cells, delay, resample, unfold, fold, convolution, pool,
                  pool_gradient, scan, short_matmul, solve_triangle, balance_mixture,

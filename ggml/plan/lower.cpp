@@ -38,8 +38,8 @@ lowering::lowering(const value_graph &flow, const composites &groups, const plan
                    plan &made)
     : flow(flow), groups(groups), limits(limits), tasks(flow.order().size()), m_plan(made),
       m_locations(flow.source_graph().tensors.size()),
-      m_waits(limits.uses_tuned_kernels ? choose_waiting(flow, groups)
-                                        : std::vector<bool>(m_locations.size())) {}
+      m_waits(limits.fuses() ? choose_waiting(flow, groups)
+                             : std::vector<bool>(m_locations.size())) {}
 
 void lowering::run() {
   for (const tensor_id node : flow.order()) {
@@ -57,11 +57,7 @@ void lowering::lower(tensor_id node) {
     return;
   if (kind == composite::form::attention && lower_attention(*this, node))
     return;
-  if (!limits.uses_tuned_kernels) {
-    add_generic(node);
-    return;
-  }
-  if (is_row_node(flow, groups, node)) {
+  if (limits.fuses() && is_row_node(flow, groups, node)) {
     m_locations[node].view =
         laid_out(flow[node].view.type, flow[node].view.extent, wished_order(node));
     if (!rename(node) && !m_waits[node])
@@ -69,11 +65,14 @@ void lowering::lower(tensor_id node) {
     return;
   }
   const selector select = flow[node].op->select;
+  const bool is_matmul = select == select_matmul || select == select_routed_matmul;
   const bool is_lowered =
-      ((select == select_matmul || select == select_routed_matmul) && lower_matmul(*this, node)) ||
-      (select == select_attention && lower_attention(*this, node)) ||
-      ((select == select_delta_rule || select == select_state_space) && lower_scan(*this, node)) ||
-      (select == select_group_norm && lower_group_norm(*this, node));
+      is_matmul
+          ? limits.kernels != kernel_set::general && lower_matmul(*this, node)
+          : limits.fuses() && ((select == select_attention && lower_attention(*this, node)) ||
+                               ((select == select_delta_rule || select == select_state_space) &&
+                                lower_scan(*this, node)) ||
+                               (select == select_group_norm && lower_group_norm(*this, node)));
   if (!is_lowered)
     add_generic(node);
 }
@@ -194,7 +193,7 @@ void lowering::add(task_work work, std::vector<tensor_id> nodes) {
 }
 
 void lowering::copy(const tensor_view &from, const tensor_view &to) {
-  if (limits.uses_tuned_kernels && is_float(from.type) && is_float(to.type) &&
+  if (limits.fuses() && is_float(from.type) && is_float(to.type) &&
       store_rows(*this, operand{.view = from}, to))
     return;
   const axis_order order = block_of(from.type).elements == 1 ? order_of(to) : natural_order;

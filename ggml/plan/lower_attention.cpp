@@ -126,7 +126,7 @@ bool lower_attention(lowering &state, tensor_id node) {
   const generic_attention op = attention_of(state, node);
   const operand mask =
       members.empty() ? state.flow.source(node, 3) : attention_form(state.flow, members).mask;
-  if (!state.limits.uses_tuned_kernels || std::abs(op.scale) > largest_tuned_scale ||
+  if (!state.limits.has_tensor_cores() || std::abs(op.scale) > largest_tuned_scale ||
       !(add_unmasked(state, op, nodes) || add_tuned(state, op, mask, nodes)))
     add_generic_attention(state, op, nodes);
   state.complete(node,

@@ -12,13 +12,15 @@ constexpr int64_t few_tokens = 8;
 // Matrices up to these sizes leave the tensor cores' pipelines mostly empty.
 constexpr int64_t few_rows = 64;
 constexpr int64_t short_k = 64;
+// Routers have no more, and would give a general matmul too few groups.
+constexpr int64_t most_direct_rows = 512;
 // Of a matrix that is written out as f16 for one matmul.
 constexpr int64_t most_converted_weights = int64_t{1} << 27;
 constexpr size_t most_pieces = 4;
 
 using tuned::weight_path;
 
-enum class kernel_choice : uint8_t { none, packed, plain, direct, f16 };
+enum class kernel_choice : uint8_t { none, packed, plain, integer, direct, f16 };
 
 /// The order in which the axes of the activations and of the result count tokens.
 constexpr axis_order batches_first{0, 2, 1, 3};
@@ -48,7 +50,20 @@ tuned::matmul_job job_of(const lowering &state, tensor_id node) {
 /// The first rows of a matrix may go to the tensor cores though its last few cannot.
 int64_t tiled_rows(const tuned::matmul_job &job) {
   const int64_t rows = job.weights.extent[1];
-  return job.routes.exists || rows <= few_rows ? rows : rows / multiple * multiple;
+  return job.routes.exists || rows <= few_rows || job.path == weight_path::integer
+             ? rows
+             : rows / multiple * multiple;
+}
+
+kernel_choice choose_without_tensor_cores(const lowering &state, tensor_id node,
+                                          tuned::matmul_job job) {
+  const bool is_direct = state.limits.fuses() && serves(job, state.limits.device);
+  job.path = weight_path::integer;
+  if (!asks_for_f32(state.flow, node) && serves(job, state.limits.device))
+    return kernel_choice::integer;
+  return is_direct && (job.input.tokens <= few_tokens || job.weights.extent[1] <= most_direct_rows)
+             ? kernel_choice::direct
+             : kernel_choice::none;
 }
 
 kernel_choice choose(const lowering &state, tensor_id node, tuned::matmul_job job) {
@@ -58,6 +73,8 @@ kernel_choice choose(const lowering &state, tensor_id node, tuned::matmul_job jo
   if (weights.elements() == 0 || (job.routes.has_input_per_route &&
                                   input.rows() != job.input.tokens * job.routes.routes_per_token))
     return kernel_choice::none;
+  if (!state.limits.has_tensor_cores())
+    return choose_without_tensor_cores(state, node, job);
 
   const bool has_many_tokens = job.input.tokens > few_tokens;
   const bool needs_f32 = asks_for_f32(flow, node);
@@ -198,9 +215,10 @@ bool lower_matmul(lowering &state, tensor_id node) {
   if (choice == kernel_choice::none || choice == kernel_choice::f16)
     return choice == kernel_choice::f16 && lower_f16_matmul(state, node);
 
-  job.path = choice == kernel_choice::packed  ? weight_path::packed
-             : choice == kernel_choice::plain ? weight_path::plain
-                                              : weight_path::direct;
+  job.path = choice == kernel_choice::packed    ? weight_path::packed
+             : choice == kernel_choice::plain   ? weight_path::plain
+             : choice == kernel_choice::integer ? weight_path::integer
+                                                : weight_path::direct;
   if (job.path == weight_path::packed)
     state.pack({job.weights.data, job.weights.type, tiled_rows(job) * job.weights.extent[2],
                 job.weights.extent[0], job.weights.grid});
@@ -219,7 +237,7 @@ bool lower_matmul(lowering &state, tensor_id node) {
   }
   location result{{}, rows, pieces_read(flow, nodes.back(), rows)};
   const auto is_ragged = [](const location::piece &each) { return each.first % multiple != 0; };
-  if (is_batched || result.pieces.size() > most_pieces ||
+  if (is_batched || !state.limits.fuses() || result.pieces.size() > most_pieces ||
       std::ranges::any_of(result.pieces, is_ragged) ||
       std::ranges::any_of(result.pieces, [&](const location::piece &each) {
         return each.end % multiple != 0 && each.end != rows;

@@ -3,6 +3,7 @@
 
 #include "plan/graph.hpp"
 #include "plan/kernel.hpp"
+#include "plan/kernel_set.hpp"
 #include "plan/task.hpp"
 #include "tile/packed_layout.hpp"
 
@@ -15,14 +16,18 @@ namespace tandem::ggml {
 
 /// What the planner may use.
 struct plan_limits {
-  bool uses_tuned_kernels = false;
+  kernel_set kernels = kernel_set::general;
   tuned::device_facts device;
   /// Memory that is the plan's alone, with `memory_alignment`. If the plan turns out to need more
   /// than there is, make it again with more.
   uint8_t *scratch = nullptr;
 
+  [[nodiscard]] bool fuses() const { return kernels >= kernel_set::fused; }
+  [[nodiscard]] bool has_tensor_cores() const { return kernels == kernel_set::tuned; }
   [[nodiscard]] row_limits for_rows() const {
-    return {device.compute_units, device.local_memory_bytes};
+    // The oldest cards also keep a kernel's arguments there.
+    const int argument_bytes = has_tensor_cores() ? 0 : 4096;
+    return {device.compute_units, device.local_memory_bytes - argument_bytes};
   }
 };
 

@@ -120,13 +120,13 @@ node_list match_weighted_sum(const value_graph &flow, tensor_id product) {
 composite match(const value_graph &flow, tensor_id node, const plan_limits &limits,
                 bool has_images) {
   using enum composite::form;
-  if (flow.is(node, "MUL") && limits.uses_tuned_kernels)
+  if (flow.is(node, "MUL") && limits.fuses())
     return {weighted_sum, match_weighted_sum(flow, node)};
-  if (flow.is(node, "FLASH_ATTN_EXT") && limits.uses_tuned_kernels)
+  if (flow.is(node, "FLASH_ATTN_EXT") && limits.fuses())
     return {attention, match_casts(flow, node)};
   const bool is_matmul = flow.is(node, "MUL_MAT");
   // The generic attention is slower than the nodes, but an image's scores may not fit in memory.
-  if (is_matmul && (limits.uses_tuned_kernels || has_images))
+  if (is_matmul && (limits.has_tensor_cores() || has_images))
     if (node_list nodes = match_spelt_out(flow, node); !nodes.empty())
       return {attention, std::move(nodes)};
   if (is_matmul || flow.is(node, "CONV_2D"))
@@ -217,7 +217,7 @@ bool convolution_form::suits_f16_matmul(const plan_limits &limits) const {
 }
 
 bool fits_f16_matmul(int64_t rows, int64_t k, const plan_limits &limits) {
-  return limits.uses_tuned_kernels && tuned::multiplies(limits.device) && k != 0 &&
+  return limits.has_tensor_cores() && tuned::multiplies(limits.device) && k != 0 &&
          rows <= tuned::max_count && k <= tuned::max_count &&
          rows * tuned::padded_k(k) <= tuned::max_operand_elements;
 }

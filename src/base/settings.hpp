@@ -30,8 +30,8 @@ inline constexpr setting trace{"TANDEM_TRACE",
 
 // The compiler does not include this file, and spells this name again.
 inline constexpr setting dump{"TANDEM_DUMP", "a folder for the GPU code that tandem++ makes"};
-inline constexpr setting ggml_kernels{"TANDEM_GGML_KERNELS",
-                                      "the ggml backend's kernels: auto, general or tuned"};
+inline constexpr setting ggml_kernels{
+    "TANDEM_GGML_KERNELS", "the ggml backend's kernels: auto, general, portable, fused or tuned"};
 inline constexpr setting ggml_plan{
     "TANDEM_GGML_PLAN",
     "1 prints the ggml backend's plans and refusals; times also times each step"};

@@ -15,12 +15,13 @@ tandem_test_on_older_processors(ggml_operations --gtest_filter=-*full_size*)
 
 # Left to itself, the CPU device takes neither the tuned kernels nor the forms that the general ones
 # have on a GPU, and a GPU takes the general ones only for what the tuned ones turn down.
-foreach(kernels general tuned)
+foreach(kernels general portable fused tuned)
   add_test(NAME ggml_operations_${kernels} COMMAND ggml_operations --gtest_filter=-*full_size*)
   set_tests_properties(ggml_operations_${kernels}
     PROPERTIES ENVIRONMENT "TANDEM_GGML_KERNELS=${kernels};TANDEM_GGML_OFFLOAD=1")
 endforeach()
-set_tests_properties(ggml_operations_general PROPERTIES LABELS device)
+set_tests_properties(ggml_operations_general ggml_operations_portable ggml_operations_fused
+  PROPERTIES LABELS device)
 
 # Products and attention are left out, as Intel's runtime takes minutes to compile them.
 if(TANDEM_GGML_TARGETS MATCHES spirv)

@@ -110,6 +110,8 @@ int number_in(const char *variable, int otherwise) {
 
 } // namespace
 
+double tolerance::quantised(double limit) { return tandem_has_integer_matmuls() ? 5e-5 : limit; }
+
 void expect_as_reference(double limit, int seeds, const script &play) {
   for (int seed = 0; seed < seeds; ++seed)
     if (!agrees(limit, seed, play))

@@ -16,6 +16,8 @@ constexpr double coarse_rounding = 1e-6;
 /// Both sides round a matmul's activations, each in its own way.
 constexpr double matmul = 2e-4;
 constexpr double chain = 1e-3;
+/// For quantised weights against their exact product: `limit`, unless activations have eight bits.
+double quantised(double limit);
 } // namespace tolerance
 
 constexpr std::array weight_formats{

@@ -65,7 +65,7 @@ class GpuCode(unittest.TestCase):
     def test_code_for_pascal_assembles(self) -> None:
         if all(kernel["target"] != "sm_60" for kernel in listed_kernels()):
             self.skipTest("TANDEM_GGML_TARGETS has no sm_60")
-        self.assert_all_assemble("sm_60", OLD_PTXAS)
+        self.assert_all_assemble("sm_60,sm_61", OLD_PTXAS)
 
     def test_hot_kernels_stay_in_registers(self) -> None:
         names = [kernel["kernel"] for kernel in listed_kernels() if kernel["target"] == "sm_90a"]

@@ -147,7 +147,7 @@ TEST_P(rare_weights, unpack_to_the_values_that_ggml_finds) {
 
 TEST_P(rare_weights, multiply_few_and_many_columns) {
   for (const int64_t tokens : {1, 20})
-    expect_as_reference(tolerance::rounding, 2, [&](scenario &s) {
+    expect_as_reference(tolerance::quantised(tolerance::rounding), 2, [&](scenario &s) {
       const int64_t depth = pick_depth(s);
       ggml_tensor *weights = s.weight(GetParam(), {depth, s.pick(20, 70), 2});
       s.run({unrounded_matmul(s, weights, s.strided(f32, {depth, tokens, 2}))});

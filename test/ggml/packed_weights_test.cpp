@@ -96,7 +96,7 @@ TEST(every_format, multiplies_like_its_values_in_each_kernel) {
   for (const ggml_type format : formats) {
     for (const auto &[experts, tokens] : {std::pair{1, 1}, {1, 3}, {1, 20}, {3, 1}}) {
       SCOPED_TRACE(std::string(ggml_type_name(format)) + ", " + std::to_string(tokens) + " tokens");
-      expect_as_reference(4 * tolerance::coarse_rounding, [&](scenario &s) {
+      expect_as_reference(tolerance::quantised(4 * tolerance::coarse_rounding), [&](scenario &s) {
         // The last tile is short, if the format allows that.
         const int64_t k = 512 + std::max<int64_t>(ggml_blck_size(format), 64);
         ggml_tensor *weights = s.weight(format, {k, 80, experts});

@@ -24,7 +24,7 @@ TEST(plain_weights, of_every_format_multiply_like_their_values) {
   formats.insert(formats.end(), rare_formats.begin(), rare_formats.end());
   for (const ggml_type format : formats) {
     SCOPED_TRACE(ggml_type_name(format));
-    expect_as_reference(4 * tolerance::coarse_rounding, [&](scenario &s) {
+    expect_as_reference(tolerance::quantised(4 * tolerance::coarse_rounding), [&](scenario &s) {
       const int64_t k = 256 + std::max<int64_t>(ggml_blck_size(format), 64);
       s.run({through_experts(s, s.weight(format, {k, 48, 2}), 5)});
     });
@@ -33,13 +33,13 @@ TEST(plain_weights, of_every_format_multiply_like_their_values) {
 
 TEST(plain_weights, serve_any_number_of_tokens) {
   for (const int64_t tokens : {1, 33, 70, 150})
-    expect_as_reference(4 * tolerance::coarse_rounding, [&](scenario &s) {
+    expect_as_reference(tolerance::quantised(4 * tolerance::coarse_rounding), [&](scenario &s) {
       s.run({through_experts(s, s.weight(GGML_TYPE_Q4_K, {512, 144, 3}), tokens)});
     });
 }
 
 TEST(plain_weights, take_an_epilogue) {
-  expect_as_reference(4 * tolerance::coarse_rounding, [](scenario &s) {
+  expect_as_reference(tolerance::quantised(4 * tolerance::coarse_rounding), [](scenario &s) {
     ggml_tensor *x = s.input(f32, {256, 1, 20}), *ids = s.distinct(i32, {2, 20}, 4);
     const auto apply = [&] {
       ggml_tensor *weights = as_sent(s, s.weight(GGML_TYPE_MXFP4, {256, 32, 4}));

@@ -6,6 +6,7 @@
 #include <cstdlib>
 #include <filesystem>
 #include <stdexcept>
+#include <string_view>
 
 void load_tandem_backend() {
   setenv("TANDEM_DEVICES", "cuda,cpu", /*overwrite=*/0);
@@ -15,10 +16,24 @@ void load_tandem_backend() {
     throw std::runtime_error("ggml cannot load " + library.string());
 }
 
-bool tandem_has_gpu() {
+namespace {
+
+const auto &first_device() {
   tandem_device *const *devices = nullptr;
   size_t count = 0;
   if (tandem_devices(&devices, &count) != TANDEM_SUCCESS)
     throw std::runtime_error(tandem_error_message());
-  return tandem_device_describe(devices[0])->type == TANDEM_DEVICE_GPU;
+  return *tandem_device_describe(devices[0]);
+}
+
+} // namespace
+
+bool tandem_has_gpu() { return first_device().type == TANDEM_DEVICE_GPU; }
+
+bool tandem_has_integer_matmuls() {
+  const char *const setting = std::getenv("TANDEM_GGML_KERNELS");
+  const std::string_view kernels = setting ? setting : "auto";
+  if (kernels != "auto")
+    return kernels == "portable" || kernels == "fused";
+  return tandem_has_gpu() && (first_device().capabilities & TANDEM_HAS_MATRIX_UNITS) == 0;
 }

@@ -6,3 +6,6 @@ void load_tandem_backend();
 
 /// Whether Tandem0 is a GPU. Call it after load_tandem_backend.
 bool tandem_has_gpu();
+
+/// Whether Tandem0 rounds the activations of quantised weights to eight bits.
+bool tandem_has_integer_matmuls();

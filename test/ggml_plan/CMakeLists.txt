@@ -16,6 +16,6 @@ tandem_add_test(ggml_plan_test
     memory_test.cpp
     newer_ops_test.cpp
     selection_test.cpp
-  LIBRARIES ggml_generic_kernels ggml_graph_builder ggml_planner ggml_tuned_kernels tandem tandem_headers)
+  LIBRARIES ${ggml_kernels} ggml_graph_builder ggml_planner tandem tandem_headers)
 set_property(SOURCE manual_test.cpp
   PROPERTY COMPILE_DEFINITIONS TANDEM_GGML_MANUAL="${PROJECT_SOURCE_DIR}/docs/ggml.md")

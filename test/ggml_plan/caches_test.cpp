@@ -152,12 +152,12 @@ TEST_F(layouts, new_memory_at_a_freed_address_is_not_taken_for_packed) {
 
 TEST(settings, are_read_as_people_type_them_and_mistakes_name_the_choices) {
   setenv("TANDEM_GGML_KERNELS", " Tuned ", 1);
-  EXPECT_EQ(read_settings().kernels, kernel_choice::tuned);
+  EXPECT_EQ(read_settings().kernels, kernel_set::tuned);
   setenv("TANDEM_GGML_KERNELS", "fast", 1);
   EXPECT_THAT(read_settings,
               ThrowsMessage<std::invalid_argument>(HasSubstr("auto, general, tuned")));
   unsetenv("TANDEM_GGML_KERNELS");
-  EXPECT_EQ(read_settings().kernels, kernel_choice::automatic);
+  EXPECT_EQ(read_settings().kernels, std::nullopt);
 }
 
 TEST(versions, outside_the_known_ones_are_refused_with_a_remedy) {

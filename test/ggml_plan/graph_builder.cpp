@@ -300,7 +300,9 @@ graph graph_builder::finish(unsigned seed) const {
   return work;
 }
 
-plan_limits tuned_limits() { return {true, {132, 227 << 10}, made_up_address(uintptr_t{1} << 44)}; }
+plan_limits tuned_limits() {
+  return {kernel_set::tuned, {132, 227 << 10}, made_up_address(uintptr_t{1} << 44)};
+}
 
 std::vector<std::string> summarise(const graph &work, const plan_limits &limits) {
   std::istringstream text(describe(make_plan(work, limits), work));

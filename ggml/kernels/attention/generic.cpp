@@ -1,5 +1,5 @@
-// A work-group takes one query of one head, and walks along the cache a chunk at a time. Its items
-// share out first the chunk's positions, to score them, and then the elements of the result.
+// Attention for the CPU device. A work-item takes one query of one head, and walks along the cache
+// a chunk at a time, in vectors.
 #include "kernels/attention/generic.hpp"
 
 #include "kernels/generic/launch_shapes.hpp"
@@ -15,15 +15,14 @@ namespace {
 constexpr int64_t chunk_length = 128;
 constexpr float masked = -std::numeric_limits<float>::infinity();
 
-// A work-item that `IsAlone` in its group works in vectors instead.
-template <bool IsAlone> class query_walk {
+class query_walk {
 public:
   static int64_t local_floats(const generic_attention &work) {
     return chunk_length + padded_size(work.keys) + padded_size(work.values);
   }
 
   query_walk(const generic_attention &work, const sycl::nd_item<3> &item, float *local)
-      : m_work(work), m_team(item), m_at(task_of(item, work.queries.extent[2])), m_shares(local),
+      : m_work(work), m_at(task_of(item, work.queries.extent[2])), m_shares(local),
         m_query(local + chunk_length), m_result(m_query + padded_size(work.keys)),
         m_keys(head_of(work.keys)), m_values(head_of(work.values)),
         m_mask(work.mask.data ? work.mask.address(work.mask.wrap(m_at)) : nullptr),
@@ -35,7 +34,7 @@ public:
     for (int64_t first = 0; first < positions; first += chunk_length)
       take_chunk(first, std::min(positions - first, int64_t{chunk_length}));
     const float scale = m_total == 0 ? 0 : 1 / m_total;
-    for (int64_t i = m_team.member; i < m_work.values.extent[0]; i += m_team.size)
+    for (int64_t i = 0; i < m_work.values.extent[0]; ++i)
       store(m_work.output, {i, m_at[2], m_at[1], m_at[3]}, m_result[i] * scale);
   }
 
@@ -51,21 +50,18 @@ private:
 
   void start() {
     const tensor_view &queries = m_work.queries;
-    for (int64_t i = m_team.member; i < padded_size(m_work.keys); i += m_team.size)
+    for (int64_t i = 0; i < padded_size(m_work.keys); ++i)
       m_query[i] = i < queries.extent[0] ? load(queries, {i, m_at[1], m_at[2], m_at[3]}) : 0;
-    for (int64_t i = m_team.member; i < padded_size(m_work.values); i += m_team.size)
+    for (int64_t i = 0; i < padded_size(m_work.values); ++i)
       m_result[i] = 0;
     if (m_work.sinks.data) {
       const float sink = load(m_work.sinks, {m_at[2], 0, 0, 0});
       m_highest = sycl::fmax(m_highest, sink);
       m_total = sycl::exp(sink - m_highest);
     }
-    synchronise();
   }
 
-  float times_query(uint8_t *key) const
-    requires IsAlone
-  {
+  float times_query(uint8_t *key) const {
     run_vector sums = {};
     for_each_run_of(
         m_work.keys, key, 0, runs_in(m_work.keys),
@@ -74,22 +70,6 @@ private:
         },
         attended_formats{});
     return sum_of(sums);
-  }
-
-  float times_query(uint8_t *key) const {
-    float sums[run_length] = {};
-    for (int64_t first = 0; first < m_work.keys.extent[0]; first += run_length) {
-      float run[run_length];
-      read_run(m_work.keys, key, first, run, attended_formats{});
-#pragma unroll
-      for (int i = 0; i < run_length; ++i)
-        sums[i] += run[i] * m_query[first + i];
-    }
-    float sum = 0;
-#pragma unroll
-    for (const float part : sums)
-      sum += part;
-    return sum;
   }
 
   int64_t row_at(int64_t position) const { return m_work.row_at(position, m_at[3]); }
@@ -109,37 +89,23 @@ private:
 
   void take_chunk(int64_t first, int64_t count) {
     float highest = masked;
-    for (int64_t i = m_team.member; i < count; i += m_team.size) {
+    for (int64_t i = 0; i < count; ++i) {
       m_shares[i] = score(first + i);
       highest = sycl::fmax(highest, m_shares[i]);
     }
-    if constexpr (!IsAlone)
-      highest = m_team.maximum(highest);
     if (highest == masked)
       return;
 
     highest = sycl::fmax(highest, m_highest);
     float total = 0;
-    for (int64_t i = m_team.member; i < count; i += m_team.size) {
+    for (int64_t i = 0; i < count; ++i) {
       m_shares[i] = sycl::exp(m_shares[i] - highest);
       total += m_shares[i];
     }
     const float decay = sycl::exp(m_highest - highest);
-    m_total = m_total * decay + (IsAlone ? total : m_team.sum(total));
+    m_total = m_total * decay + total;
     m_highest = highest;
-    synchronise();
-    if constexpr (IsAlone)
-      add_runs_of_values(first, count, decay);
-    else
-      visit_format_of(
-          m_work.values, [&](const auto &format) { add_values(format, first, count, decay); },
-          attended_formats{});
-    synchronise();
-  }
-
-  void synchronise() const {
-    if constexpr (!IsAlone)
-      sycl::group_barrier(m_team.group);
+    add_runs_of_values(first, count, decay);
   }
 
   void add_runs_of_values(int64_t first, int64_t count, float decay) {
@@ -157,22 +123,7 @@ private:
             attended_formats{});
   }
 
-  template <class Format>
-  void add_values(const Format &format, int64_t first, int64_t count, float decay) {
-    const tensor_view &values = m_work.values;
-    for (int64_t element = m_team.member; element < values.extent[0]; element += m_team.size) {
-      float sum = 0;
-#pragma nounroll
-      for (int64_t i = 0; i < count; ++i)
-        if (m_shares[i] != 0)
-          sum += m_shares[i] *
-                 weight_at(format, m_values + row_at(first + i) * values.stride[1], element);
-      m_result[element] = m_result[element] * decay + sum;
-    }
-  }
-
   const generic_attention &m_work;
-  row_team m_team;
   index4 m_at;
   float *m_shares;
   float *m_query;
@@ -187,23 +138,15 @@ private:
 
 } // namespace
 
-void enqueue(const launcher &on, const generic_attention &work) {
+void enqueue_serial(sycl::queue &queue, const generic_attention &work) {
   const index4 &extent = work.queries.extent;
-  const sycl::nd_range<3> range =
-      task_range({1, extent[1], extent[2], extent[3]}, on.is_serial ? 1 : chunk_length);
-  on.queue.submit([&](sycl::handler &handler) {
-    const sycl::local_accessor<float> local(sycl::range<1>(query_walk<false>::local_floats(work)),
+  queue.submit([&](sycl::handler &handler) {
+    const sycl::local_accessor<float> local(sycl::range<1>(query_walk::local_floats(work)),
                                             handler);
-    if (on.is_serial)
-      handler.parallel_for(range, [=](sycl::nd_item<3> item) TANDEM_TARGETS("cpu")
-                                      [[sycl::reqd_sub_group_size(1)]] {
-                                        query_walk<true>(work, item, &local[0]).run();
-                                      });
-    else
-      handler.parallel_for(range, [=](sycl::nd_item<3> item) {
-        begin_kernel();
-        query_walk<false>(work, item, &local[0]).run();
-      });
+    handler.parallel_for(
+        task_range({1, extent[1], extent[2], extent[3]}, 1),
+        [=](sycl::nd_item<3> item) TANDEM_TARGETS("cpu")
+            [[sycl::reqd_sub_group_size(1)]] { query_walk(work, item, &local[0]).run(); });
   });
 }
 

@@ -36,6 +36,6 @@ struct generic_attention {
   }
 };
 
-void enqueue(const launcher &on, const generic_attention &work);
+void enqueue_serial(sycl::queue &queue, const generic_attention &work);
 
 } // namespace tandem::ggml

@@ -27,9 +27,11 @@ void launch_jobs(stream &stream, std::span<const matmul_job *const> jobs) {
     const std::uint64_t splits = std::min<std::uint64_t>(
         {std::bit_ceil(rounds), std::bit_ceil(divide_up<std::uint64_t>(places, tasks)),
          kernel::sub_groups});
-    *next++ = {
-        part_of(*job, 0), job->weights, input,
-        groups,           halves,       static_cast<std::uint32_t>(std::countr_zero(splits))};
+    *next++ = {{part_of(*job, 0), job->weights},
+               input,
+               groups,
+               halves,
+               static_cast<std::uint32_t>(std::countr_zero(splits))};
     groups += divide_up<std::uint64_t>(tasks * splits, kernel::sub_groups);
     if (job->finish.has_rope)
       made.rope = job->rope;

@@ -14,6 +14,7 @@ inline constexpr int max_direct_jobs = 4;
 matmul_part part_of(const matmul_job &job, std::uint32_t first_block_pair);
 std::uint32_t block_pairs_of(const matmul_job &job);
 activations activations_of(const matmul_job &job);
+route_table table_of(const matmul_job &job, bool is_settled);
 
 /// Whether the weights are floats of 16 or 32 bits that can be read four at a time.
 bool has_plain_floats(const matmul_job &job);

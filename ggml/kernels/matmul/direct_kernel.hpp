@@ -3,6 +3,7 @@
 
 #include "kernels/matmul/direct.hpp"
 #include "kernels/matmul/epilogue_loader.hpp"
+#include "kernels/matmul/plain_part.hpp"
 #include "tile/element_access.hpp"
 #include "tile/group_tools.hpp"
 
@@ -10,9 +11,7 @@
 
 namespace tandem::ggml::tuned {
 
-struct direct_job {
-  matmul_part part;
-  tensor_view weights;
+struct direct_job : plain_part {
   activations input;
   std::uint32_t first_group;
   std::uint32_t row_groups;
@@ -23,7 +22,7 @@ struct direct_job {
 template <std::uint32_t Tokens, bool AnyFormat> struct direct_kernel {
   static constexpr std::uint32_t sub_groups = 8;
   static constexpr std::uint32_t residents = 2;
-  static constexpr std::uint32_t rows = 8;
+  static constexpr std::uint32_t rows = half_rows;
   /// A token's sums, and the squares of its input.
   static constexpr std::uint32_t token_floats = rows + 4;
   static constexpr std::uint32_t own_bytes = sub_groups * Tokens * token_floats * 4;
@@ -45,16 +44,7 @@ private:
 
     [[nodiscard]] bool exists() const { return first_token < job.input.tokens; }
 
-    /// Rows past the end stand for the last one.
-    [[nodiscard]] const std::uint8_t *row(std::uint32_t i) const {
-      const matmul_part &part = job.part;
-      const bool is_gate = i >= 4 && part.finish.is_gated;
-      const std::uint32_t number = part.upper_row_block(half / 2) * row_block_size + half % 2 * 4 +
-                                   i % 4 +
-                                   (i >= 4 && !is_gate ? part.run.value() * row_block_size : 0);
-      return part.weights + (is_gate ? part.lower_offset : 0) +
-             std::min<std::int64_t>(number, job.weights.extent[1] - 1) * job.weights.stride[1];
-    }
+    [[nodiscard]] const std::uint8_t *row(std::uint32_t i) const { return job.row(half, i); }
     [[nodiscard]] const float *input(std::uint32_t i) const {
       return job.input.data + std::min(first_token + i, job.input.tokens - 1) * job.input.stride;
     }

@@ -1,6 +1,7 @@
 #include "kernels/matmul/matmul.hpp"
 
 #include "kernels/matmul/direct.hpp"
+#include "kernels/matmul/integer.hpp"
 #include "kernels/matmul/launch_choice.hpp"
 #include "tile/packed_layout.hpp"
 #include "tile/tuned_formats.hpp"
@@ -32,18 +33,6 @@ format_facts facts_of(element_type type) {
 
 std::int64_t columns_of(const matmul_job &job) {
   return job.input.tokens * job.routes.routes_per_token;
-}
-
-route_table table_of(const matmul_job &job, bool is_settled) {
-  const routing &routes = job.routes;
-  const auto per_token = static_cast<std::uint32_t>(routes.routes_per_token);
-  return {routes.expert_ids,
-          routes.id_stride,
-          divisor(per_token),
-          divisor(routes.has_input_per_route ? 1 : per_token),
-          static_cast<std::uint32_t>(job.weights.extent[2]),
-          routes.exists,
-          is_settled || routes.expert_ids == nullptr};
 }
 
 std::vector<const matmul_job *> jobs_of(const matmul &work, weight_path path) {
@@ -233,6 +222,18 @@ activations activations_of(const matmul_job &job) {
           static_cast<std::uint32_t>(job.weights.extent[0])};
 }
 
+route_table table_of(const matmul_job &job, bool is_settled) {
+  const routing &routes = job.routes;
+  const auto per_token = static_cast<std::uint32_t>(routes.routes_per_token);
+  return {routes.expert_ids,
+          routes.id_stride,
+          divisor(per_token),
+          divisor(routes.has_input_per_route ? 1 : per_token),
+          static_cast<std::uint32_t>(job.weights.extent[2]),
+          routes.exists,
+          is_settled || routes.expert_ids == nullptr};
+}
+
 bool has_plain_floats(const matmul_job &job) {
   const tensor_view &weights = job.weights;
   const auto four = static_cast<std::size_t>(4 * float_bytes(weights.type));
@@ -249,6 +250,10 @@ bool serves(const matmul_job &job, const device_facts &device) {
   if (job.path == weight_path::direct)
     return !job.routes.exists && experts == 1 &&
            (rows + block_pair_rows) * columns_of(job) < max_blocks;
+  if (job.path == weight_path::integer)
+    return has_integer_kernels(job.weights) &&
+           divide_up<std::int64_t>(rows, block_pair_rows) * (columns_of(job) / 4 + 3 * experts) <
+               max_blocks / 2;
   return can_pack({job.weights.data, job.weights.type, rows, k}) && is_aligned(job.weights.data) &&
          rows / block_pair_rows * (columns_of(job) / 32 + experts) < max_blocks &&
          device.local_memory_bytes >= static_cast<int>(matmul_shape::local_bytes(32) +
@@ -276,12 +281,15 @@ bool can_join(const matmul &work, const matmul_job &job) {
 }
 
 bool wants_alternate_successor(const matmul &work) {
-  return jobs_of(work, weight_path::direct).empty() && !batches_of(work).back().is_alternate;
+  const std::vector<batch> batches = batches_of(work);
+  return jobs_of(work, weight_path::direct).empty() && !batches.empty() &&
+         !batches.back().is_alternate;
 }
 
 std::int64_t scratch_bytes(const matmul &work, const device_facts &device) {
   const std::vector<batch> batches = batches_of(work);
-  std::int64_t bytes = 0;
+  const std::vector<const matmul_job *> integer = jobs_of(work, weight_path::integer);
+  std::int64_t bytes = integer.empty() ? 0 : integer_scratch_bytes(*integer.front());
   if (!takes_matvec(batches, device))
     for (const batch &one : batches)
       bytes = std::max(
@@ -301,6 +309,9 @@ void enqueue(stream &stream, const matmul &work, void *scratch) {
     else
       multiply_many(stream, one, &one == &batches.front(), static_cast<std::uint8_t *>(scratch));
   }
+  if (const std::vector<const matmul_job *> integer = jobs_of(work, weight_path::integer);
+      !integer.empty())
+    enqueue_integer(stream, integer, static_cast<std::uint8_t *>(scratch));
   if (const std::vector<const matmul_job *> direct = jobs_of(work, weight_path::direct);
       !direct.empty())
     enqueue_direct(stream, direct);

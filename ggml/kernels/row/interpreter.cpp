@@ -1,5 +1,6 @@
 #include "kernels/row/interpreter.hpp"
 
+#include "kernels/row/addressable.hpp"
 #include "kernels/row/row.hpp"
 
 namespace tandem::ggml::tuned {
@@ -13,7 +14,7 @@ template <bool Quantises> struct interpreter_kernel {
 
   void run(sycl::nd_item<1> item, std::uint8_t *local) const {
     ext::release_successor();
-    interpreter<Quantises>(work, item, local).run();
+    interpreter<Quantises>(addressable(work, item), item, local).run();
   }
 };
 

@@ -1,4 +1,5 @@
 // Runs pipelines. A work-item keeps `Width` float4s of its row in registers.
+#include "kernels/row/addressable.hpp"
 #include "kernels/row/cache_rows.hpp"
 #include "kernels/row/head_rope.hpp"
 #include "kernels/row/row.hpp"
@@ -274,8 +275,9 @@ struct pipeline_kernel {
 
   void run(sycl::nd_item<1> item, std::uint8_t *local) const {
     ext::release_successor();
+    const pipeline_bundle &bundle = IsIrregular ? addressable(work, item) : work;
     after_rehearsal(rehearses, [&](bool is_real) {
-      pipeline_run<Width, Rotates, IsIrregular, WritesCaches>(work, item, local, is_real).run();
+      pipeline_run<Width, Rotates, IsIrregular, WritesCaches>(bundle, item, local, is_real).run();
       if (!is_real)
         sycl::group_barrier(item.get_group());
     });

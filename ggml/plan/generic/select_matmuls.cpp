@@ -143,10 +143,18 @@ refusal select_attention(const node &work, std::vector<kernel> &kernels) {
   static_assert(generic_attention::max_head_size == 2048);
   if (std::max(keys.extent[0], values.extent[0]) > generic_attention::max_head_size)
     return "its heads are larger than 2048";
-  kernels.emplace_back(generic_attention{
-      queries, keys, values, work.optional_source(3), work.optional_source(4), work.output,
-      work.parameters.real(0), work.parameters.real(2),
-      alibi{work.parameters.real(1), queries.extent[2]}, work.optional_source(5)});
+  const generic_attention op{queries,
+                             keys,
+                             values,
+                             work.optional_source(3),
+                             work.optional_source(4),
+                             work.output,
+                             work.parameters.real(0),
+                             work.parameters.real(2),
+                             alibi{work.parameters.real(1), queries.extent[2]},
+                             work.optional_source(5)};
+  kernels.emplace_back(
+      tiled_attention{op, reinterpret_cast<float *>(work.borrow(partial_bytes(op)))});
   return nullptr;
 }
 

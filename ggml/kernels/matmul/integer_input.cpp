@@ -1,0 +1,127 @@
+// Prepares the activations and the routes of an integer matmul.
+#include "kernels/matmul/integer_launches.hpp"
+
+#include <sycl/sycl.hpp>
+
+namespace tandem::ggml::tuned {
+namespace {
+
+constexpr std::uint32_t group_size = 128;
+
+float4 load(const float *floats, std::uint32_t at) {
+  return sycl::ext::tandem::load_read_only(reinterpret_cast<const float4 *>(floats + at));
+}
+
+/// A work-item rounds a span.
+struct rounding_kernel {
+  activations input;
+  std::uint8_t *rounded;
+
+  [[sycl::reqd_work_group_size(1, group_size)]] void operator()(sycl::nd_item<2> item) const {
+    const auto token = static_cast<std::uint32_t>(item.get_group(0));
+    const auto span = static_cast<std::uint32_t>(item.get_global_id(1));
+    const std::uint32_t spans = input.k / span_length;
+    const std::uint32_t first = std::min(span, spans - 1) * span_length;
+    const float *const row = input.data + token * input.stride;
+    float values[span_length];
+#pragma unroll
+    for (std::uint32_t i = 0; i < span_length; i += 4)
+      std::copy_n(load(row, first + i).at, 4, values + i);
+    float scale = 1;
+    if (input.norm_weight != nullptr) {
+#pragma unroll
+      for (std::uint32_t i = 0; i < span_length; ++i)
+        values[i] *= load(input.norm_weight, first + i / 4 * 4).at[i % 4];
+      scale = norm_scale(item, row);
+    }
+    if (span < spans)
+      rounded_row(rounded, token, spans).store(span, round(values, scale));
+  }
+
+private:
+  [[nodiscard]] float norm_scale(sycl::nd_item<2> item, const float *row) const {
+    float squares = 0;
+#pragma unroll 8
+    for (auto at = static_cast<std::uint32_t>(4 * item.get_local_id(1)); at < input.k;
+         at += 4 * group_size)
+      for (const float value : load(row, at).at)
+        squares += value * value;
+    squares = sycl::reduce_over_group(item.get_group(), squares, sycl::plus<float>());
+    return sycl::native::rsqrt(squares / static_cast<float>(input.k) + input.norm_epsilon);
+  }
+
+  static rounded_span round(const float (&values)[span_length], float scale) {
+    // Compared as bits, a NaN is the greatest, and so reaches the results through the step.
+    std::uint32_t peak = 0;
+#pragma unroll
+    for (const float value : values)
+      peak = sycl::max(peak, sycl::bit_cast<std::uint32_t>(sycl::fabs(value)));
+    const float step = sycl::bit_cast<float>(peak) * (1.0F / INT8_MAX);
+    const float factor = sycl::isnormal(step) ? sycl::native::recip(step) : 0;
+    // A sum with this has the nearest whole number in its lowest bits.
+    constexpr float carrier = 0x1.8p23F;
+    rounded_span made{};
+#pragma unroll
+    for (std::uint32_t i = 0; i < span_length; ++i)
+      made.levels[i / 16].at[i / 4 % 4] |=
+          (sycl::bit_cast<std::uint32_t>(values[i] * factor + carrier) & 0xff) << i % 4 * 8;
+    constexpr half_span ones{{0x01010101, 0x01010101, 0x01010101, 0x01010101}};
+    const std::int32_t sums[2] = {dot(made.levels[0], ones), dot(made.levels[1], ones)};
+    const auto scaled = [&](std::int32_t level) {
+      return step * scale * static_cast<float>(level);
+    };
+    made.facts = {scaled(1), scaled(sums[0] + sums[1]), {scaled(sums[0]), scaled(sums[1])}};
+    return made;
+  }
+};
+
+/// A group gathers an expert's routes. Their order varies from run to run, and changes no result.
+struct sorting_kernel {
+  route_table table;
+  std::uint32_t count;
+  sorted_routes sorted;
+  sycl::local_accessor<std::uint32_t> next;
+
+  [[sycl::reqd_work_group_size(group_size)]] void operator()(sycl::nd_item<1> item) const {
+    const auto expert = static_cast<std::uint32_t>(item.get_group(0));
+    const auto id = static_cast<std::uint32_t>(item.get_local_id(0));
+    const auto place_of = [&](std::uint32_t route) {
+      return std::min(table.expert_of(route), table.experts);
+    };
+    std::uint32_t before = 0;
+#pragma unroll 4
+    for (std::uint32_t route = id; route < count; route += group_size)
+      before += static_cast<std::uint32_t>(place_of(route) < expert);
+    before = sycl::reduce_over_group(item.get_group(), before, sycl::plus<std::uint32_t>());
+    if (id == 0)
+      sorted.starts[expert] = next[0] = before;
+    sycl::group_barrier(item.get_group());
+    const sycl::atomic_ref<std::uint32_t, sycl::memory_order::relaxed,
+                           sycl::memory_scope::work_group>
+        place(next[0]);
+#pragma unroll 4
+    for (std::uint32_t route = id; route < count; route += group_size)
+      if (place_of(route) == expert)
+        sorted.routes[place++] = route;
+  }
+};
+
+} // namespace
+
+void round_spans(sycl::queue &queue, const activations &input, std::uint32_t rows,
+                 std::uint8_t *rounded) {
+  const std::size_t items = std::size_t{divide_up(input.k / span_length, group_size)} * group_size;
+  queue.parallel_for(sycl::nd_range<2>({rows, items}, {1, group_size}),
+                     rounding_kernel{input, rounded});
+}
+
+void sort_by_expert(sycl::queue &queue, const route_table &table, std::uint32_t count,
+                    sorted_routes sorted) {
+  queue.submit([&](sycl::handler &handler) {
+    handler.parallel_for(
+        sycl::nd_range<1>(std::size_t{table.experts + 2} * group_size, group_size),
+        sorting_kernel{table, count, sorted, sycl::local_accessor<std::uint32_t>(1, handler)});
+  });
+}
+
+} // namespace tandem::ggml::tuned

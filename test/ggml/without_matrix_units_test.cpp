@@ -1,0 +1,62 @@
+// The edges of the tiles and teams of the integer matmuls and of tiled attention.
+#include "comparison.hpp"
+
+#include <gtest/gtest.h>
+
+#include <cmath>
+
+namespace {
+
+const double limit = 5e-5; // eight bits for each activation, or better
+
+ggml_tensor *exact(scenario &s, ggml_tensor *weights) {
+  return s.is_reference() ? ggml_cast(s, weights, f32) : weights;
+}
+
+TEST(integer_matmuls, take_every_format_in_both_kernels) {
+  std::vector formats(weight_formats.begin(), weight_formats.end());
+  formats.insert(formats.end(), rare_formats.begin(), rare_formats.end());
+  for (const ggml_type format : formats) {
+    SCOPED_TRACE(ggml_type_name(format));
+    expect_as_reference(limit, [&](scenario &s) {
+      // With an odd number of blocks, rows start at every alignment.
+      const int64_t k = std::max<int64_t>(ggml_blck_size(format), 32) * 3;
+      ggml_tensor *weights = exact(s, s.weight(format, {k, 67}));
+      s.run({ggml_mul_mat(s, weights, s.input(f32, {k, 11})),
+             ggml_mul_mat(s, weights, s.input(f32, {k, 33}))});
+    });
+  }
+}
+
+TEST(integer_matmuls, take_any_size) {
+  expect_as_reference(limit, 8, [](scenario &s) {
+    const int64_t k = 32 * s.pick(1, s.one_of({9, 140}));
+    ggml_tensor *weights = exact(s, s.weight(GGML_TYPE_Q5_1, {k, s.pick(60, 150)}));
+    s.run({ggml_mul_mat(s, weights, s.input(f32, {k, s.pick(1, s.one_of({9, 140}))}))});
+  });
+}
+
+TEST(integer_matmuls, give_an_expert_more_routes_than_a_tile_has) {
+  expect_as_reference(limit, [](scenario &s) {
+    s.run({ggml_mul_mat_id(s, exact(s, s.weight(GGML_TYPE_Q4_0, {64, 144, 3})),
+                           s.input(f32, {64, 2, 230}), s.distinct(i32, {2, 230}, 3))});
+  });
+}
+
+TEST(tiled_attention, merges_slices_that_a_window_hides) {
+  constexpr int64_t positions = 700, window = 150;
+  for (const int64_t queries : {1, 9})
+    expect_as_reference(tolerance::matmul, [&](scenario &s) {
+      ggml_tensor *mask = s.input(f16, {positions, queries}, [](int64_t at) {
+        const int64_t distance = 500 + at / positions - at % positions;
+        return distance >= 0 && distance < window ? 0 : -INFINITY;
+      });
+      ggml_tensor *result =
+          ggml_flash_attn_ext(s, s.input(f32, {72, queries, 6}), s.input(f16, {72, positions, 2}),
+                              s.input(f16, {40, positions, 2}), mask, 0.5F, 0, 0);
+      ggml_flash_attn_ext_add_sinks(result, s.input(f32, {6}));
+      s.run({result});
+    });
+}
+
+} // namespace
