@@ -148,8 +148,12 @@ uint64_t device_queue::allocation_limit() const {
 plan_limits device_queue::limits() {
   if (m_state->kernels == kernel_set::general)
     return {};
-  if (!m_state->tuned_stream)
-    m_state->tuned_stream = std::make_unique<tuned::stream>(m_state->queue());
+  if (!m_state->tuned_stream) {
+    tuned::device_facts facts = tuned::facts_of(m_state->device);
+    if (m_state->kernels == kernel_set::tuned && !tuned::has_code_for_wide_tiles(m_state->device))
+      facts.local_memory_bytes = std::min(facts.local_memory_bytes, tuned::turing_local_bytes);
+    m_state->tuned_stream = std::make_unique<tuned::stream>(m_state->queue(), facts);
+  }
   return {m_state->kernels, m_state->tuned_stream->facts()};
 }
 

@@ -64,6 +64,7 @@ tandem_use_sycl(ggml_tuned_kernels TARGETS ${TANDEM_GGML_TUNED_TARGETS})
 # Pascal, Volta and GTX 16 run these too.
 set(fused_targets ${TANDEM_GGML_TUNED_TARGETS})
 if(TANDEM_GGML_TARGETS MATCHES "sm_60|ptx")
+  string(REGEX REPLACE "sm_75,|,sm_75" "" fused_targets ${fused_targets})
   string(APPEND fused_targets ",sm_60")
 endif()
 add_library(ggml_fused_kernels OBJECT

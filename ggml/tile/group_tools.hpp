@@ -3,6 +3,7 @@
 
 #include "tile/f16.hpp"
 #include "tile/packed_tile.hpp"
+#include "tile/stream.hpp"
 
 #include <sycl/ext/tandem/cache.hpp>
 #include <sycl/ext/tandem/early_launch.hpp>
@@ -14,6 +15,14 @@ namespace tandem::ggml::tuned {
 
 using local_bytes = sycl::local_accessor<std::uint8_t>;
 
+/// A kernel that needs more local memory than Turing has gets no code for it.
+template <class Kernel> constexpr const char *targets_of() {
+  if constexpr (requires { requires Kernel::least_local_bytes > turing_local_bytes; })
+    return "cpu,sm_80,sm_86,sm_87,sm_89,sm_90,sm_90a,sm_100,sm_120";
+  else
+    return "cpu,ptx";
+}
+
 /// Runs `Kernel::run(item, local_memory)` in groups of `Kernel::sub_groups` sub-groups, compiled so
 /// that `Kernel::residents` of them share a compute unit.
 template <class Kernel> struct grouped {
@@ -21,7 +30,8 @@ template <class Kernel> struct grouped {
   local_bytes local;
 
   [[sycl::reqd_sub_group_size(lanes)]] [[sycl::reqd_work_group_size(Kernel::sub_groups * lanes)]]
-  TANDEM_GROUPS_PER_UNIT(Kernel::residents) void operator()(sycl::nd_item<1> item) const {
+  TANDEM_GROUPS_PER_UNIT(Kernel::residents)
+      TANDEM_TARGETS(targets_of<Kernel>()) void operator()(sycl::nd_item<1> item) const {
     kernel.run(item, &local[0]);
   }
 };

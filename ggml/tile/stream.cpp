@@ -11,8 +11,8 @@ device_facts facts_of(const sycl::device &device) {
           device.get_info<sycl::ext::tandem::info::device::has_early_launch>()};
 }
 
-stream::stream(sycl::queue &queue)
-    : m_queue(&queue), m_facts(facts_of(queue.get_device())),
+stream::stream(sycl::queue &queue, const device_facts &facts)
+    : m_queue(&queue), m_facts(facts),
       m_counters(sycl::malloc_device<std::uint32_t>(counter_count, queue)) {
   if (m_counters == nullptr)
     throw sycl::exception(sycl::errc::memory_allocation,

@@ -11,6 +11,8 @@ class queue;
 
 namespace tandem::ggml::tuned {
 
+inline constexpr int turing_local_bytes = 64 << 10;
+
 /// All that the choice of a kernel and its launch shape depends on.
 struct device_facts {
   int compute_units = 1;
@@ -33,7 +35,7 @@ class stream {
 public:
   static constexpr int counter_count = 4096;
 
-  explicit stream(sycl::queue &queue);
+  stream(sycl::queue &queue, const device_facts &facts);
   stream(const stream &) = delete;
   stream &operator=(const stream &) = delete;
   ~stream();

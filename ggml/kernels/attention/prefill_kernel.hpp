@@ -9,6 +9,7 @@ namespace tandem::ggml::tuned {
 template <std::uint32_t Stretch, bool AnyCache> struct prefill_kernel {
   static constexpr std::uint32_t sub_groups = prefill_shape::sub_groups;
   static constexpr std::uint32_t residents = 1;
+  static constexpr int least_local_bytes = prefill_shape::least_local_bytes(Stretch);
 
   attention_operands work;
   prefill_shape shape;

@@ -25,6 +25,10 @@ struct prefill_shape {
   static constexpr std::uint32_t stage_bytes(std::uint32_t stretch) {
     return (stretch + slice(stretch)) / shared_tile::k * tile_bytes;
   }
+  /// Two stages, and a little for group algorithms.
+  static constexpr std::uint32_t least_local_bytes(std::uint32_t stretch) {
+    return 2 * stage_bytes(stretch) + 1024;
+  }
 };
 
 /// Keys are in the order of `item_of`, so a lane's mask entries are adjacent.

@@ -45,11 +45,15 @@ void enqueue_direct(stream &stream, std::span<const matmul_job *const> jobs) {
   const auto all = [&](auto test) {
     return std::ranges::all_of(jobs, [&](const matmul_job *job) { return test(*job); });
   };
+  const auto has_few_tokens = [&](const matmul_job &job) {
+    return job.input.tokens < fewest_blocked_tokens ||
+           job.input.tokens * block_pairs_of(job) <= stream.facts().compute_units;
+  };
   if (!all(has_plain_floats))
     launch_jobs<2, true>(stream, jobs);
   else if (all(suits_dot))
     enqueue_dot(stream, jobs);
-  else if (all([](const matmul_job &job) { return job.input.tokens < fewest_blocked_tokens; }))
+  else if (all(has_few_tokens))
     launch_jobs<1, false>(stream, jobs);
   else
     launch_jobs<block_tokens, false>(stream, jobs);

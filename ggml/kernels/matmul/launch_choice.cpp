@@ -133,12 +133,15 @@ std::optional<matvec_shape> choose_matvec(const matmul_set &set, slot_sizes size
 
   // Weights that are slow to decode want as many readers as there are, and so do many routes, which
   // meet in the cache. With one slot, a reader would stand idle while each tile travels.
-  const bool wants_all =
-      set.grid_bytes != 0 || (routes.exists() && most_tiles >= many_routed_tiles);
+  // Turing's readers do the copying themselves, so there a second slot is of no use.
+  const bool copies_in_background = device.local_memory_bytes > turing_local_bytes;
+  const bool wants_all = !copies_in_background || set.grid_bytes != 0 ||
+                         (routes.exists() && most_tiles >= many_routed_tiles);
   const std::uint32_t wanted = wants_all     ? shape.sub_groups
                                : tokens == 1 ? single_token_readers
                                              : max_readers;
-  shape.readers = std::clamp(ring_bytes / (2 * largest_slot), min_readers, wanted);
+  shape.readers =
+      std::clamp(ring_bytes / ((copies_in_background ? 2 : 1) * largest_slot), min_readers, wanted);
   shape.slots = std::min(ring_bytes / (shape.readers * sizes.main), max_slots);
   shape.companion_slots = std::min(ring_bytes / (shape.readers * sizes.companion), max_slots);
   const bool waits_for_routes = routes.exists() && !routes.is_settled;

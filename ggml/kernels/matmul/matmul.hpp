@@ -65,6 +65,9 @@ struct matmul {
 
 inline constexpr std::int64_t matmul_row_multiple = 16;
 
+/// False if the device runs the code for Turing, which may use no more local memory than that has.
+bool has_code_for_wide_tiles(const sycl::device &device);
+
 /// These read sizes, types and flags, and of pointers only their alignment.
 bool serves(const matmul_job &job, const device_facts &device);
 bool can_apply_rope(const rope_terms &rope, std::int64_t rows);

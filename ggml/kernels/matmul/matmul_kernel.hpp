@@ -13,6 +13,7 @@ template <class Format, std::uint32_t M, std::uint32_t SubGroups> struct matmul_
   static constexpr std::uint32_t sub_groups = SubGroups;
   static constexpr std::uint32_t residents =
       M <= 64 && 8 * Format::block_bytes <= 9 * Format::block_weights ? 2 : 1;
+  static constexpr int least_local_bytes = matmul_shape::local_bytes(M);
 
   Format format;
   matmul_block<M, SubGroups> block;

@@ -1,5 +1,6 @@
 // A matmul on the tensor cores whose weights are in ggml's layout, such as those that a host sends
 // for each batch. One kernel serves all formats.
+#include "kernels/matmul/matmul.hpp"
 #include "kernels/matmul/matmul_block.hpp"
 #include "tile/plain_reader.hpp"
 
@@ -9,6 +10,7 @@ namespace {
 template <std::uint32_t M> struct plain_matmul_kernel {
   static constexpr std::uint32_t sub_groups = 8;
   static constexpr std::uint32_t residents = M <= 64 ? 2 : 1;
+  static constexpr int least_local_bytes = matmul_shape::local_bytes(M);
 
   tensor_view format;
   matmul_block<M, sub_groups> block;
@@ -78,6 +80,10 @@ private:
 };
 
 } // namespace
+
+bool has_code_for_wide_tiles(const sycl::device &device) {
+  return sycl::is_compatible<grouped<plain_matmul_kernel<64>>>(device);
+}
 
 void multiply_plain(sycl::queue &queue, const tensor_view &format, const matmul_set &set,
                     const matmul_shape &shape, const matmul_scratch &scratch) {

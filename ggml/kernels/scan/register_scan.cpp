@@ -24,7 +24,7 @@ template <std::uint32_t KeySize, bool IsDelta> struct scan_kernel {
   static constexpr std::uint32_t sub_groups = group_size / lanes;
   static constexpr std::uint32_t residents = 4;
   static constexpr std::uint32_t rows = group_rows(KeySize);
-  static constexpr std::uint32_t chunk = 2048 / KeySize;
+  static constexpr std::uint32_t chunk = std::min(2048 / KeySize, 24U);
 
   struct token_inputs {
     float4 key[KeySize / 4];
@@ -33,6 +33,7 @@ template <std::uint32_t KeySize, bool IsDelta> struct scan_kernel {
     float decay, rate, unused[2];
   };
   static constexpr std::uint32_t local_bytes = 2 * chunk * sizeof(token_inputs);
+  static_assert(local_bytes <= 48 << 10, "Pascal has no more");
 
   scan work;
 

@@ -174,9 +174,13 @@ public:
         detail::start_streaming_copy(each.local, each.global, each.bytes, address());
       return;
     }
+    if (TANDEM_PTX_FROM(20) && !TANDEM_PTX_FROM(80)) {
+      copy_through_registers(pieces);
+      return;
+    }
 #pragma unroll
     for (const piece &each : pieces)
-      for (std::uint32_t at = 16 * __tandem_lane(); at < each.bytes; at += 16 * 32)
+      for (std::uint32_t at = 16 * __tandem_lane(); at < each.bytes; at += round_bytes)
         start_copy(static_cast<char *>(each.local) + at,
                    static_cast<const char *>(each.global) + at);
     if (TANDEM_PTX_FROM(80))
@@ -191,6 +195,31 @@ public:
   }
 
 private:
+  static constexpr std::uint32_t round_bytes = 16 * 32;
+
+  // Each store waits for its load, so as many loads as registers allow go first.
+  template <int Count> static void copy_through_registers(const piece (&pieces)[Count]) {
+    using sixteen_bytes [[gnu::vector_size(16), gnu::may_alias]] = std::uint32_t;
+    constexpr int rounds = Count <= 4 ? 8 / Count : 1;
+    std::uint32_t longest = 0;
+    for (const piece &each : pieces)
+      longest = each.bytes > longest ? each.bytes : longest;
+#pragma nounroll
+    for (std::uint32_t done = 0; done < longest; done += rounds * round_bytes) {
+      const std::uint32_t first = done + 16 * __tandem_lane();
+      sixteen_bytes held[Count * rounds];
+#pragma unroll
+      for (int i = 0; i < Count * rounds; ++i)
+        if (const std::uint32_t at = first + i / Count * round_bytes; at < pieces[i % Count].bytes)
+          held[i] = static_cast<const sixteen_bytes *>(pieces[i % Count].global)[at / 16];
+      __tandem_sub_group_barrier(); // or the assembler would move stores up
+#pragma unroll
+      for (int i = 0; i < Count * rounds; ++i)
+        if (const std::uint32_t at = first + i / Count * round_bytes; at < pieces[i % Count].bytes)
+          static_cast<sixteen_bytes *>(pieces[i % Count].local)[at / 16] = held[i];
+    }
+  }
+
   [[nodiscard]] std::uint32_t address() const { return detail::local_address(&m_state); }
 
   std::uint64_t m_state;
