@@ -10,6 +10,7 @@
 #include <algorithm>
 #include <chrono>
 #include <cstring>
+#include <future>
 #include <optional>
 #include <utility>
 
@@ -52,6 +53,37 @@ void wait_for(const marker &place) {
     sycl::event(place->passed).wait_and_throw();
 }
 
+namespace {
+
+/// An in-order queue that takes steps.
+struct step_queue {
+  sycl::queue queue;
+  bool is_serial;
+  std::optional<tuned::stream> tuned_stream;
+
+  step_queue(const sycl::device &device, bool is_serial)
+      : queue(device, rethrow_first, sycl::property::queue::in_order()), is_serial(is_serial) {}
+
+  void submit(const step &next) {
+    const launcher on{queue, is_serial};
+    std::visit(
+        [&](const auto &work) {
+          if constexpr (requires { enqueue(on, work); })
+            enqueue(on, work);
+          else
+            enqueue(tuned_stream.value(), work, next.scratch);
+        },
+        next.work);
+  }
+
+  void submit(const plan &steps) {
+    for (const step &each : steps.steps)
+      submit(each);
+  }
+};
+
+} // namespace
+
 struct device_queue::state {
   sycl::device device;
   device_identity identity;
@@ -59,8 +91,8 @@ struct device_queue::state {
   bool is_serial;
 
   // A program that only lists devices should not pay for a context on each.
-  std::unique_ptr<sycl::queue> opened_queue = nullptr;
-  std::unique_ptr<tuned::stream> tuned_stream = nullptr;
+  std::unique_ptr<step_queue> runner = nullptr;
+  std::unique_ptr<step_queue> recorder = nullptr; ///< It runs nothing.
   bool is_busy = false;
 
   uint8_t *staging = nullptr;
@@ -69,10 +101,11 @@ struct device_queue::state {
   std::optional<uploader> uploads = {};
 
   sycl::queue &queue() {
-    if (!opened_queue)
-      opened_queue = std::make_unique<sycl::queue>(
-          device, rethrow_first, sycl::property_list{sycl::property::queue::in_order()});
-    return *opened_queue;
+    if (!runner) {
+      recorder = std::make_unique<step_queue>(device, is_serial);
+      runner = std::make_unique<step_queue>(device, is_serial);
+    }
+    return runner->queue;
   }
 
   /// The queue, for a command that must come after the uploads and the staged writes.
@@ -83,23 +116,6 @@ struct device_queue::state {
     if (staged.count != 0)
       enqueue(launcher{queue(), is_serial}, std::exchange(staged, {}));
     return queue();
-  }
-
-  void submit(const step &next) {
-    const launcher on{queue(), is_serial};
-    std::visit(
-        [&](const auto &work) {
-          if constexpr (requires { enqueue(on, work); })
-            enqueue(on, work);
-          else
-            enqueue(*tuned_stream, work, next.scratch);
-        },
-        next.work);
-  }
-
-  void submit(const plan &steps) {
-    for (const step &each : steps.steps)
-      submit(each);
   }
 
   bool can_join_staged(const byte_range &bytes) const {
@@ -146,15 +162,18 @@ uint64_t device_queue::allocation_limit() const {
 }
 
 plan_limits device_queue::limits() {
-  if (m_state->kernels == kernel_set::general)
+  state &self = *m_state;
+  if (self.kernels == kernel_set::general)
     return {};
-  if (!m_state->tuned_stream) {
-    tuned::device_facts facts = tuned::facts_of(m_state->device);
-    if (m_state->kernels == kernel_set::tuned && !tuned::has_code_for_wide_tiles(m_state->device))
+  self.queue();
+  if (!self.runner->tuned_stream) {
+    tuned::device_facts facts = tuned::facts_of(self.device);
+    if (self.kernels == kernel_set::tuned && !tuned::has_code_for_wide_tiles(self.device))
       facts.local_memory_bytes = std::min(facts.local_memory_bytes, tuned::turing_local_bytes);
-    m_state->tuned_stream = std::make_unique<tuned::stream>(m_state->queue(), facts);
+    for (step_queue *each : {self.recorder.get(), self.runner.get()})
+      each->tuned_stream.emplace(each->queue, facts);
   }
-  return {m_state->kernels, m_state->tuned_stream->facts()};
+  return {self.kernels, self.runner->tuned_stream.value().facts()};
 }
 
 uint8_t *device_queue::allocate(uint64_t bytes) {
@@ -244,7 +263,7 @@ void device_queue::follow(const marker &place) {
 
 void device_queue::run(const plan &steps) {
   m_state->next_command();
-  m_state->submit(steps);
+  m_state->runner->submit(steps);
 }
 
 std::vector<double> device_queue::run_timed(const plan &steps) {
@@ -252,7 +271,7 @@ std::vector<double> device_queue::run_timed(const plan &steps) {
   std::vector<double> seconds;
   for (const step &each : steps.steps) {
     const auto start = std::chrono::steady_clock::now();
-    m_state->submit(each);
+    m_state->runner->submit(each);
     m_state->queue().wait_and_throw();
     seconds.push_back(
         std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count());
@@ -260,9 +279,23 @@ std::vector<double> device_queue::run_timed(const plan &steps) {
   return seconds;
 }
 
-std::shared_ptr<const recording> device_queue::record(const plan &steps) {
-  return std::make_shared<recording>(
-      recording{extension::record(m_state->next_command(), [&] { m_state->submit(steps); })});
+std::shared_ptr<const recording> device_queue::run_and_record(const plan &steps) {
+  // A longer plan runs step by step, while another thread records it.
+  constexpr size_t most_steps_recorded_first = 64;
+  m_state->next_command();
+  step_queue &recorder = *m_state->recorder;
+  const auto record = [&] {
+    return std::make_shared<const recording>(
+        recording{extension::record(recorder.queue, [&] { recorder.submit(steps); })});
+  };
+  if (steps.steps.size() <= most_steps_recorded_first) {
+    std::shared_ptr<const recording> recorded = record();
+    replay(*recorded);
+    return recorded;
+  }
+  auto recorded = std::async(record);
+  run(steps);
+  return recorded.get();
 }
 
 void device_queue::replay(const recording &recorded) {

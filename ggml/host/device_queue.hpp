@@ -75,7 +75,7 @@ public:
   void run(const plan &steps);
   /// Waits for each step, and returns the seconds that each took from its submission.
   std::vector<double> run_timed(const plan &steps);
-  std::shared_ptr<const recording> record(const plan &steps);
+  std::shared_ptr<const recording> run_and_record(const plan &steps);
   void replay(const recording &recorded);
 
   /// Declines if f16 cannot hold the weights.

@@ -20,8 +20,6 @@ int64_t with_headroom(int64_t bytes) {
 
 // Below this, launching the steps is as quick as launching a recording.
 constexpr size_t fewest_recorded_steps = 3;
-// A longer plan is recorded while the device runs it.
-constexpr size_t most_steps_recorded_first = 64;
 
 bool is_worth_recording(const plan &made) {
   const auto needs_host = [](const step &each) { return std::holds_alternative<delay>(each.work); };
@@ -269,15 +267,12 @@ void engine::compute(const abi::graph &source, const abi::buffer_type *buffers) 
   // Many graphs run only once, and recording costs more than running.
   const bool records = found.runs != 0 && !found.recorded && is_worth_recording(found.steps);
   found.runs = std::max(found.runs, 1);
-  if (records && found.steps.steps.size() <= most_steps_recorded_first)
-    found.recorded = m_queue->record(found.steps);
-  if (found.recorded) {
-    m_queue->replay(*found.recorded);
-    return;
-  }
-  m_queue->run(found.steps);
   if (records)
-    found.recorded = m_queue->record(found.steps);
+    found.recorded = m_queue->run_and_record(found.steps);
+  else if (found.recorded)
+    m_queue->replay(*found.recorded);
+  else
+    m_queue->run(found.steps);
 }
 
 void engine::run_timed(const cached_plan &found) {
