@@ -117,6 +117,26 @@ def measure(row: Row, model: Path, device: str, arguments: argparse.Namespace) -
     return float(statistics.median(json.loads(output)["samples_ts"]))
 
 
+def print_ratios(devices: list[str], results: dict[Row, list[float | None]]) -> None:
+    """The first device against each other one, over the zoo's default rows."""
+    zoo = {row for name, row in all_rows().items() if name not in NAMED_ROWS}
+    for column, peer in enumerate(devices[1:], start=1):
+        for work, is_prefill in (("decoding", False), ("prefill", True)):
+            ratios = {
+                row.model: own / other
+                for row, speeds in results.items()
+                if row in zoo and bool(row.prompt) == is_prefill
+                if (own := speeds[0]) and (other := speeds[column])
+            }
+            if ratios:
+                worst = min(ratios, key=ratios.__getitem__)
+                print(
+                    f"\n{devices[0]} over {peer}, {work}, {len(ratios)} models: geometric mean "
+                    f"{statistics.geometric_mean(ratios.values()):.2f}, "
+                    f"worst {ratios[worst]:.2f} ({worst})"
+                )
+
+
 def parse_arguments(rows: dict[str, Row]) -> argparse.Namespace:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument(
@@ -145,7 +165,7 @@ def main() -> None:
     devices = arguments.devices or ["Tandem0", *first_devices(arguments.llama, with_tandem=False)]
 
     print(f"| Model | Test | {' | '.join(devices)} |\n|---|---|{'---|' * len(devices)}", flush=True)
-    failed = False
+    results: dict[Row, list[float | None]] = {}
     chosen = dict.fromkeys(rows[name] for name in names)
     for model, quant in dict.fromkeys((row.model, row.quant) for row in chosen):
         with model_file(model, quant, arguments.models) as file:
@@ -153,8 +173,9 @@ def main() -> None:
                 speeds = [measure(row, file, device, arguments) for device in devices]
                 cells = ["failed" if speed is None else f"{speed:,.1f}" for speed in speeds]
                 print(f"| {model} {quant} | `{row.test()}` | {' | '.join(cells)} |", flush=True)
-                failed |= None in speeds
-    sys.exit(1 if failed else 0)
+                results[row] = speeds
+    print_ratios(devices, results)
+    sys.exit(1 if any(None in speeds for speeds in results.values()) else 0)
 
 
 if __name__ == "__main__":

@@ -63,6 +63,7 @@ add_library(ggml_host OBJECT
   host/lazy_memory.cpp
   host/registry.cpp
   host/run_report.cpp
+  host/self_test.cpp
   host/uploader.cpp)
 target_link_libraries(ggml_host PRIVATE tandem_base tandem_headers)
 

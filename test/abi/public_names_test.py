@@ -38,8 +38,8 @@ class Symbols(unittest.TestCase):
             set(re.findall(r"\b(tandem_\w+)\(", header)) | retired,
         )
 
-    def test_the_backend_exports_only_what_ggml_looks_for(self) -> None:
-        self.assertEqual(exported("libggml-tandem.so"), {"ggml_backend_init", "ggml_backend_score"})
+    def test_the_backend_exports_only_what_ggml_and_the_command_look_for(self) -> None:
+        self.assertEqual(exported("libggml-tandem.so"), {"ggml_backend_init", "ggml_backend_score", "tandem_ggml_check"})
 
 
 class Settings(unittest.TestCase):

@@ -5,6 +5,7 @@
 #include <sycl/ext/tandem/early_launch.hpp>
 #include <sycl/ext/tandem/graph.hpp>
 #include <sycl/ext/tandem/packed.hpp>
+#include <sycl/ext/tandem/read_only.hpp>
 #include <sycl/ext/tandem/target.hpp>
 
 #include <gmock/gmock.h>
@@ -105,33 +106,35 @@ TEST(copies, arrive_before_their_waits_return) {
       .submit([&](sycl::handler &handler) {
         const sycl::local_accessor<uint32_t> local(piece, handler);
         const sycl::local_accessor<ext::bulk_copy> copy(1, handler);
-        handler.parallel_for(sycl::nd_range<1>(group, group),
-                             [local, copy, from = source.get(), out = seen.get()](
-                                 sycl::nd_item<1> item) [[sycl::reqd_sub_group_size(32)]] {
-                               const auto id = static_cast<uint32_t>(item.get_local_id(0));
-                               ext::prefetch_range(from, 4 * piece);
-                               ext::prefetch_line(from + piece + id);
-                               copy[0].initialize();
-                               for (uint32_t round = 0; round < rounds; ++round) {
-                                 sycl::group_barrier(item.get_group());
-                                 copy[0].start(&local[0], from + round * piece, 4 * piece);
-                                 copy[0].wait(round);
-                                 out[id][0] += local[piece - 1 - id];
-                               }
-                               sycl::group_barrier(item.get_group());
-                               ext::start_copy(&local[4 * id], from + 4 * (group - 1 - id));
-                               ext::commit_copies();
-                               ext::wait_for_copies<0>();
-                               sycl::group_barrier(item.get_group());
-                               out[id][1] = local[4 * (group - 1 - id) + 3];
-                               out[id][2] = ext::load_once(
-                                   reinterpret_cast<const std::array<uint32_t, 4> *>(from) + id)[2];
-                             });
+        handler.parallel_for(
+            sycl::nd_range<1>(group, group),
+            [local, copy, from = source.get(),
+             out = seen.get()](sycl::nd_item<1> item) [[sycl::reqd_sub_group_size(32)]] {
+              const auto id = static_cast<uint32_t>(item.get_local_id(0));
+              ext::prefetch_range(from, 4 * piece);
+              ext::prefetch_line(from + piece + id);
+              copy[0].initialize();
+              for (uint32_t round = 0; round < rounds; ++round) {
+                sycl::group_barrier(item.get_group());
+                copy[0].start(&local[0], from + round * piece, 4 * piece);
+                copy[0].wait(round);
+                out[id][0] += local[piece - 1 - id];
+              }
+              sycl::group_barrier(item.get_group());
+              ext::start_copy(&local[4 * id], from + 4 * (group - 1 - id));
+              ext::commit_copies();
+              ext::wait_for_copies<0>();
+              sycl::group_barrier(item.get_group());
+              out[id][1] = local[4 * (group - 1 - id) + 3];
+              out[id][2] =
+                  ext::load_once(reinterpret_cast<const std::array<uint32_t, 4> *>(from) + id)[2] +
+                  ext::load_read_only(from + id);
+            });
       })
       .wait();
   for (uint32_t id = 0; id < group; ++id)
     EXPECT_EQ(seen[id], (std::array{piece * rounds * (rounds + 1) / 2 - rounds * (id + 1),
-                                    4 * id + 3, 4 * id + 2}));
+                                    4 * id + 3, 5 * id + 2}));
 }
 
 TEST(copies, of_words_need_no_more_alignment_and_leave_their_neighbours_alone) {

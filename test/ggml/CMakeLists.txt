@@ -33,6 +33,12 @@ if(TANDEM_GGML_TARGETS MATCHES spirv)
   set_property(GLOBAL APPEND PROPERTY tandem_opencl_programs $<TARGET_FILE:ggml-tandem>)
 endif()
 
+# lavapipe takes seconds to compile each kernel, so the rest of the suite runs there by hand.
+if(TANDEM_GGML_TARGETS MATCHES vulkan)
+  tandem_test_on_vulkan(ggml_operations --gtest_filter=integer_matmuls.take_every*:tiled_attention.*)
+  set_property(TEST ggml_operations_on_vulkan APPEND PROPERTY ENVIRONMENT TANDEM_GGML_KERNELS=portable)
+endif()
+
 add_test(NAME ggml_two_drivers COMMAND ggml_operations --gtest_filter=two_devices.*)
 set_tests_properties(ggml_two_drivers PROPERTIES
   LABELS opencl FAIL_REGULAR_EXPRESSION SKIPPED ENVIRONMENT
@@ -145,6 +151,15 @@ foreach(model gemma4-26b-a4b gpt-oss-20b glm-4.7-flash)
   set_tests_properties(logits_${model}_f16
     PROPERTIES ENVIRONMENT TANDEM_DEVICES=cpu FIXTURES_REQUIRED ${model}_f16)
   set_tests_properties(write_model_${model}_f16 PROPERTIES LABELS "")
+endforeach()
+
+foreach(kernels portable fused)
+  foreach(model llama-8b qwen3.5-35b-a3b)
+    add_test(NAME logits_${model}_${kernels}
+      COMMAND compare_logits ${models}/${model}_shallow.gguf --prompt 40 --decode 2 --limit 3e-3)
+    set_tests_properties(logits_${model}_${kernels} PROPERTIES
+      ENVIRONMENT TANDEM_GGML_KERNELS=${kernels} FIXTURES_REQUIRED ${model}_shallow)
+  endforeach()
 endforeach()
 
 add_tuned_logits_test(logits_offloaded toy-moe_q4_k_m --layers 2 --prompt 32 --decode 1 --limit 3e-3)

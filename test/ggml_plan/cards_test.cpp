@@ -1,4 +1,4 @@
-// Plans and launch shapes for NVIDIA's cards with tensor cores, from the smallest to the largest.
+// Plans and launch shapes for NVIDIA's cards, from the smallest to the largest.
 #include "graph_builder.hpp"
 #include "kernels/attention/launch_choice.hpp"
 
@@ -7,7 +7,9 @@
 namespace tandem::ggml::testing {
 namespace {
 
+using ::testing::AnyOf;
 using ::testing::Each;
+using ::testing::HasSubstr;
 using ::testing::Not;
 using ::testing::StartsWith;
 
@@ -41,6 +43,22 @@ TEST_P(cards, a_prompt_takes_the_prefill_attention_for_any_head) {
     const tuned::attention_launch launch = choose_launch(work, /*may_be_quantised=*/false, device);
     EXPECT_TRUE(launch.is_prefill);
     EXPECT_LE(launch.local_bytes + group_algorithm_bytes, device.local_memory_bytes);
+  }
+}
+
+// Attention is their one general step.
+TEST(cards_without_tensor_cores, fuse_a_layer_around_integer_matmuls) {
+  plan_limits limits = tuned_limits();
+  limits.kernels = kernel_set::fused;
+  limits.device = {5, 48 << 10};
+  for (const int64_t tokens : {1, 4, 32, 512}) {
+    graph_builder build;
+    const tensor_id input = build.leaf({graph_builder::width, tokens, 1, 1});
+    build[build.mixture(build.llama_layer(input, {.tokens = tokens}))].is_output = true;
+    const graph work = build.finish();
+    EXPECT_THAT(summarise(work, limits),
+                Each(AnyOf(Not(StartsWith("general")), HasSubstr("FLASH_ATTN_EXT"))));
+    EXPECT_TRUE(make_plan(work, limits).packed_weights.empty());
   }
 }
 

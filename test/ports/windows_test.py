@@ -37,7 +37,7 @@ class Files(unittest.TestCase):
         self.assertLessEqual(self.table("--coff-imports", "ggml-tandem.dll"), own)
         self.assertEqual(
             self.table("--coff-exports", "ggml-tandem.dll"),
-            {"ggml_backend_init", "ggml_backend_score"},
+            {"ggml_backend_init", "ggml_backend_score", "tandem_ggml_check"},
         )
 
     def test_the_runtime_exports_what_it_does_on_linux(self) -> None:
@@ -60,6 +60,9 @@ class Command(unittest.TestCase):
         self.assertIn("under Wine only", report["system"])
         self.assertTrue(drivers["cpu"]["devices"][0]["self_test"]["passed"])
         self.assertRegex(drivers["cuda"]["passed_over"][0], "crashed|exited with status")
+
+    def test_the_report_loads_the_backend(self) -> None:
+        self.assertIn("GFLOP/s, with general kernels", tandem("report", TANDEM_DEVICES="cpu"))
 
     def test_run_hands_on_every_word_and_the_status(self) -> None:
         program = on_windows(Path(shutil.copy(BUILD / "bin/print_words.exe", FOLDER)))

@@ -46,7 +46,7 @@ class Case(unittest.TestCase):
 class CommandLine(Case):
     def test_help_and_version_succeed(self) -> None:
         self.assertRegex(run(TANDEM, "--version").stdout, r"^tandem \d+\.\d+\.\d+\n$")
-        for command in ("devices", "doctor", "inspect", "run", "profile", "completion"):
+        for command in ("devices", "doctor", "report", "inspect", "run", "profile", "completion"):
             self.assertIn(f"\n  {command} ", run(TANDEM).stdout)
             result = run(TANDEM, command, "--help")
             self.assertIn(f"Usage: tandem {command}", result.stdout)
@@ -282,6 +282,14 @@ class Doctor(Case):
         self.assert_fails(result, "FAILS: a kernel gave wrong results")
         self.assertRegex(result.stdout, r"cuda:0 .*\n +not tried")
         self.assertRegex(result.stdout, r"cuda:2: .* is sm_52; Tandem needs sm_60")
+
+    def test_the_report_checks_and_times_the_backend(self) -> None:
+        result = run(TANDEM, "report", TANDEM_DEVICES="cpu")
+        rates = r"( .* GB/s, with general kernels\n .* GFLOP/s, with general kernels\n){2}"
+        self.assertRegex(result.stdout, rf"bandwidth .*\n{rates}")
+        self.assertEqual(result.returncode, 0)
+        result = run(TANDEM, "report", TANDEM_DEVICES="cpu", TANDEM_GGML_KERNELS="fast")
+        self.assert_fails(result, 'FAILS: TANDEM_GGML_KERNELS is "fast"')
 
     def test_json_covers_every_driver_of_the_runtime(self) -> None:
         report = json.loads(run(TANDEM, "doctor", "--json", TANDEM_DEVICES="none").stdout)

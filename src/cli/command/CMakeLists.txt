@@ -6,8 +6,9 @@ set(older_amd gfx906,gfx908,gfx942,gfx1030,gfx1100,gfx1101,gfx1102)
 tandem_use_sycl(tandem_cli_self_test
                 TARGETS cpu,sm_60,sm_75,spirv,vulkan,amdgcn,gfx9-generic,gfx10-1-generic,${older_amd})
 
-add_library(tandem_cli_code OBJECT colour.cpp completion.cpp devices.cpp doctor.cpp inspect.cpp
-                                   main.cpp profile.cpp run.cpp run_report.cpp table.cpp)
+add_library(tandem_cli_code OBJECT
+  backend_checks.cpp colour.cpp completion.cpp devices.cpp doctor.cpp inspect.cpp main.cpp
+  profile.cpp run.cpp run_report.cpp table.cpp)
 target_compile_definitions(tandem_cli_code PRIVATE TANDEM_VERSION="${PROJECT_VERSION}")
 target_link_libraries(tandem_cli_code PRIVATE tandem_command_headers tandem_image)
 if(CMAKE_CROSSCOMPILING)

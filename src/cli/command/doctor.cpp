@@ -6,6 +6,7 @@
 #include "base/machine.hpp"
 #include "base/settings.hpp"
 #include "base/system.hpp"
+#include "cli/command/backend_checks.hpp"
 #include "cli/command/devices.hpp"
 #include "cli/command/json_text.hpp"
 #include "cli/command/self_test.hpp"
@@ -87,9 +88,11 @@ void list_driver(const std::string &name, const message_sender &send) {
     send(json_text(device_json(*info)));
 }
 
-void run_checks(const std::string &id, const message_sender &send) {
+using check_list = std::span<const device_check> (*)();
+
+template <check_list Checks> void run_checks(const std::string &id, const message_sender &send) {
   show_only(id);
-  for (const device_check &check : self_test())
+  for (const device_check &check : Checks())
     send(check.run());
 }
 
@@ -98,8 +101,8 @@ void list_visible(const std::string &, const message_sender &send) {
     send(device_id(*info));
 }
 
-constexpr child_job driver_job{"driver", list_driver}, checks_job{"checks", run_checks},
-    visible_job{"visible", list_visible};
+constexpr child_job driver_job{"driver", list_driver}, checks_job{"checks", run_checks<self_test>},
+    backend_job{"backend", run_checks<backend_checks>}, visible_job{"visible", list_visible};
 
 json examine_driver(const known_driver &driver, seconds time_limit) {
   const child_outcome outcome = run_in_child(driver_job, driver.name, time_limit);
@@ -118,9 +121,9 @@ json examine_driver(const known_driver &driver, seconds time_limit) {
           {"output", outcome.output}};
 }
 
-json test_device(const std::string &id, seconds time_limit) {
-  const std::span<const device_check> checks = self_test();
-  const child_outcome outcome = run_in_child(checks_job, id, time_limit);
+json test_device(const std::string &id, const child_job &job, std::span<const device_check> checks,
+                 seconds time_limit) {
+  const child_outcome outcome = run_in_child(job, id, time_limit);
   json results = json::array();
   const auto add = [&](bool passed, const std::string &detail) {
     const char *name = results.size() < checks.size() ? checks[results.size()].name : "closing";
@@ -158,7 +161,7 @@ json describe_cards(const std::vector<std::string> &usable_bus_ids) {
   return cards;
 }
 
-json diagnose(seconds time_limit) {
+json diagnose(bool tests_backend, seconds time_limit) {
   const child_outcome chosen = run_in_child(visible_job, "", time_limit);
   // Naming devices is the way to keep the doctor away from the others.
   const bool tests_all = read_list(settings::devices).empty();
@@ -169,8 +172,16 @@ json diagnose(seconds time_limit) {
     examined.push_back(examine_driver(driver, time_limit));
     for (json &device : examined.back()["devices"]) {
       const bool visible = std::ranges::count(chosen.messages, std::string(device["id"])) != 0;
-      device["self_test"] = visible || tests_all ? test_device(device["id"], time_limit) : json();
+      device["self_test"] = visible || tests_all
+                                ? test_device(device["id"], checks_job, self_test(), time_limit)
+                                : json();
       healthy &= !visible || device["self_test"]["passed"] == true;
+      // The backend takes a CPU only if it is named.
+      if (tests_backend && visible && device["self_test"]["passed"] == true &&
+          (device["type"] == "gpu" || !tests_all)) {
+        device["ggml"] = test_device(device["id"], backend_job, backend_checks(), time_limit);
+        healthy &= device["ggml"]["passed"] == true;
+      }
       bus_ids.push_back(device["bus_id"]);
     }
   }
@@ -185,6 +196,18 @@ void print_lines(const std::string &paragraph, const char *prefix) {
     std::cout << prefix << line << '\n';
 }
 
+void print_checks(const json &test) {
+  table rows;
+  for (const json &check : test["checks"]) {
+    const std::string detail = check["detail"];
+    rows.push_back({check["name"], check["passed"] == false ? "FAILS: " + detail
+                                   : detail.empty()         ? "works"
+                                                            : detail});
+  }
+  print_table(rows, "    ");
+  print_lines(test["output"], "    | ");
+}
+
 void print_device(const json &device) {
   const auto field = [&](const char *name) { return std::string(device[name]); };
   print_table({{field("id"), field("name"), field("architecture"),
@@ -195,15 +218,9 @@ void print_device(const json &device) {
     std::cout << "    not tried, as " << settings::devices.name << " leaves it out\n";
     return;
   }
-  table rows;
-  for (const json &check : test["checks"]) {
-    const std::string detail = check["detail"];
-    rows.push_back({check["name"], check["passed"] == false ? "FAILS: " + detail
-                                   : detail.empty()         ? "works"
-                                                            : detail});
-  }
-  print_table(rows, "    ");
-  print_lines(test["output"], "    | ");
+  print_checks(test);
+  if (device.contains("ggml"))
+    print_checks(device["ggml"]);
 }
 
 void print_text(const json &report) {
@@ -239,11 +256,11 @@ void print_text(const json &report) {
 } // namespace
 
 void serve_doctor(const std::vector<std::string> &arguments) {
-  serve_parent({driver_job, checks_job, visible_job}, arguments);
+  serve_parent({driver_job, checks_job, backend_job, visible_job}, arguments);
 }
 
-bool print_diagnosis(bool as_json, seconds time_limit) {
-  const json report = diagnose(time_limit);
+bool print_diagnosis(bool as_json, bool tests_backend, seconds time_limit) {
+  const json report = diagnose(tests_backend, time_limit);
   if (as_json)
     std::cout << json_text(report) << '\n';
   else

@@ -57,15 +57,22 @@ void add_device_commands(CLI::App &app, request &wanted) {
   devices->add_flag("--json", wanted.json, "Print every limit, as JSON");
   devices->callback([&] { wanted.json ? cli::print_device_json() : cli::print_device_table(); });
 
-  CLI::App *doctor = app.add_subcommand("doctor", "Test each device, or say why it is not there");
-  doctor->add_flag("--json", wanted.json, "Print the report as JSON");
-  doctor->add_option("--time-limit", wanted.time_limit, "Seconds that a driver or device may take")
-      ->check(CLI::Range(1, 86400))
-      ->capture_default_str();
-  doctor->callback([&] {
-    if (!cli::print_diagnosis(wanted.json, std::chrono::seconds(wanted.time_limit)))
-      wanted.status = failure_status;
-  });
+  for (const bool tests_backend : {false, true}) {
+    CLI::App *doctor =
+        tests_backend
+            ? app.add_subcommand("report", "As doctor, and check and time the ggml backend")
+            : app.add_subcommand("doctor", "Test each device, or say why it is not there");
+    doctor->add_flag("--json", wanted.json, "Print the report as JSON");
+    doctor
+        ->add_option("--time-limit", wanted.time_limit, "Seconds that a driver or device may take")
+        ->check(CLI::Range(1, 86400))
+        ->capture_default_str();
+    doctor->callback([&wanted, tests_backend] {
+      if (!cli::print_diagnosis(wanted.json, tests_backend,
+                                std::chrono::seconds(wanted.time_limit)))
+        wanted.status = failure_status;
+    });
+  }
 }
 
 void add_inspect(CLI::App &app, cli::inspection &wanted) {
