@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Download a SmolLM2 model from the Hugging Face hub and write it as a Q8_0 GGUF file."""
+"""Download a SmolLM2 model from the Hugging Face hub and write it as a GGUF file."""
 
 import argparse
 import json
@@ -12,7 +12,10 @@ import gguf
 import huggingface_hub
 import numpy as np
 
-WEIGHT_TYPE = gguf.GGMLQuantizationType.Q8_0
+TYPES = {
+    "q8_0": (gguf.GGMLQuantizationType.Q8_0, gguf.LlamaFileType.MOSTLY_Q8_0),
+    "f32": (gguf.GGMLQuantizationType.F32, gguf.LlamaFileType.ALL_F32),
+}
 
 
 def download_json(repository: str, name: str) -> Any:
@@ -41,7 +44,6 @@ def interleave_head_halves(weight: np.ndarray, heads: int) -> np.ndarray:
 
 
 def add_architecture(writer: gguf.GGUFWriter, config: dict[str, Any]) -> None:
-    writer.add_file_type(gguf.LlamaFileType.MOSTLY_Q8_0)
     writer.add_quantization_version(gguf.GGML_QUANT_VERSION)
     writer.add_context_length(config["max_position_embeddings"])
     writer.add_embedding_length(config["hidden_size"])
@@ -76,7 +78,9 @@ def add_tokenizer(
     writer.add_chat_template(settings["chat_template"])
 
 
-def add_weights(writer: gguf.GGUFWriter, path: str, config: dict[str, Any]) -> None:
+def add_weights(
+    writer: gguf.GGUFWriter, path: str, config: dict[str, Any], kind: gguf.GGMLQuantizationType
+) -> None:
     names = gguf.get_tensor_name_map(gguf.MODEL_ARCH.LLAMA, config["num_hidden_layers"])
     rotated_heads = {
         "q_proj": config["num_attention_heads"],
@@ -91,14 +95,16 @@ def add_weights(writer: gguf.GGUFWriter, path: str, config: dict[str, Any]) -> N
         if weight.ndim == 1:
             writer.add_tensor(name, weight)
         else:
-            writer.add_tensor(name, gguf.quantize(weight, WEIGHT_TYPE), raw_dtype=WEIGHT_TYPE)
+            writer.add_tensor(name, gguf.quantize(weight, kind), raw_dtype=kind)
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("repository", help="such as HuggingFaceTB/SmolLM2-135M-Instruct")
     parser.add_argument("output", type=Path)
+    parser.add_argument("--type", choices=TYPES, default="q8_0")
     arguments = parser.parse_args()
+    kind, file_type = TYPES[arguments.type]
     repository = arguments.repository
 
     # Renamed at the end, so that an interrupted run leaves nothing that looks like a model.
@@ -106,6 +112,7 @@ def main() -> None:
     partial.parent.mkdir(parents=True, exist_ok=True)
     writer = gguf.GGUFWriter(partial, "llama")
     writer.add_name(repository)
+    writer.add_file_type(file_type)
     config = download_json(repository, "config.json")
     add_architecture(writer, config)
     add_tokenizer(
@@ -113,7 +120,9 @@ def main() -> None:
         download_json(repository, "tokenizer.json"),
         download_json(repository, "tokenizer_config.json"),
     )
-    add_weights(writer, huggingface_hub.hf_hub_download(repository, "model.safetensors"), config)
+    add_weights(
+        writer, huggingface_hub.hf_hub_download(repository, "model.safetensors"), config, kind
+    )
     writer.write_header_to_file()
     writer.write_kv_data_to_file()
     writer.write_tensors_to_file()

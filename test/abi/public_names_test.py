@@ -39,7 +39,10 @@ class Symbols(unittest.TestCase):
         )
 
     def test_the_backend_exports_only_what_ggml_and_the_command_look_for(self) -> None:
-        self.assertEqual(exported("libggml-tandem.so"), {"ggml_backend_init", "ggml_backend_score", "tandem_ggml_check"})
+        self.assertEqual(
+            exported("libggml-tandem.so"),
+            {"ggml_backend_init", "ggml_backend_score", "tandem_ggml_check"},
+        )
 
 
 class Settings(unittest.TestCase):

@@ -155,7 +155,7 @@ TEST(settings, are_read_as_people_type_them_and_mistakes_name_the_choices) {
   EXPECT_EQ(read_settings().kernels, kernel_set::tuned);
   setenv("TANDEM_GGML_KERNELS", "fast", 1);
   EXPECT_THAT(read_settings,
-              ThrowsMessage<std::invalid_argument>(HasSubstr("auto, general, tuned")));
+              ThrowsMessage<std::invalid_argument>(HasSubstr("auto, general, portable, fused, tuned")));
   unsetenv("TANDEM_GGML_KERNELS");
   EXPECT_EQ(read_settings().kernels, std::nullopt);
 }

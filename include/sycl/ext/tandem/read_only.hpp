@@ -15,9 +15,11 @@ template <class T> T load_read_only(const T *address) {
   struct {
     std::uint32_t at[sizeof(T) / 4];
   } words;
+  // A copy of bytes would lose its alignment.
+  using whole [[gnu::vector_size(sizeof(T)), gnu::may_alias]] = std::uint32_t;
   if (!TANDEM_PTX_FROM(35))
-    __builtin_memcpy(&words, __builtin_assume_aligned(address, sizeof(T)), sizeof(T));
-  else if constexpr (sizeof(T) == 4)
+    return __builtin_bit_cast(T, *reinterpret_cast<const whole *>(address));
+  if constexpr (sizeof(T) == 4)
     TANDEM_PURE_PTX("ld.global.nc.b32 %0, [%1];" : "=r"(words.at[0]) : "r"(address));
   else if constexpr (sizeof(T) == 8)
     TANDEM_PURE_PTX("ld.global.nc.v2.b32 {%0, %1}, [%2];" : "=r"(words.at[0]),
