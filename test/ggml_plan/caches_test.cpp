@@ -154,8 +154,8 @@ TEST(settings, are_read_as_people_type_them_and_mistakes_name_the_choices) {
   setenv("TANDEM_GGML_KERNELS", " Tuned ", 1);
   EXPECT_EQ(read_settings().kernels, kernel_set::tuned);
   setenv("TANDEM_GGML_KERNELS", "fast", 1);
-  EXPECT_THAT(read_settings,
-              ThrowsMessage<std::invalid_argument>(HasSubstr("auto, general, portable, fused, tuned")));
+  EXPECT_THAT(read_settings, ThrowsMessage<std::invalid_argument>(
+                                 HasSubstr("auto, general, portable, fused, tuned")));
   unsetenv("TANDEM_GGML_KERNELS");
   EXPECT_EQ(read_settings().kernels, std::nullopt);
 }
