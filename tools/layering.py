@@ -108,6 +108,8 @@ def violations(root: Path, file: str) -> Iterator[str]:
             yield f"{file}:{number}: what differs between systems has a file each in {SYSTEM_HOME}"
         if ONCE.search(line):
             yield f"{file}:{number}: std::call_once fails on Windows; use src/base/once.hpp"
+        if line.startswith("#include <future>"):
+            yield f"{file}:{number}: std::future fails on Windows; use src/base/together.hpp"
         if part.startswith("ggml/") and part != TILE_HOME and FRAGMENT_LAYOUT.search(line):
             yield f"{file}:{number}: only {TILE_HOME} may know the layout of a matrix instruction"
     if not file.startswith(PTX_HOME):

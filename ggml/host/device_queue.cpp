@@ -1,6 +1,7 @@
 #include "host/device_queue.hpp"
 
 #include "base/arithmetic.hpp"
+#include "base/together.hpp"
 #include "host/uploader.hpp"
 
 #include <sycl/ext/tandem/device_info.hpp>
@@ -10,7 +11,6 @@
 #include <algorithm>
 #include <chrono>
 #include <cstring>
-#include <future>
 #include <optional>
 #include <utility>
 
@@ -284,18 +284,18 @@ std::shared_ptr<const recording> device_queue::run_and_record(const plan &steps)
   constexpr size_t most_steps_recorded_first = 64;
   m_state->next_command();
   step_queue &recorder = *m_state->recorder;
+  std::shared_ptr<const recording> recorded;
   const auto record = [&] {
-    return std::make_shared<const recording>(
+    recorded = std::make_shared<recording>(
         recording{extension::record(recorder.queue, [&] { recorder.submit(steps); })});
   };
   if (steps.steps.size() <= most_steps_recorded_first) {
-    std::shared_ptr<const recording> recorded = record();
+    record();
     replay(*recorded);
-    return recorded;
+  } else {
+    run_together(2, [&](size_t index) { index == 0 ? run(steps) : record(); });
   }
-  auto recorded = std::async(record);
-  run(steps);
-  return recorded.get();
+  return recorded;
 }
 
 void device_queue::replay(const recording &recorded) {

@@ -1,11 +1,11 @@
 #include "host/uploader.hpp"
 
 #include "base/threads.hpp"
+#include "base/together.hpp"
 
 #include <algorithm>
 #include <atomic>
 #include <cstring>
-#include <future>
 #include <utility>
 
 namespace tandem::ggml {
@@ -36,6 +36,8 @@ void uploader::add(uint8_t *to, const uint8_t *from, uint64_t bytes) {
 void uploader::send() try {
   if (m_failure)
     std::rethrow_exception(m_failure);
+  if (m_writes.empty())
+    return;
   const std::vector<write> writes = std::exchange(m_writes, {});
   std::atomic<size_t> taken = 0;
   const auto send_pieces = [&](sender &own) {
@@ -48,12 +50,8 @@ void uploader::send() try {
     }
   };
   // Starting a thread takes about half as long as a piece.
-  std::vector<std::future<void>> helpers;
-  for (size_t i = 1; i < std::min(m_senders.size(), writes.size() / 2); ++i)
-    helpers.push_back(std::async(send_pieces, std::ref(m_senders[i])));
-  send_pieces(m_senders[0]);
-  for (std::future<void> &helper : helpers)
-    helper.get();
+  run_together(std::clamp<size_t>(writes.size() / 2, 1, m_senders.size()),
+               [&](size_t index) { send_pieces(m_senders[index]); });
 } catch (...) {
   m_failure = std::current_exception();
   throw;

@@ -4,7 +4,7 @@
 #include <algorithm>
 
 #include <deque>
-#include <latch>
+#include <future>
 #include <random>
 #include <thread>
 
@@ -65,18 +65,18 @@ TEST_P(every_driver, events_order_commands_across_queues_and_devices) {
 }
 
 TEST_P(every_driver, out_of_order_commands_pass_a_blocked_task_but_not_a_barrier) {
-  std::latch gate(1);
+  std::promise<void> gate; // With MinGW, a std::latch may miss its count.
   queue loose(GetParam(), 0);
   uint64_t *order = loose.counter();
   const event task = loose.host_task([&] {
-    gate.wait();
+    gate.get_future().wait();
     *order = 10 * *order + 2;
   });
   check(tandem_event_wait(loose.launch(m_kernel, append_digit(order, 1)).get()));
   loose.submit(TANDEM_COMMAND_BARRIER, nullptr);
   const event held = loose.launch(m_kernel, append_digit(order, 3));
   EXPECT_EQ(tandem_event_poll(held.get()), TANDEM_EVENT_SUBMITTED);
-  gate.count_down();
+  gate.set_value();
   loose.wait();
   EXPECT_EQ(*order, 123);
   EXPECT_EQ(tandem_event_poll(task.get()), TANDEM_EVENT_COMPLETE);
@@ -276,8 +276,8 @@ TEST_P(every_driver, mistakes_are_named_and_leave_the_queue_usable) {
 }
 
 TEST_P(every_driver, a_forked_child_gets_errors_and_no_hang) {
-  std::latch gate(1);
-  const event blocked = m_queue.host_task([&] { gate.wait(); });
+  std::promise<void> gate;
+  const event blocked = m_queue.host_task([&] { gate.get_future().wait(); });
   const auto child = [&] {
     expect_failure([&] { m_queue.submit(TANDEM_COMMAND_NONE, nullptr); }, TANDEM_ERROR_RUNTIME,
                    "child of fork");
@@ -285,7 +285,7 @@ TEST_P(every_driver, a_forked_child_gets_errors_and_no_hang) {
     std::exit(HasFailure() ? 1 : 0);
   };
   EXPECT_EXIT(child(), testing::ExitedWithCode(0), "");
-  gate.count_down();
+  gate.set_value();
   check(tandem_event_wait(blocked.get()));
 }
 

@@ -75,8 +75,8 @@ class LayeringTest(unittest.TestCase):
         self.assertEqual(len(self.violations("ggml/host/library.cpp", text)), 4)
 
     def test_no_file_asks_which_system_it_is_for(self) -> None:
-        text = "#ifdef _WIN32\nstd::once_flag opened;\n// not std::call_once\n"
-        self.assertEqual(len(self.violations("src/base/system.cpp", text)), 2)
+        text = "#ifdef _WIN32\nstd::once_flag opened;\n// not std::call_once\n#include <future>\n"
+        self.assertEqual(len(self.violations("src/base/system.cpp", text)), 3)
 
     def test_a_symbol_label_is_not_ptx(self) -> None:
         self.assertEqual(self.violations("include/sycl/a.hpp", 'int f() asm("llvm.f");'), [])
