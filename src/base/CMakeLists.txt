@@ -8,15 +8,16 @@ list(TRANSFORM system_sources PREPEND ${system}/)
 
 add_library(tandem_base STATIC files.cpp kernel_times.cpp object_file.cpp settings.cpp
             ${system_sources} processor/${CMAKE_SYSTEM_PROCESSOR}.cpp)
-target_include_directories(tandem_base PUBLIC ${PROJECT_SOURCE_DIR}/src)
+target_include_directories(tandem_base PUBLIC ${PROJECT_SOURCE_DIR}/src ${system})
 target_link_libraries(tandem_base PUBLIC Threads::Threads ${CMAKE_DL_LIBS})
 
 if(WIN32)
-  target_sources(tandem_base PRIVATE windows/c_library.cpp windows/ending.cpp windows/win32.cpp)
+  target_sources(tandem_base PRIVATE windows/c_library.cpp windows/ending.cpp windows/win32.cpp
+                 windows/word_wait.cpp)
   target_link_options(tandem_base INTERFACE
     LINKER:--wrap=pthread_cond_destroy,--wrap=pthread_rwlock_destroy)
   include(windows/c_library.cmake)
-  target_link_libraries(tandem_base PRIVATE setupapi ${maths_imports})
+  target_link_libraries(tandem_base PRIVATE setupapi synchronization ${maths_imports})
 else()
   add_library(tandem_old_glibc STATIC EXCLUDE_FROM_ALL linux/old_glibc.cpp)
   function(add_old_libmvec set letter floats doubles)

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "base/thread_sanitizer.hpp"
+#include "word_wait.hpp" // the system's
 
 #include <atomic>
 
@@ -24,9 +25,9 @@ public:
   T operator++() { return acquired(++releasing()); }
   T operator--() { return acquired(--releasing()); }
 
-  void wait(T old) const { m_value.wait(old); }
-  void notify_one() { m_value.notify_one(); }
-  void notify_all() { m_value.notify_all(); }
+  void wait(T old) const { wait_while(m_value, old); }
+  void notify_one() { wake_one(m_value); }
+  void notify_all() { wake_all(m_value); }
 
 private:
   std::atomic<T> &releasing() { return announce_release(this), m_value; }

@@ -5,6 +5,8 @@
 #include "base/shared_library.hpp"
 #include "base/system.hpp"
 #include "base/threads.hpp"
+#include "base/together.hpp"
+#include "base/visible_atomic.hpp"
 
 #include <gmock/gmock.h>
 
@@ -76,6 +78,21 @@ TEST(threads, have_a_large_stack) {
   const auto seen = std::make_shared<std::promise<uint64_t>>();
   start_thread("test", [seen] { seen->set_value(free_stack_bytes()); });
   EXPECT_GT(seen->get_future().get(), 7U << 20);
+}
+
+// A wake-up that is missed ends the game, and the test with it at its time limit.
+TEST(threads, miss_no_change_that_they_wait_for) {
+  constexpr uint32_t turns = 100'000;
+  visible_atomic<uint32_t> turn = 0;
+  run_together(2, [&](size_t player) {
+    for (uint32_t own = player; own < turns; own += 2) {
+      if (own != 0)
+        turn.wait(own - 1);
+      EXPECT_EQ(++turn, own + 1);
+      turn.notify_one();
+    }
+  });
+  EXPECT_EQ(turn, turns);
 }
 
 TEST(once, tries_again_after_an_exception) {

@@ -34,6 +34,7 @@ class Files(unittest.TestCase):
 
     def test_the_backend_needs_only_windows_and_shows_only_its_entry_points(self) -> None:
         own = {"ADVAPI32.dll", "KERNEL32.dll", "msvcrt.dll", "SETUPAPI.dll", "ucrtbase.dll"}
+        own.add("api-ms-win-core-synch-l1-2-0.dll")
         self.assertLessEqual(self.table("--coff-imports", "ggml-tandem.dll"), own)
         self.assertEqual(
             self.table("--coff-exports", "ggml-tandem.dll"),
