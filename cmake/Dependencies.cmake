@@ -10,7 +10,8 @@ if(NOT CMAKE_CROSSCOMPILING)
 
   find_package(OpenCLHeaders CONFIG REQUIRED)
   find_package(SPIRV-Headers CONFIG REQUIRED)
-  find_path(TANDEM_LEVEL_ZERO_HEADERS level_zero/ze_api.h REQUIRED)
+  find_path(TANDEM_LEVEL_ZERO_HEADERS level_zero/ze_api.h REQUIRED
+            PATHS ${PROJECT_SOURCE_DIR}/.deps/level_zero_headers/usr/include)
   find_path(TANDEM_VULKAN_HEADERS vulkan/vulkan_core.h REQUIRED)
   target_include_directories(tandem_vendor_headers SYSTEM INTERFACE ${TANDEM_LEVEL_ZERO_HEADERS}
                                                                     ${TANDEM_VULKAN_HEADERS})

@@ -64,8 +64,33 @@ step_packages() {
   fi
   local wanted
   mapfile -t wanted < <(grep -v -e '^#' -e '^$' tools/debian-packages.txt)
-  install_from_debian "${wanted[@]}"
+  if [[ $(dpkg --print-architecture) == amd64 ]]; then
+    install_from_debian "${wanted[@]}"
+  else
+    mapfile -t wanted < <(printf '%s\n' "${wanted[@]}" | grep -v -x libze-dev)
+    install_from_debian "${wanted[@]}"
+    step_level_zero_headers
+  fi
   step_libclc
+}
+
+# Debian has the package for x86-64 alone, but its headers serve any processor.
+step_level_zero_headers() {
+  local package=libze-dev folder=$PWD/.deps/level_zero_headers
+  has_stamp "$folder" $package && return
+  announce "Unpacking $package into .deps/level_zero_headers"
+  rm -rf "$folder"
+  mkdir -p "$folder/apt/partial"
+  local options=(--quiet -oAPT::Architecture=amd64 -oAPT::Architectures=amd64
+    -oDir::State::Lists="$folder/apt" -oDir::State::status=/dev/null -oDir::Cache="$folder/apt")
+  (
+    cd "$folder"
+    apt-get "${options[@]}" update
+    apt-get "${options[@]}" download $package
+    dpkg-deb --extract ./*.deb .
+    rm -r apt ./*.deb
+  )
+  write_stamp "$folder" $package
 }
 
 # Installing the package would remove Mesa's OpenCL driver.
