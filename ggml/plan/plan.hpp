@@ -25,8 +25,10 @@ struct plan_limits {
   [[nodiscard]] bool fuses() const { return kernels >= kernel_set::fused; }
   [[nodiscard]] bool has_tensor_cores() const { return kernels == kernel_set::tuned; }
   [[nodiscard]] row_limits for_rows() const {
-    // The oldest cards also keep a kernel's arguments there.
-    const int argument_bytes = has_tensor_cores() ? 0 : 4096;
+    // Up to Turing, row kernels have the code for sm_60, which also keeps its arguments there.
+    const bool is_after_turing =
+        has_tensor_cores() && device.local_memory_bytes > tuned::turing_local_bytes;
+    const int argument_bytes = is_after_turing ? 0 : 4096;
     return {device.compute_units, device.local_memory_bytes - argument_bytes};
   }
 };

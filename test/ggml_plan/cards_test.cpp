@@ -46,6 +46,13 @@ TEST_P(cards, a_prompt_takes_the_prefill_attention_for_any_head) {
   }
 }
 
+TEST(turing, leaves_row_kernels_room_for_their_arguments) {
+  plan_limits limits = tuned_limits();
+  EXPECT_EQ(limits.for_rows().local_memory_bytes, 227 << 10);
+  limits.device = {30, 64 << 10};
+  EXPECT_EQ(limits.for_rows().local_memory_bytes, 60 << 10);
+}
+
 // Attention is their one general step.
 TEST(cards_without_tensor_cores, fuse_a_layer_around_integer_matmuls) {
   plan_limits limits = tuned_limits();
