@@ -25,4 +25,16 @@ template <class... Call> void call_once(once_flag &flag, Call &&...call) {
   flag.m_is_done = true;
 }
 
+/// The object that the lambda `make` returned at its first call. It is never destroyed. A plain
+/// static would seem to race: ThreadSanitizer cannot see its guard in the usual runtime.
+template <class Make> auto &made_once(Make make) {
+  static auto *const object = [&] {
+    auto *made = make();
+    announce_release(made);
+    return made;
+  }();
+  announce_acquire(object);
+  return *object;
+}
+
 } // namespace tandem

@@ -35,6 +35,30 @@ template <class Accessor> void add_one_on_host(const Accessor &values) {
     ++value;
 }
 
+// It comes first, as the runtime makes its tables at their first use. Relaxed turns order the
+// threads in fact, but not for the sanitizer.
+TEST(first_use, is_seen_by_the_threads_that_follow) {
+  std::atomic<int> turn = 0;
+  const auto work = [&](int place) {
+    const auto in_turn = [&](auto step) {
+      while (turn.load(std::memory_order_relaxed) % 2 != place)
+        std::this_thread::yield();
+      auto result = step();
+      turn.fetch_add(1, std::memory_order_relaxed);
+      return result;
+    };
+    const sycl::device device = in_turn([] { return sycl::device(); });
+    sycl::queue queue = in_turn([&] { return sycl::queue(device); });
+    int *values = in_turn([&] { return sycl::malloc_shared<int>(length, queue); });
+    const sycl::event cleared = in_turn([&] { return queue.fill(values, 0, length); });
+    in_turn([&] { return add_one(queue, values, cleared); }).wait();
+    EXPECT_EQ(values[length - 1], 1);
+    sycl::free(values, queue);
+  };
+  const std::jthread first(work, 0);
+  const std::jthread second(work, 1);
+}
+
 TEST_F(threads, take_turns_on_a_buffer_in_kernels_tasks_and_host_accessors) {
   std::vector<int> counts(length);
   {

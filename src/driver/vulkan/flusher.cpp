@@ -1,5 +1,6 @@
 #include "driver/vulkan/flusher.hpp"
 
+#include "base/once.hpp"
 #include "base/system.hpp"
 #include "base/threads.hpp"
 
@@ -31,8 +32,7 @@ struct flusher {
 };
 
 flusher &the_flusher() {
-  static auto *const instance = new flusher;
-  return *instance;
+  return made_once([] { return new flusher; });
 }
 
 } // namespace

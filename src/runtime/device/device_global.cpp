@@ -1,5 +1,6 @@
 #include "runtime/device/device_global.hpp"
 
+#include "base/once.hpp"
 #include "runtime/process/fork_guard.hpp"
 
 #include <forward_list>
@@ -33,7 +34,7 @@ void *device_copy_of(void *variable, uint64_t bytes, tandem_device &device) {
   if (void *known = find_copy(head, device))
     return known;
   refuse_forked_child();
-  static all_copies &copies = *new all_copies;
+  all_copies &copies = made_once([] { return new all_copies; });
   const std::lock_guard lock(copies.adding);
   if (void *known = find_copy(head, device))
     return known;

@@ -1,6 +1,7 @@
 #include "runtime/device/memory.hpp"
 
 #include "base/arithmetic.hpp"
+#include "base/once.hpp"
 
 #include <bit>
 #include <map>
@@ -30,8 +31,7 @@ struct allocation_table {
 };
 
 allocation_table &allocations() {
-  static auto *const table = new allocation_table;
-  return *table;
+  return made_once([] { return new allocation_table; });
 }
 
 const char *name_of(tandem_memory_kind kind) {

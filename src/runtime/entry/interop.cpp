@@ -1,5 +1,6 @@
 #include "runtime/entry/interop.hpp"
 
+#include "base/once.hpp"
 #include "runtime/operation/native_object.hpp"
 #include "runtime/schedule/dispatch.hpp"
 
@@ -9,7 +10,8 @@ namespace {
 // Kernels are loaded for each twin, so there is one for each native context. Null for its own.
 tandem_device *twin_in(tandem_device &device, uintptr_t context) {
   static std::mutex mutex;
-  static auto &twins = *new std::map<std::pair<tandem_device *, uintptr_t>, tandem_device *>;
+  auto &twins = made_once(
+      [] { return new std::map<std::pair<tandem_device *, uintptr_t>, tandem_device *>; });
   const std::lock_guard lock(mutex);
   tandem_device *&known = twins[{&device, context}];
   if (!known)

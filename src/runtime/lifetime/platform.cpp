@@ -1,5 +1,6 @@
 #include "runtime/lifetime/platform.hpp"
 
+#include "base/once.hpp"
 #include "base/settings.hpp"
 #include "base/system.hpp"
 #include "runtime/device/oneapi_selector.hpp"
@@ -47,8 +48,7 @@ platform *open_platform() {
 } // namespace
 
 const platform &the_platform() {
-  static const platform *const instance = open_platform();
-  return *instance;
+  return made_once([] { return open_platform(); });
 }
 
 shared_reference<tandem_context> default_context(tandem_device &device) {
@@ -56,7 +56,7 @@ shared_reference<tandem_context> default_context(tandem_device &device) {
   static constexpr auto family_of = [](const tandem_device &member) {
     return family(member.info.driver, member.driver->shares_host_memory() ? nullptr : &member);
   };
-  static auto &contexts = *[] {
+  const auto &contexts = made_once([] {
     std::map<family, std::vector<tandem_device *>> members;
     for (tandem_device *visible : the_platform().devices)
       members[family_of(*visible)].push_back(visible);
@@ -64,7 +64,7 @@ shared_reference<tandem_context> default_context(tandem_device &device) {
     for (const auto &[name, devices] : members)
       (*made)[name] = shared_reference<tandem_context>::make(devices, nullptr, nullptr);
     return made;
-  }();
+  });
   return contexts.at(family_of(device));
 }
 

@@ -1,6 +1,7 @@
 #include "runtime/operation/kernel.hpp"
 
 #include "base/arithmetic.hpp"
+#include "base/once.hpp"
 #include "base/shared_library.hpp"
 
 #include <algorithm>
@@ -63,8 +64,7 @@ const driver::program &load(tandem_kernel &kernel, tandem_device &device) {
   keep_loaded(&kernel);
   // Threads that race here each add a program, which is harmless, and none waits for another.
   auto *added = new loaded_program{&device, device.driver->load(kernel), nullptr};
-  static std::mutex &adding = *new std::mutex;
-  const std::lock_guard lock(adding);
+  const std::lock_guard lock(made_once([] { return new std::mutex; }));
   added->next.reset(static_cast<loaded_program *>(state_of(kernel).load()));
   state_of(kernel).store(added, std::memory_order_release);
   return *added->code;

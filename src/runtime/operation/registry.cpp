@@ -1,5 +1,7 @@
 #include "runtime/operation/registry.hpp"
 
+#include "base/once.hpp"
+
 #include <map>
 #include <mutex>
 
@@ -13,8 +15,7 @@ struct kernel_registry {
 };
 
 kernel_registry &the_registry() {
-  static auto *const instance = new kernel_registry;
-  return *instance;
+  return made_once([] { return new kernel_registry; });
 }
 
 } // namespace

@@ -1,5 +1,6 @@
 #include "runtime/process/sweeper.hpp"
 
+#include "base/once.hpp"
 #include "base/threads.hpp"
 
 #include <condition_variable>
@@ -58,8 +59,7 @@ private:
 };
 
 sweeper &the_sweeper() {
-  static auto *const instance = new sweeper;
-  return *instance;
+  return made_once([] { return new sweeper; });
 }
 
 } // namespace

@@ -1,5 +1,6 @@
 #include "runtime/process/workers.hpp"
 
+#include "base/once.hpp"
 #include "base/threads.hpp"
 
 #include <condition_variable>
@@ -109,8 +110,7 @@ private:
 };
 
 worker_pool &the_pool() {
-  static auto *const pool = new worker_pool;
-  return *pool;
+  return made_once([] { return new worker_pool; });
 }
 
 } // namespace

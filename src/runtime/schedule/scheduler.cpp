@@ -1,5 +1,6 @@
 #include "runtime/schedule/scheduler.hpp"
 
+#include "base/once.hpp"
 #include "runtime/process/fork_guard.hpp"
 
 #include <set>
@@ -159,8 +160,7 @@ void scheduler::wait_until_issued(const tandem_kernel &kernel) {
 }
 
 scheduler &the_scheduler() {
-  static auto *const instance = new scheduler;
-  return *instance;
+  return made_once([] { return new scheduler; });
 }
 
 } // namespace tandem

@@ -1,6 +1,7 @@
 #include "runtime/stream/profile.hpp"
 
 #include "base/kernel_times.hpp"
+#include "base/once.hpp"
 #include "base/settings.hpp"
 #include "base/system.hpp"
 #include "runtime/operation/kernel.hpp"
@@ -17,8 +18,7 @@ struct profile_state {
 };
 
 profile_state &the_profile() {
-  static auto *const state = new profile_state;
-  return *state;
+  return made_once([] { return new profile_state; });
 }
 
 constexpr const char *kernel_category = "kernel";

@@ -1,5 +1,6 @@
 #include "runtime/stream/timeline.hpp"
 
+#include "base/once.hpp"
 #include "runtime/device/memory.hpp"
 #include "runtime/process/fork_guard.hpp"
 #include "runtime/process/sweeper.hpp"
@@ -16,8 +17,7 @@ struct timeline_list {
 };
 
 timeline_list &all_timelines() {
-  static auto *const list = new timeline_list;
-  return *list;
+  return made_once([] { return new timeline_list; });
 }
 
 // A destructor that waits must not wait for its own release.
