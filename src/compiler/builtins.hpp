@@ -40,6 +40,7 @@ enum class builtin : uint8_t {
   local_memory,
   group_scratch,
   group_variable,
+  named_group_variable,
   launch_scratch,
   lies_outside,
   device_global,

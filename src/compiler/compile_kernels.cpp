@@ -17,6 +17,7 @@
 #include "compiler/target/cpu/lower.hpp"
 #include "compiler/target/host/lower.hpp"
 #include "compiler/target/ptx/lower.hpp"
+#include "compiler/target/ptx/work_items.hpp"
 #include "compiler/target/spirv/lower.hpp"
 #include "compiler/target/vulkan/lower.hpp"
 
@@ -43,7 +44,7 @@ bool take_own_sub_group_size(kernel &described, const target &where) {
   described.required_sub_group_size = size;
   if (where.family == TANDEM_TARGET_CPU)
     return is_contained({1U, 8U, 16U, 32U}, size);
-  return where.family != TANDEM_TARGET_PTX || size == 32;
+  return where.family != TANDEM_TARGET_PTX || size == 32 || ptx::divides_warps(described);
 }
 
 class kernel_compiler {
@@ -61,6 +62,8 @@ public:
     // Every target takes the same object, so its size must be final before the first is lowered.
     for (const target &where : described.targets) {
       Function &entry = flattener_for(where).flatten(*described.entry);
+      if (!make_named_group_variables(entry))
+        return compiled;
       resolve_address_spaces(entry, described, where.family);
       if (!place_variables(entry, described))
         return compiled;
@@ -80,6 +83,8 @@ public:
         continue;
       }
       compiled.traits |= type_traits(flattened);
+      if (where.family == TANDEM_TARGET_PTX && ptx::divides_warps(flattened))
+        compiled.traits |= TANDEM_KERNEL_DIVIDES_WARPS;
       if (where.architecture >= first_architecture_with_early_start)
         waits.push_back(waits_for_predecessor(*flattened.entry));
     }

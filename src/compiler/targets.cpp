@@ -100,8 +100,15 @@ target_list parse_build_targets(std::string_view list) {
 }
 
 target_list select_targets(const std::vector<target> &build, std::string_view list) {
-  const std::vector<std::string> names = split_names(list);
+  std::vector<std::string> names = split_names(list), added;
+  for (std::string &name : names)
+    if (name.starts_with('+'))
+      added.push_back(name.erase(0, 1));
   target_list result{{}, check_names(names)};
+  for (const target &known : known_targets)
+    if (contains(added, known.name) && std::ranges::count(build, known.name, &target::name) == 0 &&
+        std::ranges::count(build, known.family, &target::family) != 0)
+      result.targets.push_back(known);
   for (const target &built : build)
     if (contains(names, built.name) ||
         (built.family == TANDEM_TARGET_PTX && contains(names, "ptx")) ||

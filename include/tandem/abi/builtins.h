@@ -113,6 +113,8 @@ void *__tandem_local_memory() TANDEM_QUERY;
 void *__tandem_group_scratch(uint32_t bytes) TANDEM_QUERY;
 // Local memory of its own for each call that inlining leaves, aligned to 128. `bytes` is literal.
 void *__tandem_group_variable(uint32_t bytes) noexcept __attribute__((noduplicate, nomerge));
+// The same, but one for all calls that name the same variable, which folds.
+void *__tandem_named_group_variable(const void *variable, uint32_t bytes) TANDEM_QUERY;
 // tandem_frame::scratch
 void *__tandem_launch_scratch() TANDEM_QUERY;
 // 1 if an address that the work-item may access is not in that tandem_address_space, else 0.

@@ -115,6 +115,8 @@ typedef enum tandem_kernel_trait {
   TANDEM_KERNEL_STARTS_EARLY = 8,
   // It calls code of another file, and holds none until the link step replaces its descriptor.
   TANDEM_KERNEL_AWAITS_LINK = 16,
+  // Its PTX divides each warp into sub-groups of the size that it requires.
+  TANDEM_KERNEL_DIVIDES_WARPS = 32,
 } tandem_kernel_trait;
 
 typedef enum tandem_hidden_kind {

@@ -132,6 +132,24 @@ std::string read_targets(Sema &sema, const kernel_attribute &attribute,
   return join_names(selected.targets);
 }
 
+// The entry's annotation has the members of sycl::detail::kernel_limits, in order.
+void read_properties(const FunctionDecl &entry, kernel_notes &notes) {
+  for (const AnnotateAttr *annotation : entry.specific_attrs<AnnotateAttr>()) {
+    if (annotation->getAnnotation() != "tandem.properties")
+      continue;
+    SmallVector<std::string> values;
+    for (const Expr *argument : annotation->args())
+      values.push_back(llvm::toString(argument->EvaluateKnownConstInt(entry.getASTContext()), 10));
+    for (const auto [key, value] :
+         llvm::zip(std::array{"tandem.sub_group_size", "tandem.max_group_size", "tandem.aspects"},
+                   values))
+      if (value != "0")
+        notes[key] = value;
+    if (values.back() != "0")
+      notes["tandem.local_size"] = llvm::join(ArrayRef(values).take_back(3), ",");
+  }
+}
+
 } // namespace
 
 kernel_notes read_kernel_notes(Sema &sema, const kernel_instance &kernel,
@@ -143,6 +161,7 @@ kernel_notes read_kernel_notes(Sema &sema, const kernel_instance &kernel,
   };
   if (sema.getLangOpts().getDefaultFPContractMode() == LangOptions::FPM_Off)
     notes[no_contraction] = "";
+  read_properties(*entry, notes);
 
   const CXXRecordDecl *record = user_kernel->getAsCXXRecordDecl();
   if (FunctionDecl *call_operator = record ? find_call_operator(*entry, *record) : nullptr) {

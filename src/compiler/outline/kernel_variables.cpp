@@ -77,6 +77,31 @@ void read_from_object(Function &entry, GlobalVariable &variable, tandem_hidden_k
 
 } // namespace
 
+bool make_named_group_variables(Function &entry) {
+  DenseMap<std::pair<const Value *, int64_t>, Value *> blocks;
+  for (CallInst *call : calls_to(entry, builtin::named_group_variable)) {
+    int64_t offset = 0;
+    const Value *variable =
+        GetPointerBaseWithConstantOffset(call->getArgOperand(0), offset, entry.getDataLayout());
+    if (!isa<AllocaInst, GlobalVariable>(variable)) {
+      report_error(*call, "a kernel cannot choose a work_group_static as it runs, or capture one; "
+                          "name the variable, or take its address first");
+      return false;
+    }
+    Value *&block = blocks[{variable, offset}];
+    if (!block) {
+      IRBuilder<> builder(&entry.front(), entry.front().getFirstNonPHIOrDbgOrAlloca());
+      block = builder.CreateCall(entry.getParent()->getOrInsertFunction("__tandem_group_variable",
+                                                                        builder.getPtrTy(),
+                                                                        builder.getInt32Ty()),
+                                 call->getArgOperand(1));
+    }
+    call->replaceAllUsesWith(block);
+    call->eraseFromParent();
+  }
+  return true;
+}
+
 bool place_variables(Function &entry, kernel &described) {
   place_group_variables(entry);
 

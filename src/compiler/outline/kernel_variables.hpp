@@ -5,6 +5,9 @@
 
 namespace tandem::compiler {
 
+/// Turns each variable that calls name into one group variable. False after an error.
+bool make_named_group_variables(llvm::Function &entry);
+
 /// Rewrites a flattened entry in terms that every target has. Group variables move to the start of
 /// the group's scratch memory. Device globals and specialization constants become hidden arguments
 /// of `described`, whose object grows. False if it has reported an error.

@@ -17,3 +17,9 @@ void processor() {
 void any_gpu() {
   kernel([]() TANDEM_TARGETS("ptx") {});
 }
+
+// CHECK: .target sm_86
+// CHECK-NEXT: tandem_added
+void added() {
+  kernel([]() TANDEM_TARGETS("+sm_86,+gfx90a") {});
+}

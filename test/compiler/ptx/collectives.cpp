@@ -35,3 +35,16 @@ void one_barrier(uint32_t *data) {
       data[1] = 2;
   });
 }
+
+// Each half of a warp names only its own lanes, and a shuffle stays inside it.
+// CHECK-LABEL: .entry tandem_halves
+// CHECK: shl.b32 [[MEMBERS:%r[0-9]+]],
+// CHECK: shfl.sync.idx.b32 {{.*}}, 3, 4127, [[MEMBERS]];
+// CHECK: vote.sync.ballot.b32 {{.*}}, [[MEMBERS]];
+// CHECK: bar.warp.sync [[MEMBERS]];
+void halves(uint32_t *data) {
+  kernel([=]() [[sycl::reqd_sub_group_size(16)]] {
+    *data = __tandem_ballot(__tandem_shuffle(*data, 3));
+    __tandem_sub_group_barrier();
+  });
+}

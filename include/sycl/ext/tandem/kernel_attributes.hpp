@@ -17,7 +17,8 @@ constexpr int __tandem_sizes(...) { return 0; }
   [[tandem::kernel_attribute("tandem.max_group_size", __tandem_sizes(__VA_ARGS__))]]
 
 /// Gives the kernel code only for those of the build's targets that a list such as "cpu,sm_90a"
-/// names. "ptx" stands for every sm_ target.
+/// names. "ptx" stands for every sm_ target. "+sm_90a" adds that one to a build with any sm_
+/// target.
 #define TANDEM_TARGETS(...) [[tandem::kernel_attribute("tandem.targets", __VA_ARGS__)]]
 
 // Clang lets a plugin's attribute follow a parameter list only if it has the form of annotate_type,

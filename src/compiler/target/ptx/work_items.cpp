@@ -14,7 +14,6 @@ namespace {
 using namespace llvm;
 
 constexpr uint32_t warp_size = 32;
-constexpr uint32_t whole_warp = 0xffffffff;
 
 using axis_registers = std::array<Intrinsic::ID, 3>;
 constexpr axis_registers thread_id = {Intrinsic::nvvm_read_ptx_sreg_tid_x,
@@ -34,7 +33,10 @@ constexpr std::array<StringLiteral, 7> approximations = {"ex2",   "lg2", "rcp", 
 class ptx_lowering final : public gpu::work_item_lowering {
 public:
   ptx_lowering(CallInst &call, const kernel &described, const target &where)
-      : work_item_lowering(call, described, warp_size), m_target(where) {}
+      : work_item_lowering(call, described,
+                           divides_warps(described) ? described.required_sub_group_size
+                                                    : warp_size),
+        m_target(where) {}
 
 private:
   bool perform(builtin which) override {
@@ -44,7 +46,7 @@ private:
                                 {m_builder.getInt32(0)});
       return true;
     case builtin::sub_group_barrier:
-      m_builder.CreateIntrinsic(Intrinsic::nvvm_bar_warp_sync, {m_builder.getInt32(whole_warp)});
+      m_builder.CreateIntrinsic(Intrinsic::nvvm_bar_warp_sync, {members()});
       return true;
     case builtin::wait_for_predecessor:
       emit_from_sm_90(TANDEM_PTX_WAIT_FOR_PREDECESSOR);
@@ -72,17 +74,29 @@ private:
     return widen(m_builder.CreateIntrinsic(block_id[axis], {}));
   }
 
+  Value *first_lane() { return m_builder.CreateAnd(linear_local_id(), warp_size - m_width); }
+
+  // The sub-groups of one warp may take different paths, so none waits for the others.
+  Value *members() {
+    Value *lanes = m_builder.getInt32(maskTrailingOnes<uint32_t>(m_width));
+    return m_width == warp_size ? lanes : m_builder.CreateShl(lanes, first_lane());
+  }
+
+  // The last operand's second byte has the bits of a lane's number that the shuffle keeps.
   Value *shuffle(bool is_xor) override {
-    return m_builder.CreateIntrinsic(is_xor ? Intrinsic::nvvm_shfl_sync_bfly_i32
-                                            : Intrinsic::nvvm_shfl_sync_idx_i32,
-                                     {m_builder.getInt32(whole_warp), m_call.getArgOperand(0),
-                                      m_call.getArgOperand(1), m_builder.getInt32(warp_size - 1)});
+    return m_builder.CreateIntrinsic(
+        is_xor ? Intrinsic::nvvm_shfl_sync_bfly_i32 : Intrinsic::nvvm_shfl_sync_idx_i32,
+        {members(), m_call.getArgOperand(0), m_call.getArgOperand(1),
+         m_builder.getInt32((warp_size - m_width) << 8 | (warp_size - 1))});
   }
 
   Value *ballot() override {
-    return widen(m_builder.CreateIntrinsic(
-        Intrinsic::nvvm_vote_ballot_sync,
-        {m_builder.getInt32(whole_warp), m_builder.CreateIsNotNull(m_call.getArgOperand(0))}));
+    Value *votes =
+        m_builder.CreateIntrinsic(Intrinsic::nvvm_vote_ballot_sync,
+                                  {members(), m_builder.CreateIsNotNull(m_call.getArgOperand(0))});
+    if (m_width != warp_size)
+      votes = m_builder.CreateLShr(m_builder.CreateAnd(votes, members()), first_lane());
+    return widen(votes);
   }
 
   Value *approximate(uint64_t function, Value *x) override {
@@ -103,6 +117,10 @@ private:
 };
 
 } // namespace
+
+bool divides_warps(const kernel &described) {
+  return is_contained({8U, 16U}, described.required_sub_group_size);
+}
 
 void lower_work_item_builtins(Function &entry, const kernel &described, const target &where) {
   for (const auto [call, which] : builtin_calls(entry))
