@@ -24,6 +24,20 @@ public:
     return image ? image->target : nullptr;
   }
 
+  bool overlaps_streams() const final { return true; }
+
+  bool reaches(device &peer, tandem_peer_access access) final {
+    const auto &calls = m_context.calls();
+    const int other = context_of(peer).card();
+    int answer = 0;
+    calls.check(calls.peer_query(&answer, m_context.card(), other), "asking for peer access");
+    if (answer != 0 && access == TANDEM_PEER_ATOMICS)
+      calls.check(calls.link_query(&answer, Context::link_attribute::native_atomics,
+                                   m_context.card(), other),
+                  "asking for peer access");
+    return answer != 0;
+  }
+
   uintptr_t native_handle() final { return m_context.card(); }
 
 protected:
@@ -54,6 +68,8 @@ protected:
     m_info.cache_bytes = m_context.query(Attribute::l2_cache_bytes);
     m_info.memory_bytes = m_info.max_allocation_bytes = memory_bytes;
   }
+
+  static Context &context_of(device &peer) { return static_cast<card_device &>(peer).m_context; }
 
   void offer_if(Attribute condition, tandem_capability capability) {
     if (m_context.query(condition) != 0)

@@ -124,6 +124,12 @@ public:
   virtual bool shares_host_memory() const { return true; }
   /// How many sums of floats a compute unit does at once.
   virtual uint32_t lanes_per_unit() const { return 128; }
+  /// Whether kernels of different streams run side by side, and ordering streams costs little.
+  virtual bool overlaps_streams() const { return false; }
+  /// As the bits of tandem_device_info::sub_group_sizes.
+  virtual uint32_t sub_group_sizes_for(const tandem_kernel &) const {
+    return info().sub_group_sizes;
+  }
   virtual uint64_t free_memory() = 0;
   /// Aligned to `allocation_alignment`; null if there is no room.
   virtual void *allocate(tandem_memory_kind kind, uint64_t bytes) = 0;
@@ -134,6 +140,12 @@ public:
   virtual std::unique_ptr<stream> make_stream() = 0;
   /// Null where the runtime should replay the operations one by one.
   virtual std::unique_ptr<graph> build_graph(std::span<const operation>) { return nullptr; }
+  /// With TANDEM_HAS_PARTS: a device with so many of its compute units, and the same memory.
+  virtual std::unique_ptr<device> make_part(uint32_t) { return nullptr; }
+  /// The peer is another device of the same driver.
+  virtual bool reaches(device &, tandem_peer_access) { return false; }
+  /// For a peer that it `reaches`.
+  virtual void set_peer_access(device &, bool) {}
 
   // The rest exchanges handles with the program, by the rules of tandem/abi/native.h.
 

@@ -8,6 +8,7 @@ add_library(tandem_runtime OBJECT
   device/device_global.cpp
   device/memory.cpp
   device/oneapi_selector.cpp
+  device/relations.cpp
   device/selection.cpp
   operation/kernel.cpp
   operation/native_object.cpp
@@ -15,6 +16,7 @@ add_library(tandem_runtime OBJECT
   operation/registry.cpp
   stream/graph.cpp
   stream/profile.cpp
+  stream/stream_set.cpp
   stream/timeline.cpp
   stream/trace.cpp
   queue/buffer.cpp

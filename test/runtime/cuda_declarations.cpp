@@ -19,6 +19,9 @@ static_assert(same(success, CUDA_SUCCESS));
 static_assert(same(out_of_memory, CUDA_ERROR_OUT_OF_MEMORY));
 static_assert(same(deinitialized, CUDA_ERROR_DEINITIALIZED));
 static_assert(same(not_ready, CUDA_ERROR_NOT_READY));
+static_assert(same(peer_already_enabled, CUDA_ERROR_PEER_ACCESS_ALREADY_ENABLED));
+static_assert(same(link_attribute::native_atomics,
+                   CU_DEVICE_P2P_ATTRIBUTE_NATIVE_ATOMIC_SUPPORTED));
 
 #define SAME_ATTRIBUTE(ours, theirs)                                                               \
   static_assert(same(device_attribute::ours, CU_DEVICE_ATTRIBUTE_##theirs))

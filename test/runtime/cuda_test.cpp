@@ -55,6 +55,58 @@ TEST_F(cuda, queues_of_one_card_are_ordered_without_the_host) {
   EXPECT_EQ(*m_order, 12);
 }
 
+// The stand-in runs only what a wait needs, so a kernel that has not run was in another stream.
+TEST_F(cuda, kernels_out_of_order_wait_only_for_what_they_name) {
+  queue loose("cuda:0", 0);
+  uint64_t *other = loose.counter(), *staged = loose.allocate(1, TANDEM_MEMORY_DEVICE);
+  const event first = loose.launch(m_plain, append_digit(m_order, 1));
+  const event second = loose.launch(m_plain, append_digit(other, 2));
+  const event third = loose.launch(m_plain, append_digit(other, 3), {{second}});
+  check(tandem_event_wait(third.get()));
+  EXPECT_EQ(*other, 23);
+  EXPECT_EQ(*m_order, 0);
+
+  const event fourth = loose.launch(m_plain, append_digit(other, 4));
+  check(tandem_event_wait(loose.launch(m_plain, append_digit(other, 5), {{first, fourth}}).get()));
+  EXPECT_EQ(*other, 2345);
+  EXPECT_EQ(*m_order, 1);
+
+  loose.launch(m_plain, append_digit(m_order, 6));
+  loose.launch(m_plain, append_digit(other, 7));
+  loose.copy(staged, other, sizeof *other);
+  loose.launch(m_plain, append_digit(m_order, 8));
+  loose.launch(m_plain, append_digit(other, 9));
+  loose.wait();
+  EXPECT_EQ(*m_order, 168);
+  EXPECT_EQ(*staged, 23457);
+  EXPECT_EQ(*other, 234579);
+}
+
+TEST_F(cuda, peers_are_enabled_once) {
+  tandem_device *card = m_queue.device, *peer = find_device("cuda:1"), *host = find_device("cpu:0");
+  const auto reaches = [&](tandem_device *other, tandem_peer_access access) {
+    int answer = 0;
+    check(tandem_peer_query(card, other, access, &answer));
+    return answer != 0;
+  };
+  EXPECT_TRUE(reaches(peer, TANDEM_PEER_ACCESS));
+  EXPECT_FALSE(reaches(peer, TANDEM_PEER_ATOMICS) || reaches(host, TANDEM_PEER_ACCESS));
+  check(tandem_peer_enable(card, peer, 1));
+  expect_failure([&] { check(tandem_peer_enable(card, peer, 1)); }, TANDEM_ERROR_INVALID,
+                 "already");
+  expect_failure([&] { check(tandem_peer_enable(card, host, 1)); }, TANDEM_ERROR_INVALID, "copy");
+  check(tandem_peer_enable(card, peer, 0));
+}
+
+TEST_F(cuda, narrow_sub_groups_need_code_that_divides_warps) {
+  kernel whole, divided({"sm_75"}, TANDEM_KERNEL_DIVIDES_WARPS);
+  whole.descriptor.required_sub_group_size = divided.descriptor.required_sub_group_size = 16;
+  expect_failure([&] { launch(whole); }, TANDEM_ERROR_KERNEL_NOT_SUPPORTED, "sub-groups of 16");
+  launch(divided);
+  m_queue.wait();
+  EXPECT_EQ(*m_order, 1);
+}
+
 TEST_F(cuda, each_card_takes_the_newest_code_that_it_runs) {
   const auto target = [](const std::vector<std::string> &targets, const char *device) {
     kernel code(targets);

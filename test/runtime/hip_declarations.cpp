@@ -16,6 +16,8 @@ SAME(deinitialized, hipErrorDeinitialized);
 SAME(no_device, hipErrorNoDevice);
 SAME(invalid_device, hipErrorInvalidDevice);
 SAME(not_ready, hipErrorNotReady);
+SAME(peer_already_enabled, hipErrorPeerAccessAlreadyEnabled);
+SAME(link_attribute::native_atomics, hipDevP2PAttrNativeAtomicSupported);
 SAME(function_attribute::max_threads_per_block, HIP_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK);
 SAME(function_attribute::static_shared_bytes, HIP_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES);
 SAME(copy_by_address, hipMemcpyDefault);

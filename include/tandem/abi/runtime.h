@@ -67,6 +67,7 @@ typedef enum tandem_capability {
   TANDEM_HAS_EARLY_LAUNCH = 128,
   TANDEM_HAS_INTEGRATED_MEMORY = 256,  // a GPU whose memory is the host's
   TANDEM_HAS_FLUSHED_SUBNORMALS = 512, // those of float may count as zero
+  TANDEM_HAS_PARTS = 1024,             // see tandem_device_part
 } tandem_capability;
 
 typedef struct tandem_device_info {
@@ -95,6 +96,7 @@ typedef struct tandem_device_info {
   uint64_t vector_bytes; // of the registers that one work-item can fill; zero on a GPU
   // Of a kernel that requires none. Zero leaves it to the rule of TANDEM_USUAL_SUB_GROUP_SIZE.
   uint32_t usual_sub_group_size;
+  uint32_t device_id; // the PCI one, or zero if the driver does not say
 } tandem_device_info;
 
 // The visible devices, best first. Fails if TANDEM_DEVICES is malformed or names nothing usable.
@@ -103,6 +105,21 @@ tandem_status tandem_devices(tandem_device *const **devices, size_t *count);
 const char *tandem_unusable_devices(void);
 const tandem_device_info *tandem_device_describe(const tandem_device *device);
 tandem_status tandem_device_free_memory(tandem_device *device, uint64_t *bytes);
+
+// A sub-device of so many compute units. The same arguments give the same device. The runtime only
+// stores `partition`.
+tandem_status tandem_device_part(tandem_device *device, uint32_t partition, uint32_t first_unit,
+                                 uint32_t units, tandem_device **part);
+// Null unless it is a sub-device. `partition` may be null.
+tandem_device *tandem_device_parent(const tandem_device *device, uint32_t *partition);
+
+typedef enum tandem_peer_access { TANDEM_PEER_ACCESS, TANDEM_PEER_ATOMICS } tandem_peer_access;
+
+// Whether the device's kernels can use the peer's device memory, once that is enabled.
+tandem_status tandem_peer_query(tandem_device *device, tandem_device *peer,
+                                tandem_peer_access access, int *is_possible);
+// Fails if it is in that state already.
+tandem_status tandem_peer_enable(tandem_device *device, tandem_device *peer, int is_enabled);
 
 // Contexts. `handler` holds the asynchronous handler; the runtime only stores it.
 
@@ -298,6 +315,7 @@ tandem_status tandem_event_times(tandem_event *event, uint64_t nanoseconds[3]);
 // running them, and refuses other commands, accesses and dependencies from outside.
 
 tandem_status tandem_graph_begin(tandem_queue *queue);
+int tandem_queue_is_recording(const tandem_queue *queue);
 tandem_status tandem_graph_end(tandem_queue *queue, tandem_graph **graph);
 void tandem_graph_retain(tandem_graph *graph);
 // Never waits; a replay in flight still ends.

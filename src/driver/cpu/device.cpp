@@ -31,7 +31,7 @@ tandem_device_info describe(const machine &host, const std::string &architecture
       .vendor_id = vendor_id(host.vendor),
       .capabilities = TANDEM_HAS_FP16 | TANDEM_HAS_FP64 | TANDEM_HAS_ATOMIC64 |
                       TANDEM_HAS_SHARED_ALLOCATIONS | TANDEM_HAS_CONCURRENT_SHARED_ACCESS |
-                      TANDEM_HAS_SYSTEM_ALLOCATIONS,
+                      TANDEM_HAS_SYSTEM_ALLOCATIONS | (host.cores > 1 ? TANDEM_HAS_PARTS : 0U),
       .compute_units = host.cores,
       .clock_mhz = host.clock_mhz,
       .sub_group_sizes = 1 | 8 | 16 | 32,
@@ -45,11 +45,14 @@ tandem_device_info describe(const machine &host, const std::string &architecture
       .max_allocation_bytes = host.memory_bytes,
       .vector_bytes = 16U << (std::clamp(level, 2U, 4U) - 2),
       .usual_sub_group_size = 0,
+      .device_id = 0,
   };
 }
 
 class device final : public driver::device {
 public:
+  explicit device(machine host) : m_machine(std::move(host)) {}
+
   const tandem_device_info &info() const override { return m_info; }
 
   uint64_t free_memory() override {
@@ -76,8 +79,16 @@ public:
 
   std::unique_ptr<driver::stream> make_stream() override { return cpu::make_stream(m_pool); }
 
+  std::unique_ptr<driver::device> make_part(uint32_t units) override {
+    machine part = m_machine;
+    part.cores = units;
+    return std::make_unique<device>(std::move(part));
+  }
+
+  bool reaches(driver::device &, tandem_peer_access) override { return true; }
+
 private:
-  machine m_machine = describe_machine();
+  machine m_machine;
   std::string m_architecture = architecture_name(processor_level());
   uint32_t m_level = std::min(processor_level(), read_architecture_limit().processor_level);
   tandem_device_info m_info = describe(m_machine, m_architecture, m_level);
@@ -88,7 +99,7 @@ private:
 
 findings find_devices() {
   findings found;
-  found.devices.push_back(std::make_unique<device>());
+  found.devices.push_back(std::make_unique<device>(describe_machine()));
   return found;
 }
 

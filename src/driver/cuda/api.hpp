@@ -23,6 +23,7 @@ inline constexpr result out_of_memory = 2;
 inline constexpr result deinitialized = 4;
 inline constexpr result not_ready = 600;
 inline constexpr result launch_timeout = 702;
+inline constexpr result peer_already_enabled = 704;
 
 enum class device_attribute : int {
   max_threads_per_block = 1,
@@ -49,6 +50,8 @@ enum class device_attribute : int {
   max_shared_bytes_opt_in = 97,
 };
 inline constexpr int compute_mode_prohibited = 2;
+
+enum class link_attribute : int { native_atomics = 3 };
 
 enum class function_attribute : int {
   max_threads_per_block = 0,
@@ -111,6 +114,10 @@ struct pitched_copy {
   X(device_bus_id, cuDeviceGetPCIBusId, char *, int, int)                                          \
   X(device_memory, cuDeviceTotalMem_v2, size_t *, int)                                             \
   X(device_query, cuDeviceGetAttribute, int *, device_attribute, int)                              \
+  X(peer_query, cuDeviceCanAccessPeer, int *, int, int)                                            \
+  X(link_query, cuDeviceGetP2PAttribute, int *, link_attribute, int, int)                          \
+  X(peer_enable, cuCtxEnablePeerAccess, context_handle, unsigned)                                  \
+  X(peer_disable, cuCtxDisablePeerAccess, context_handle)                                          \
   X(context_retain, cuDevicePrimaryCtxRetain, context_handle *, int)                               \
   X(context_current, cuCtxGetCurrent, context_handle *)                                            \
   X(context_enter, cuCtxSetCurrent, context_handle)                                                \

@@ -25,6 +25,8 @@ struct card_limits {
 /// A card's primary context, which other CUDA code in the process shares. Thread-safe.
 class context {
 public:
+  using link_attribute = cuda::link_attribute;
+
   context(const api &calls, int card, int driver_version, const architecture_limit &limit);
 
   /// Makes the context current on this thread, creating it the first time.

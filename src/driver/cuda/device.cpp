@@ -85,6 +85,21 @@ public:
     return stream::build_graph(m_context, operations);
   }
 
+  uint32_t sub_group_sizes_for(const tandem_kernel &kernel) const override {
+    return m_info.sub_group_sizes | (kernel.traits & TANDEM_KERNEL_DIVIDES_WARPS ? 8 | 16 : 0);
+  }
+
+  // Other CUDA code in the process may have enabled it.
+  void set_peer_access(driver::device &peer, bool is_enabled) override {
+    context &other = context_of(peer);
+    other.enter();
+    const api &calls = m_context.enter();
+    const result outcome =
+        is_enabled ? calls.peer_enable(other.handle(), 0) : calls.peer_disable(other.handle());
+    if (outcome != peer_already_enabled)
+      calls.check(outcome, "changing peer access");
+  }
+
   uintptr_t native_context() override { return m_context.enter(), as_bits(m_context.handle()); }
 
   bool is_in(uintptr_t native) override { return m_context.is(as_handle<context_handle>(native)); }

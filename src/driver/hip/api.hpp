@@ -20,6 +20,7 @@ inline constexpr result deinitialized = 4;
 inline constexpr result no_device = 100;
 inline constexpr result invalid_device = 101;
 inline constexpr result not_ready = 600;
+inline constexpr result peer_already_enabled = 704;
 
 enum class device_attribute : int {
   clock_khz = 5,
@@ -38,6 +39,8 @@ enum class device_attribute : int {
   max_shared_bytes = 74,
   wave_size = 87,
 };
+
+enum class link_attribute : int { native_atomics = 2 };
 
 enum class function_attribute : int { max_threads_per_block = 0, static_shared_bytes = 1 };
 
@@ -70,6 +73,10 @@ constexpr int version_number(int major, int minor) { return major * 10'000'000 +
   X(device_bus_id, hipDeviceGetPCIBusId, char *, int, int)                                         \
   X(device_memory, hipDeviceTotalMem, size_t *, int)                                               \
   X(device_query, hipDeviceGetAttribute, int *, device_attribute, int)                             \
+  X(peer_query, hipDeviceCanAccessPeer, int *, int, int)                                           \
+  X(link_query, hipDeviceGetP2PAttribute, int *, link_attribute, int, int)                         \
+  X(peer_enable, hipDeviceEnablePeerAccess, int, unsigned)                                         \
+  X(peer_disable, hipDeviceDisablePeerAccess, int)                                                 \
   X(memory_info, hipMemGetInfo, size_t *, size_t *)                                                \
   X(allocate_device, hipMalloc, void **, size_t)                                                   \
   X(allocate_managed, hipMallocManaged, void **, size_t, unsigned)                                 \

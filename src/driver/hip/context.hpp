@@ -11,6 +11,8 @@ namespace tandem::driver::hip {
 /// A card, as its streams and programs share it. Thread-safe.
 class context {
 public:
+  using link_attribute = hip::link_attribute;
+
   context(const api &calls, int card) : m_calls(calls), m_card(card) {}
 
   /// Makes the card this thread's current one. Should that fail, the call that follows reports it.

@@ -58,6 +58,17 @@ public:
 
   std::unique_ptr<driver::stream> make_stream() override { return hip::make_stream(m_context); }
 
+  // Other HIP code in the process may have enabled it.
+  void set_peer_access(driver::device &peer, bool is_enabled) override {
+    const api &calls = m_context.enter();
+    const int other = context_of(peer).card();
+    const result outcome = is_enabled ? calls.peer_enable(other, 0) : calls.peer_disable(other);
+    if (outcome == peer_already_enabled)
+      calls.take_error();
+    else
+      calls.check(outcome, "changing peer access");
+  }
+
   std::unique_ptr<driver::stream> adopt_stream(uintptr_t native) override {
     return hip::adopt_stream(m_context, as_handle<stream_handle>(native));
   }

@@ -161,6 +161,7 @@ public:
 
   const tandem_device_info &info() const override { return m_info; }
   uint32_t lanes_per_unit() const override { return m_lanes; }
+  bool overlaps_streams() const override { return true; }
 
   void release(tandem_memory_kind kind, void *address) noexcept override {
     m_context.release(kind, address);
@@ -241,6 +242,7 @@ private:
             m_context.facts().has_relaxed_limits ? memory : general.maxMemAllocSize,
         .vector_bytes = 0,
         .usual_sub_group_size = TANDEM_SPIRV_SUB_GROUP_SIZE,
+        .device_id = general.deviceId,
     };
   }
 

@@ -204,6 +204,7 @@ private:
                                                  allocation_alignment),
         .vector_bytes = 0,
         .usual_sub_group_size = TANDEM_SPIRV_SUB_GROUP_SIZE,
+        .device_id = 0,
     };
   }
 

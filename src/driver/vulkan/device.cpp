@@ -118,6 +118,7 @@ private:
     info.bus_id = m_facts.bus_id.c_str();
     info.index = index;
     info.vendor_id = m_facts.properties.vendorID;
+    info.device_id = m_facts.properties.deviceID;
     info.capabilities =
         capability_bits({{true, TANDEM_HAS_FP16},
                          {true, TANDEM_HAS_SHARED_ALLOCATIONS},

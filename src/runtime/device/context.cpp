@@ -25,7 +25,10 @@ tandem_context::tandem_context(std::span<tandem_device *const> members, void *ha
 tandem_device &tandem_context::worker_for(tandem_device *device) const {
   if (!device)
     throw error(TANDEM_ERROR_INVALID, "no device was given");
-  if (std::ranges::find(devices, device->visible) == devices.end())
+  const tandem_device *member = device->visible;
+  while (member && std::ranges::find(devices, member) == devices.end())
+    member = member->parent;
+  if (!member)
     throw error(TANDEM_ERROR_INVALID, "the device ", device->info.name, " is not in the context");
   return twin ? *twin : *device;
 }

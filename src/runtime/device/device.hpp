@@ -18,6 +18,9 @@ struct tandem_device {
   const tandem_device_info &info;
   /// Itself, unless it is a twin: the same card in a native context that the program has made.
   tandem_device *const visible;
+  /// Of a sub-device; see tandem_device_part.
+  tandem_device *parent = nullptr;
+  uint32_t partition = 0;
 
   /// Moves buffers to and from it. Made before the first buffer is used there.
   tandem_queue *transfer_queue = nullptr;

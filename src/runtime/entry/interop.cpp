@@ -23,7 +23,7 @@ tandem_device *twin_in(tandem_device &device, uintptr_t context) {
 // The stream of a command that has ended may hold later work, which the marker must not wait for.
 shared_marker marker_after(tandem_event &event) {
   if (event.is_in_stream())
-    if (shared_marker point = event.queue->line->marker_for(event.sequence))
+    if (shared_marker point = event.line->marker_for(event.sequence))
       return point;
   const std::unique_ptr<driver::stream> idle = event.queue->info.device->driver->make_stream();
   shared_marker reached = idle->record(false);

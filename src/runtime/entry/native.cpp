@@ -32,7 +32,10 @@ tandem_status tandem_context_adopt(tandem_device *const *devices, size_t count, 
 tandem_device *tandem_device_visible(tandem_device *device) { return device->visible; }
 
 tandem_status tandem_queue_native(tandem_queue *queue, uintptr_t *handle) {
-  return guarded([&] { *handle = queue->line->share_stream(); });
+  return guarded([&] {
+    queue->streams.stop_overlap();
+    *handle = queue->line->share_stream();
+  });
 }
 
 tandem_status tandem_queue_adopt(tandem_context *context, uintptr_t handle, tandem_payload handler,

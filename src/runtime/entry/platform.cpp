@@ -1,5 +1,6 @@
 // The C interface to devices, contexts and kernels.
 #include "runtime/lifetime/platform.hpp"
+#include "runtime/device/relations.hpp"
 #include "runtime/lifetime/closing.hpp"
 #include "runtime/operation/kernel.hpp"
 #include "runtime/operation/registry.hpp"
@@ -27,6 +28,26 @@ const tandem_device_info *tandem_device_describe(const tandem_device *device) {
 
 tandem_status tandem_device_free_memory(tandem_device *device, uint64_t *bytes) {
   return guarded([&] { *bytes = device->driver->free_memory(); });
+}
+
+tandem_status tandem_device_part(tandem_device *device, uint32_t partition, uint32_t first_unit,
+                                 uint32_t units, tandem_device **part) {
+  return guarded([&] { *part = &part_of(*device, partition, first_unit, units); });
+}
+
+tandem_device *tandem_device_parent(const tandem_device *device, uint32_t *partition) {
+  if (partition)
+    *partition = device->partition;
+  return device->parent;
+}
+
+tandem_status tandem_peer_query(tandem_device *device, tandem_device *peer,
+                                tandem_peer_access access, int *is_possible) {
+  return guarded([&] { *is_possible = can_reach(*device, *peer, access) ? 1 : 0; });
+}
+
+tandem_status tandem_peer_enable(tandem_device *device, tandem_device *peer, int is_enabled) {
+  return guarded([&] { set_peer_access(*device, *peer, is_enabled != 0); });
 }
 
 tandem_status tandem_context_create(tandem_device *const *devices, size_t count,

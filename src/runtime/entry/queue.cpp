@@ -59,8 +59,8 @@ void tandem_event_release(tandem_event *event) { event->release(); }
 tandem_status tandem_event_wait(tandem_event *event) {
   return guarded([&] {
     wait_for_event(*event);
-    if (event->queue)
-      event->queue->line->settle();
+    if (event->line)
+      event->line->settle();
   });
 }
 
@@ -86,6 +86,10 @@ tandem_status tandem_event_times(tandem_event *event, uint64_t nanoseconds[3]) {
 
 tandem_status tandem_graph_begin(tandem_queue *queue) {
   return guarded([&] { queue->begin_recording(); });
+}
+
+int tandem_queue_is_recording(const tandem_queue *queue) {
+  return queue->recording_number() != 0 ? 1 : 0;
 }
 
 tandem_status tandem_graph_end(tandem_queue *queue, tandem_graph **graph) {

@@ -27,7 +27,8 @@ const loaded_program *first_program(const tandem_kernel &kernel) {
 }
 
 // What the device lacks for this kernel, or nothing.
-std::string missing_feature(const tandem_kernel &kernel, const tandem_device_info &info) {
+std::string missing_feature(const tandem_kernel &kernel, const tandem_device &device) {
+  const tandem_device_info &info = device.info;
   const auto lacks = [&](uint32_t trait, uint32_t capability) {
     return (kernel.traits & trait) != 0 && (info.capabilities & capability) == 0;
   };
@@ -38,7 +39,7 @@ std::string missing_feature(const tandem_kernel &kernel, const tandem_device_inf
   if (lacks(TANDEM_KERNEL_USES_ATOMIC64, TANDEM_HAS_ATOMIC64))
     return "64-bit atomics";
   const uint32_t width = kernel.required_sub_group_size;
-  if ((width & (width - 1)) != 0 || (width & ~info.sub_group_sizes) != 0)
+  if ((width & (width - 1)) != 0 || (width & ~device.driver->sub_group_sizes_for(kernel)) != 0)
     return text("sub-groups of ", width);
   const uint32_t *group = kernel.required_local_size;
   if (checked_product({group[0], group[1], group[2]}).value_or(UINT64_MAX) > info.max_group_size)
@@ -54,7 +55,7 @@ const driver::program &load(tandem_kernel &kernel, tandem_device &device) {
   if ((kernel.traits & TANDEM_KERNEL_AWAITS_LINK) != 0)
     throw error(TANDEM_ERROR_BUILD, "kernel ", kernel.name,
                 " calls a SYCL_EXTERNAL function of another file; link its program with tandem++");
-  if (const std::string missing = missing_feature(kernel, device.info); !missing.empty())
+  if (const std::string missing = missing_feature(kernel, device); !missing.empty())
     throw error(TANDEM_ERROR_KERNEL_NOT_SUPPORTED, "kernel ", kernel.name, " needs ", missing,
                 ", which ", device.info.name, " does not offer");
   if (kernel.object_bytes > device.info.max_object_bytes)
@@ -162,7 +163,7 @@ std::optional<driver::launch> prepare_launch(tandem_device &device, const tandem
 }
 
 const char *target_of(const tandem_kernel &kernel, const tandem_device &device) {
-  if (kernel.version != TANDEM_IMAGE_VERSION || !missing_feature(kernel, device.info).empty())
+  if (kernel.version != TANDEM_IMAGE_VERSION || !missing_feature(kernel, device).empty())
     return nullptr;
   return device.driver->target_for(kernel);
 }

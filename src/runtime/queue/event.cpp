@@ -20,7 +20,8 @@ bool is_reached(const shared_marker &point) {
 
 } // namespace
 
-tandem_event::tandem_event(tandem_queue *owner) : queue(owner) {
+tandem_event::tandem_event(tandem_queue *owner)
+    : queue(owner), line(owner ? owner->line.get() : nullptr) {
   if (owner && (owner->info.flags & TANDEM_QUEUE_PROFILING) != 0) {
     times = std::make_unique<command_times>();
     times->submitted = now();
@@ -29,7 +30,7 @@ tandem_event::tandem_event(tandem_queue *owner) : queue(owner) {
 
 tandem_event::~tandem_event() {
   if (sequence != 0)
-    queue->line->forget(sequence);
+    line->forget(sequence);
 }
 
 void *tandem_event::operator new(size_t bytes) {
@@ -42,18 +43,18 @@ void tandem_event::operator delete(void *memory) {
 }
 
 bool tandem_event::is_in_stream() const {
-  return resolved && sequence != 0 && !queue->line->known_ended(sequence);
+  return resolved && sequence != 0 && !line->known_ended(sequence);
 }
 
 bool tandem_event::known_failed() const {
-  return transfer_failure || (sequence != 0 && queue->line->known_failed(sequence));
+  return transfer_failure || (sequence != 0 && line->known_failed(sequence));
 }
 
 tandem_event_state tandem_event::poll() {
   if (!resolved)
     return running ? TANDEM_EVENT_RUNNING : TANDEM_EVENT_SUBMITTED;
   const bool has_ended =
-      sequence == 0 ? std::ranges::all_of(adopted, is_reached) : queue->line->poll(sequence);
+      sequence == 0 ? std::ranges::all_of(adopted, is_reached) : line->poll(sequence);
   return has_ended ? TANDEM_EVENT_COMPLETE : TANDEM_EVENT_RUNNING;
 }
 
@@ -61,7 +62,7 @@ void tandem_event::wait_until_ended() {
   if (transfer_failure)
     std::rethrow_exception(transfer_failure);
   if (sequence != 0)
-    queue->line->wait(sequence);
+    line->wait(sequence);
   for (const shared_marker &point : adopted)
     point->wait();
 }

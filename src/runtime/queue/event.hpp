@@ -44,7 +44,8 @@ struct tandem_event : tandem::counted<tandem_event> {
   tandem::shared_reference<tandem_queue> queue;
   tandem::visible_atomic<bool> resolved = false;
   std::atomic<bool> running = false; // a host task
-  uint64_t sequence = 0;             // in its queue's timeline; zero if it has no place there
+  tandem::timeline *line;            // one of its queue's
+  uint64_t sequence = 0;             // in that timeline; zero if it has no place there
   uint64_t recording = 0;            // the graph recording that took it, if any
   std::unique_ptr<tandem::held_command> held;
   std::unique_ptr<tandem::command_times> times;

@@ -5,10 +5,11 @@ using namespace tandem;
 tandem_queue::tandem_queue(tandem_context *context, std::shared_ptr<timeline> commands,
                            uint32_t flags, void *handler, keepsake handler_owner)
     : info{sizeof(tandem_queue_info), flags, context, &commands->device(), handler},
-      line(std::move(commands)), m_context(context), m_handler_owner(std::move(handler_owner)) {}
+      line(std::move(commands)), streams(line, !is_in_order()), m_context(context),
+      m_handler_owner(std::move(handler_owner)) {}
 
 tandem_queue::~tandem_queue() {
-  guarded([this] { line->abandon(); });
+  guarded([this] { streams.abandon(); });
   for (const async_error &problem : m_errors)
     if (problem.thrown.release)
       problem.thrown.release(problem.thrown.data);

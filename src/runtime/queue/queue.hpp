@@ -1,10 +1,11 @@
-// A queue has one stream. A command that needs nothing from the host goes straight into it; the
-// scheduler holds the others back. Out of order, commands enter the stream as they become ready.
+// A command that needs nothing from the host goes straight into one of its queue's streams; the
+// scheduler holds the others back. Out of order, commands enter the streams as they become ready.
 #pragma once
 
 #include "runtime/device/context.hpp"
 #include "runtime/process/guard.hpp"
 #include "runtime/stream/graph.hpp"
+#include "runtime/stream/stream_set.hpp"
 
 #include <map>
 
@@ -36,7 +37,7 @@ public:
 
   bool is_in_order() const { return (info.flags & TANDEM_QUEUE_IN_ORDER) != 0; }
 
-  bool is_empty() { return order.unresolved_count == 0 && line->poll(line->last()); }
+  bool is_empty() { return order.unresolved_count == 0 && streams.has_ended(); }
 
   void begin_recording();
   /// Zero unless it records.
@@ -50,7 +51,8 @@ public:
   bool has_errors() const { return m_has_errors; }
 
   const tandem_queue_info info;
-  const std::shared_ptr<tandem::timeline> line;
+  const std::shared_ptr<tandem::timeline> line; // the first of its streams
+  tandem::stream_set streams;
   tandem::queue_order order;
 
 private:

@@ -44,25 +44,29 @@ std::vector<shared_event> issue(tandem_event &command) {
   held_command &held = *command.held;
   keepsake kept;
   try {
-    std::vector<shared_marker> markers;
     for (const shared_event &earlier : held.predecessors) {
       command.inherit_trouble(*earlier);
-      if (can_follow(queue, *earlier))
-        collect_markers(queue, *earlier, markers);
-      else
+      if (!can_follow(queue, *earlier))
         earlier->wait_until_ended();
     }
+    const driver::operation *work = held.work ? &held.work->get() : nullptr;
+    const stream_set::place place = place_command(queue, work, held.predecessors);
+    std::vector<shared_marker> markers;
+    for (const shared_event &earlier : held.predecessors)
+      if (can_follow(queue, *earlier))
+        collect_markers(place.line, *earlier, markers);
     kept = std::move(held.payload); // so that the timeline holds the last reference
-    timeline::turn turn(*queue.line);
-    put_in_stream(queue, turn, markers, held.work ? &held.work->get() : nullptr, held.graph.get(),
-                  &command);
+    timeline::turn turn(place.line);
+    put_in_stream(queue, turn, markers, work, held.graph.get(), &command);
     turn.keep(std::move(kept));
   } catch (...) {
     if (is_transfer(held))
       command.transfer_failure = std::current_exception();
     else
       queue.report(current_failure());
-    // Its successors still follow the earlier commands of its stream.
+    // Its successors still follow the earlier commands of its queue.
+    guarded([&] { queue.streams.for_join(); });
+    command.line = queue.line.get();
     command.sequence = queue.line->last();
   }
   std::unique_ptr<held_command> finished;

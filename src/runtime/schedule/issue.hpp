@@ -12,12 +12,25 @@ inline bool can_follow(const tandem_queue &queue, const tandem_event &earlier) {
          !earlier.known_failed();
 }
 
-/// Adds what the stream has to wait for, if anything, to follow such a command.
-inline void collect_markers(const tandem_queue &queue, const tandem_event &earlier,
+/// Chooses the stream. The predecessors are resolved, and `work` may be null.
+template <class Events>
+stream_set::place place_command(tandem_queue &queue, const driver::operation *work,
+                                const Events &predecessors) {
+  if (!work || !std::holds_alternative<driver::launch>(*work))
+    return queue.streams.for_join();
+  return queue.streams.for_launch([&](timeline &line) {
+    return std::ranges::any_of(predecessors, [&](const auto &earlier) {
+      return earlier->line == &line && earlier->is_in_stream() && earlier->sequence == line.last();
+    });
+  });
+}
+
+/// Adds what the stream has to wait for, if anything, to follow a command that it can follow.
+inline void collect_markers(const timeline &line, const tandem_event &earlier,
                             std::vector<shared_marker> &markers) {
   markers.insert(markers.end(), earlier.adopted.begin(), earlier.adopted.end());
-  if (earlier.queue.get() != &queue && earlier.is_in_stream())
-    if (shared_marker point = earlier.queue->line->marker_for(earlier.sequence))
+  if (earlier.line != &line && earlier.is_in_stream())
+    if (shared_marker point = earlier.line->marker_for(earlier.sequence))
       markers.push_back(std::move(point));
 }
 
@@ -36,8 +49,10 @@ inline void put_in_stream(tandem_queue &queue, timeline::turn &turn,
     graph->replay(queue.line, turn);
   if (times)
     times->end = turn.stamp();
-  if (event)
+  if (event) {
+    event->line = &turn.line();
     event->sequence = turn.observe();
+  }
 }
 
 } // namespace tandem

@@ -50,16 +50,17 @@ bool try_issue(tandem_queue &queue, const submission &request) {
       (kind == TANDEM_COMMAND_BARRIER && !queue.is_in_order()) ||
       request.command.access_count != 0 || queue.order.gated)
     return false;
-  std::vector<shared_marker> markers;
-  for (const tandem_event *earlier : request.dependencies()) {
+  for (const tandem_event *earlier : request.dependencies())
     if (!can_follow(queue, *earlier))
       return false;
-    collect_markers(queue, *earlier, markers);
-  }
+  const stream_set::place place = place_command(queue, request.work, request.dependencies());
+  std::vector<shared_marker> markers;
+  for (const tandem_event *earlier : request.dependencies())
+    collect_markers(place.line, *earlier, markers);
   if (request.event)
     for (const tandem_event *earlier : request.dependencies())
       request.event->inherit_trouble(*earlier);
-  timeline::turn turn(*queue.line);
+  timeline::turn turn(place.line);
   if (queue.order.gated) // another thread's host task may already have looked at the stream
     return false;
   put_in_stream(queue, turn, markers, request.work, request.graph, request.event.get());

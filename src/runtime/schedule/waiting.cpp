@@ -13,7 +13,7 @@ void wait_for_event(tandem_event &event) {
 void wait_for_queue(tandem_queue &queue) {
   if (queue.order.unresolved_count != 0)
     the_scheduler().wait_until_resolved(queue.order);
-  queue.line->drain();
+  queue.streams.drain();
 }
 
 void wait_for_buffer(const tandem_buffer &buffer) {
@@ -25,8 +25,8 @@ void wait_for_buffer(const tandem_buffer &buffer) {
     } catch (const std::exception &) {
       failure = std::current_exception();
     }
-    if (use->queue)
-      use->queue->line->settle();
+    if (use->line)
+      use->line->settle();
   }
   if (failure)
     std::rethrow_exception(failure);

@@ -37,6 +37,7 @@ public:
     turn &operator=(const turn &) = delete;
     ~turn() { m_line.m_issued.store(m_sequence, std::memory_order_release); }
 
+    timeline &line() const { return m_line; }
     void follow(const driver::marker &point) { m_line.m_stream->wait_for(point); }
     /// Gives a launch its scratch memory.
     void run(const driver::operation &work);

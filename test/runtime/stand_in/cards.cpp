@@ -10,12 +10,15 @@
 #include <cstdio>
 #include <cstdlib>
 #include <cstring>
+#include <set>
 #include <utility>
 
 namespace tandem::stand_in {
 namespace {
 
 constexpr std::array architectures{90, 80, 52};
+
+[[clang::no_destroy]] std::set<std::pair<context_handle, context_handle>> enabled_peers;
 
 const char *description_of(int card) { return card == 0 ? std::getenv("STAND_IN_CARD") : nullptr; }
 
@@ -124,6 +127,23 @@ result cuCtxGetDevice(int *card) {
 
 result cuDevicePrimaryCtxRetain(context_handle *context, int card) {
   return answer(context, reinterpret_cast<context_handle>(&contexts.at(2 * size_t(card))));
+}
+
+// The first two cards reach each other, but not with atomics.
+result cuDeviceCanAccessPeer(int *can, int card, int peer) { return answer(can, card + peer == 1); }
+result cuDeviceGetP2PAttribute(int *value, link_attribute, int, int) { return answer(value, 0); }
+
+result cuCtxEnablePeerAccess(context_handle peer, unsigned flags) {
+  return in_context([&] {
+    if (flags != 0 || peer == current_context)
+      return invalid_value;
+    return enabled_peers.emplace(current_context, peer).second ? success : peer_already_enabled;
+  });
+}
+
+result cuCtxDisablePeerAccess(context_handle peer) {
+  return in_context(
+      [&] { return enabled_peers.erase({current_context, peer}) == 1 ? success : invalid_value; });
 }
 
 result cuCtxGetCurrent(context_handle *context) { return answer(context, current_context); }

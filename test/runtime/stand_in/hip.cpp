@@ -128,6 +128,19 @@ result hipDeviceGetPCIBusId(char *id, int room, int card) {
 result hipDeviceTotalMem(size_t *bytes, int) { return *bytes = memory_bytes, success; }
 result hipMemGetInfo(size_t *free, size_t *total) { return *free = *total = memory_bytes, success; }
 
+// The cards that are not integrated reach each other.
+result hipDeviceCanAccessPeer(int *can, int card, int peer) {
+  return *can = card != peer && !cards[card].is_integrated && !cards[peer].is_integrated, success;
+}
+result hipDeviceGetP2PAttribute(int *value, link_attribute, int, int) {
+  return *value = 1, success;
+}
+result hipDeviceEnablePeerAccess(int peer, unsigned flags) {
+  return breaks(peer == current_card || flags != 0, "a peer is another card") ? invalid_value
+                                                                              : success;
+}
+result hipDeviceDisablePeerAccess(int peer) { return hipDeviceEnablePeerAccess(peer, 0); }
+
 result hipDeviceGetAttribute(int *value, device_attribute attribute, int card) {
   using enum device_attribute;
   const std::map<device_attribute, int> answers{{clock_khz, 2'000'000},
