@@ -8,40 +8,27 @@
 namespace sycl {
 
 enum class aspect {
-  cpu,
-  gpu,
-  accelerator,
-  custom,
-  emulated,
-  host_debuggable,
-  fp16,
-  fp64,
-  atomic64,
-  image,
-  online_compiler,
-  online_linker,
-  queue_profiling,
-  usm_device_allocations,
-  usm_host_allocations,
-  usm_atomic_host_allocations,
-  usm_shared_allocations,
-  usm_atomic_shared_allocations,
-  usm_system_allocations,
+#pragma push_macro("__SYCL_ASPECT")
+#undef __SYCL_ASPECT
+#define __SYCL_ASPECT(name, value) name = (value), // NOLINT(bugprone-reserved-identifier)
+#include <sycl/info/aspects.def>
+#pragma pop_macro("__SYCL_ASPECT")
 };
 
 namespace detail {
 
-inline constexpr int aspect_count = static_cast<int>(aspect::usm_system_allocations) + 1;
+inline constexpr int aspect_count = static_cast<int>(aspect::ext_oneapi_graph) + 1;
 
 constexpr bool always_has(aspect wanted) {
   return wanted == aspect::queue_profiling || wanted == aspect::usm_device_allocations ||
          wanted == aspect::usm_host_allocations || wanted == aspect::online_compiler ||
-         wanted == aspect::online_linker;
+         wanted == aspect::online_linker || wanted == aspect::ext_intel_free_memory ||
+         wanted == aspect::ext_oneapi_limited_graph;
 }
 
 constexpr bool never_has(aspect wanted) {
   return wanted == aspect::accelerator || wanted == aspect::custom || wanted == aspect::emulated ||
-         wanted == aspect::image;
+         wanted == aspect::ext_intel_matrix || wanted == aspect::ext_oneapi_graph;
 }
 
 inline bool has_aspect(const tandem_device_info &info, aspect wanted) {
@@ -53,6 +40,7 @@ inline bool has_aspect(const tandem_device_info &info, aspect wanted) {
   case aspect::gpu:
     return info.type == TANDEM_DEVICE_GPU;
   case aspect::fp16:
+  case aspect::image: // any kernel that reads one can decode halves
     return info.capabilities & TANDEM_HAS_FP16;
   case aspect::fp64:
     return info.capabilities & TANDEM_HAS_FP64;
@@ -64,6 +52,10 @@ inline bool has_aspect(const tandem_device_info &info, aspect wanted) {
     return info.capabilities & TANDEM_HAS_CONCURRENT_SHARED_ACCESS;
   case aspect::usm_system_allocations:
     return info.capabilities & TANDEM_HAS_SYSTEM_ALLOCATIONS;
+  case aspect::ext_intel_device_id:
+    return info.device_id != 0;
+  case aspect::ext_intel_pci_address:
+    return *info.bus_id != '\0';
   default:
     return always_has(wanted);
   }

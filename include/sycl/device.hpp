@@ -8,7 +8,23 @@
 #include <vector>
 
 namespace sycl {
+
+namespace ext::oneapi {
+enum class peer_access {
+  access_supported = TANDEM_PEER_ACCESS,
+  atomics_supported = TANDEM_PEER_ATOMICS
+};
+namespace experimental {
+enum class architecture : int;
+/// The values are the vendors' ids.
+enum class arch_category { intel_gpu = 0x8086, nvidia_gpu = 0x10de, amd_gpu = 0x1002 };
+} // namespace experimental
+} // namespace ext::oneapi
+
 namespace detail {
+
+// Defined in ext/oneapi/device_architecture.hpp.
+template <class Architecture> Architecture architecture_of(const tandem_device_info &facts);
 
 template <class Selector>
 using if_selector =
@@ -77,9 +93,61 @@ public:
     return get_info<Descriptor>();
   }
 
-  template <info::partition_property How, class Argument = std::vector<std::size_t>>
-  std::vector<device> create_sub_devices(const Argument &) const {
-    detail::fail(errc::feature_not_supported, std::string(facts().name) + " has no sub-devices");
+  template <info::partition_property How, class Device = device>
+  std::vector<Device> create_sub_devices(std::size_t units_each) const {
+    static_assert(How == info::partition_property::partition_equally);
+    const std::size_t units = facts().compute_units;
+    // Units that do not make one part are passed on, for the error that names them.
+    const std::size_t count = units_each == 0 || units_each > units ? 1 : units / units_each;
+    std::vector<Device> parts;
+    for (std::size_t index = 0; index < count; ++index)
+      parts.push_back(part(How, index * units_each, units_each));
+    return parts;
+  }
+
+  template <info::partition_property How, class Device = device>
+  std::vector<Device> create_sub_devices(const std::vector<std::size_t> &counts) const {
+    static_assert(How == info::partition_property::partition_by_counts);
+    std::vector<Device> parts;
+    std::size_t first = 0;
+    for (const std::size_t units : counts) {
+      if (units != 0 || (facts().capabilities & TANDEM_HAS_PARTS) == 0)
+        parts.push_back(part(How, first, units));
+      first += units;
+    }
+    return parts;
+  }
+
+  template <info::partition_property How, class Device = device>
+  std::vector<Device> create_sub_devices(info::partition_affinity_domain) const {
+    static_assert(How == info::partition_property::partition_by_affinity_domain);
+    detail::fail(errc::feature_not_supported, "", facts().name,
+                 " cannot be partitioned by affinity domain");
+  }
+
+  // sycl_ext_oneapi_peer_access
+
+  bool ext_oneapi_can_access_peer(const device &peer, ext::oneapi::peer_access kind = {}) const {
+    int is_possible = 0;
+    detail::check(tandem_peer_query(m_device, peer.m_device, static_cast<tandem_peer_access>(kind),
+                                    &is_possible));
+    return is_possible != 0;
+  }
+  void ext_oneapi_enable_peer_access(const device &peer) const {
+    detail::check(tandem_peer_enable(m_device, peer.m_device, 1));
+  }
+  void ext_oneapi_disable_peer_access(const device &peer) const {
+    detail::check(tandem_peer_enable(m_device, peer.m_device, 0));
+  }
+
+  // sycl_ext_oneapi_device_architecture
+
+  template <class Architecture = ext::oneapi::experimental::architecture>
+  bool ext_oneapi_architecture_is(Architecture wanted) const {
+    return detail::architecture_of<Architecture>(facts()) == wanted;
+  }
+  bool ext_oneapi_architecture_is(ext::oneapi::experimental::arch_category wanted) const {
+    return is_gpu() && facts().vendor_id == static_cast<std::uint32_t>(wanted);
   }
 
   static std::vector<device> get_devices(info::device_type type = info::device_type::all) {
@@ -96,6 +164,13 @@ private:
   explicit device(tandem_device *native) : m_device(native) {}
   tandem_device *handle() const { return m_device; }
   const tandem_device_info &facts() const { return *tandem_device_describe(m_device); }
+  device part(info::partition_property how, std::size_t first, std::size_t units) const {
+    tandem_device *made = nullptr;
+    detail::check(tandem_device_part(
+        m_device, static_cast<std::uint32_t>(how), static_cast<std::uint32_t>(first),
+        units < UINT32_MAX ? static_cast<std::uint32_t>(units) : UINT32_MAX, &made));
+    return device(made);
+  }
   bool is_of(info::device_type type) const {
     if (type == info::device_type::automatic)
       return *this == device();

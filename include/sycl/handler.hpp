@@ -4,6 +4,7 @@
 #include <sycl/detail/kernel_body.hpp>
 #include <sycl/detail/native_launch.hpp>
 #include <sycl/ext/oneapi/device_global.hpp>
+#include <sycl/ext/oneapi/kernel_properties.hpp>
 #include <sycl/interop_handle.hpp>
 #include <sycl/kernel_bundle.hpp>
 #include <sycl/nd_range.hpp>
@@ -50,6 +51,11 @@ public:
       detail::launch<Name, detail::single_task_body<Kernel>>(m_commands, {}, false, kernel);
   }
 
+  template <class Name = void, class Kernel, class... Properties>
+  void single_task(detail::syclex::properties<Properties...> properties, const Kernel &kernel) {
+    single_task<detail::name_with<Name, decltype(properties)>>(kernel);
+  }
+
   // Not one template, so that a number or a braced list converts to the range.
   template <class Name = void, class... Rest>
   void parallel_for(range<1> extent, const Rest &...rest) {
@@ -68,6 +74,8 @@ public:
   void parallel_for(nd_range<Dimensions> extent, const First &first, const Rest &...rest) {
     if constexpr (std::is_same_v<First, kernel>)
       launch_native(first, extent);
+    else if constexpr (detail::syclex::is_property_list_v<First>)
+      parallel_for<detail::name_with<Name, First>>(extent, rest...);
     else if constexpr (sizeof...(Rest) == 0)
       detail::launch<Name, detail::nd_range_body<First, Dimensions>>(
           m_commands, {extent.get_global_range(), extent.get_local_range()}, true, first,
@@ -207,7 +215,7 @@ public:
   // sycl_ext_oneapi_graph
 
   template <class Graph> void ext_oneapi_graph(const Graph &executable) {
-    m_commands.replay(detail::internals::handle(executable.m_recording));
+    m_commands.replay(detail::internals::handle(*executable.m_recording));
   }
 
   // sycl_ext_oneapi_enqueue_barrier
@@ -261,6 +269,8 @@ private:
   void over_range(range<Dimensions> extent, const First &first, const Rest &...rest) {
     if constexpr (std::is_same_v<First, kernel>)
       launch_native(first, Dimensions, extent, nullptr);
+    else if constexpr (detail::syclex::is_property_list_v<First>)
+      over_range<detail::name_with<Name, First>>(extent, rest...);
     else if constexpr (sizeof...(Rest) == 0)
       detail::launch<Name, detail::range_body<First, Dimensions>>(m_commands, {extent, {}}, false,
                                                                   first);

@@ -11,10 +11,14 @@ void require_among(const std::vector<Device> &wanted, const std::vector<Device> 
                    const char *offerer) {
   if (wanted.empty())
     fail(errc::invalid, "a kernel bundle needs at least one device");
-  for (const Device &each : wanted)
-    if (!holds(offered, each))
+  for (const Device &each : wanted) {
+    tandem_device *whole = internals::handle(each);
+    while (whole && !holds(offered, internals::make<Device>(whole)))
+      whole = tandem_device_parent(whole, nullptr);
+    if (!whole)
       fail(errc::invalid,
            each.template get_info<info::device::name>() + " is not a device of " + offerer);
+  }
 }
 
 template <class Device> bool runs_on_any(const kernel_id &id, const std::vector<Device> &devices) {

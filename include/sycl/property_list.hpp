@@ -22,7 +22,7 @@ enum class property_key : unsigned {
 inline constexpr unsigned valued_property_count = 2;
 
 /// What a property may be given to.
-enum class property_owner { none, queue, buffer, accessor, reduction };
+enum class property_owner { none, queue, buffer, image, accessor, reduction, graph };
 template <class Object> inline constexpr property_owner owner_kind = property_owner::none;
 
 struct any_property {};
@@ -31,6 +31,7 @@ template <property_key Key, property_owner Owner> struct property_base : any_pro
   static constexpr property_owner owner = Owner;
 };
 using queue_hint = property_base<property_key::hint, property_owner::queue>;
+using graph_hint = property_base<property_key::hint, property_owner::graph>;
 
 [[noreturn]] inline void fail_for_absent_property() {
   fail(errc::invalid, "the object was not made with this property; ask has_property first");

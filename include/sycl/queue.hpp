@@ -3,6 +3,8 @@
 #include <sycl/context.hpp>
 #include <sycl/handler.hpp>
 
+#include <optional>
+
 namespace sycl {
 
 class queue;
@@ -22,6 +24,9 @@ struct priority_low : sycl::detail::queue_hint {};
 struct priority_normal : sycl::detail::queue_hint {};
 struct priority_high : sycl::detail::queue_hint {};
 } // namespace ext::oneapi::property::queue
+namespace ext::oneapi::experimental {
+enum class queue_state { executing, recording };
+} // namespace ext::oneapi::experimental
 namespace ext::intel::property::queue {
 struct immediate_command_list : sycl::detail::queue_hint {};
 struct no_immediate_command_list : sycl::detail::queue_hint {};
@@ -152,6 +157,10 @@ public:
     commands.single_task<Name>(kernel);
     return finish(commands, events);
   }
+  template <class Name = void, class Kernel, class... Properties>
+  event single_task(detail::syclex::properties<Properties...> properties, const Kernel &kernel) {
+    return single_task<detail::name_with<Name, decltype(properties)>>(kernel);
+  }
 
   template <class Name = void, class First, class... Rest, detail::unless_events<First> = 0>
   event parallel_for(range<1> extent, const First &first, const Rest &...rest) {
@@ -272,6 +281,11 @@ public:
 
   // sycl_ext_oneapi_graph
 
+  detail::syclex::queue_state ext_oneapi_get_state() const {
+    using detail::syclex::queue_state;
+    return tandem_queue_is_recording(handle()) ? queue_state::recording : queue_state::executing;
+  }
+
   template <class Graph>
   event ext_oneapi_graph(const Graph &executable, detail::event_list events = {}) {
     handler commands(handle());
@@ -285,6 +299,15 @@ public:
     handler commands(handle());
     commands.ext_oneapi_barrier();
     return finish(commands, events);
+  }
+
+  // sycl_ext_oneapi_in_order_queue_events
+
+  /// The event of an empty command, which ends with the last one.
+  template <class Event = event> std::optional<Event> ext_oneapi_get_last_event() const {
+    if (!is_in_order())
+      detail::fail(errc::invalid, "only a queue with the property in_order has a last event");
+    return queue(*this).ext_oneapi_submit_barrier();
   }
 
 private:

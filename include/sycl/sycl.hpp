@@ -12,8 +12,10 @@
 #include <sycl/device_copyable.hpp>
 #include <sycl/device_selector.hpp>
 #include <sycl/ext/oneapi/command_graph.hpp>
+#include <sycl/ext/oneapi/device_architecture.hpp>
 #include <sycl/ext/oneapi/device_info.hpp>
 #include <sycl/host_accessor.hpp>
+#include <sycl/image_accessor.hpp>
 #include <sycl/kernel.hpp>
 #include <sycl/kernel_bundle_functions.hpp>
 #include <sycl/khr/max_work_group_queries.hpp>
@@ -33,6 +35,8 @@
 
 // These slow every file down, so only builds that were written for icpx get them.
 #ifdef TANDEM_ONEAPI_INCLUDES
+#include <sycl/ext/oneapi/matrix/matrix.hpp>
+
 #include <iomanip>
 #include <numeric>
 #include <sstream>

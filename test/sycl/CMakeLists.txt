@@ -1,5 +1,6 @@
 tandem_add_test(sycl_test SYCL
-  SOURCES queue_test.cpp buffer_test.cpp program_state_test.cpp reduction_test.cpp stream_test.cpp)
+  SOURCES queue_test.cpp buffer_test.cpp device_test.cpp image_test.cpp
+          program_state_test.cpp reduction_test.cpp stream_test.cpp)
 tandem_test_on_vulkan(sycl_test)
 
 find_package(OpenCLHeaders CONFIG REQUIRED)

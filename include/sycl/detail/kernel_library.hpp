@@ -16,6 +16,7 @@
 #include <sycl/ext/oneapi/older_names.hpp>
 #include <sycl/ext/oneapi/opportunistic_group.hpp>
 #include <sycl/ext/oneapi/sub_group_mask.hpp>
+#include <sycl/ext/oneapi/work_group_static.hpp>
 #include <sycl/functional.hpp>
 #include <sycl/geometric_functions.hpp>
 #include <sycl/group.hpp>

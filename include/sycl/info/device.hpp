@@ -214,33 +214,50 @@ TANDEM_DEVICE_DESCRIPTOR(atomic_memory_scope_capabilities, std::vector<memory_sc
 TANDEM_DEVICE_DESCRIPTOR(atomic_fence_scope_capabilities, std::vector<memory_scope>,
                          detail::every_memory_scope<Result>());
 
-// No device has images.
-TANDEM_DEVICE_DESCRIPTOR(image_support, bool, false);
-TANDEM_DEVICE_DESCRIPTOR(max_read_image_args, std::uint32_t, 0);
-TANDEM_DEVICE_DESCRIPTOR(max_write_image_args, std::uint32_t, 0);
-TANDEM_DEVICE_DESCRIPTOR(max_samplers, std::uint32_t, 0);
-TANDEM_DEVICE_DESCRIPTOR(image2d_max_height, std::size_t, 0);
-TANDEM_DEVICE_DESCRIPTOR(image2d_max_width, std::size_t, 0);
-TANDEM_DEVICE_DESCRIPTOR(image3d_max_height, std::size_t, 0);
-TANDEM_DEVICE_DESCRIPTOR(image3d_max_width, std::size_t, 0);
-TANDEM_DEVICE_DESCRIPTOR(image3d_max_depth, std::size_t, 0);
-TANDEM_DEVICE_DESCRIPTOR(image_max_buffer_size, std::size_t, 0);
-TANDEM_DEVICE_DESCRIPTOR(image_max_array_size, std::size_t, 0);
+// An image is a buffer that kernels decode, so its limits are those of an int and of a buffer.
+TANDEM_DEVICE_DESCRIPTOR(image_support, bool, self.has(aspect::image));
+TANDEM_DEVICE_DESCRIPTOR(max_read_image_args, std::uint32_t, 128);
+TANDEM_DEVICE_DESCRIPTOR(max_write_image_args, std::uint32_t, 128);
+TANDEM_DEVICE_DESCRIPTOR(max_samplers, std::uint32_t, 128);
+TANDEM_DEVICE_DESCRIPTOR(image2d_max_height, std::size_t, INT32_MAX);
+TANDEM_DEVICE_DESCRIPTOR(image2d_max_width, std::size_t, INT32_MAX);
+TANDEM_DEVICE_DESCRIPTOR(image3d_max_height, std::size_t, INT32_MAX);
+TANDEM_DEVICE_DESCRIPTOR(image3d_max_width, std::size_t, INT32_MAX);
+TANDEM_DEVICE_DESCRIPTOR(image3d_max_depth, std::size_t, INT32_MAX);
+TANDEM_DEVICE_DESCRIPTOR(image_max_buffer_size, std::size_t, INT32_MAX);
+TANDEM_DEVICE_DESCRIPTOR(image_max_array_size, std::size_t, 2048);
 
-// No device can be partitioned.
-TANDEM_DEVICE_DESCRIPTOR(partition_max_sub_devices, std::uint32_t, 0);
-TANDEM_DEVICE_DESCRIPTOR(partition_properties, std::vector<partition_property>, Result());
+// Sub-devices
+TANDEM_DEVICE_DESCRIPTOR(partition_max_sub_devices, std::uint32_t,
+                         facts.capabilities &TANDEM_HAS_PARTS ? facts.compute_units : 0);
+TANDEM_DEVICE_DESCRIPTOR(partition_properties, std::vector<partition_property>,
+                         facts.capabilities &TANDEM_HAS_PARTS
+                             ? Result{partition_property::partition_equally,
+                                      partition_property::partition_by_counts}
+                             : Result());
 TANDEM_DEVICE_DESCRIPTOR(partition_affinity_domains, std::vector<partition_affinity_domain>,
                          Result());
-TANDEM_DEVICE_DESCRIPTOR(partition_type_property, partition_property, Result::no_partition);
 TANDEM_DEVICE_DESCRIPTOR(partition_type_affinity_domain, partition_affinity_domain,
                          Result::not_applicable);
+
+struct partition_type_property {
+  using return_type = partition_property;
+  template <class Result, class Device>
+  static Result query(const Device &self, const tandem_device_info &) {
+    std::uint32_t partition = 0;
+    tandem_device_parent(detail::internals::handle(self), &partition);
+    return static_cast<Result>(partition);
+  }
+};
 
 struct parent_device {
   using return_type = sycl::device;
   template <class Result, class Device>
-  static Result query(const Device &, const tandem_device_info &facts) {
-    detail::fail(errc::invalid, std::string(facts.name) + " is no sub-device, so it has no parent");
+  static Result query(const Device &self, const tandem_device_info &facts) {
+    tandem_device *parent = tandem_device_parent(detail::internals::handle(self), nullptr);
+    if (!parent)
+      detail::fail(errc::invalid, "", facts.name, " is no sub-device, so it has no parent");
+    return detail::internals::make<Result>(parent);
   }
 };
 

@@ -7,6 +7,13 @@ namespace sycl::ext::oneapi::experimental {
 
 enum class graph_state { modifiable, executable };
 
+/// These change nothing: a graph holds no buffers and no cycle, and each can be updated.
+namespace property::graph {
+struct no_cycle_check : sycl::detail::graph_hint {};
+struct assume_buffer_outlives_graph : sycl::detail::graph_hint {};
+struct updatable : sycl::detail::graph_hint {};
+} // namespace property::graph
+
 /// Holds one recording, which its copies share.
 template <graph_state State = graph_state::modifiable> class command_graph {
 public:
@@ -48,11 +55,19 @@ private:
 };
 
 template <> class command_graph<graph_state::executable> {
+public:
+  /// Later replays, also of its copies, run the other graph's recording.
+  template <graph_state State> void update(const command_graph<State> &other) {
+    *m_recording = *other.finalize().m_recording;
+  }
+
+private:
   friend struct sycl::detail::internals;
   friend class sycl::handler;
-  explicit command_graph(tandem::graph recording) : m_recording(std::move(recording)) {}
+  explicit command_graph(tandem::graph recording)
+      : m_recording(std::make_shared<tandem::graph>(std::move(recording))) {}
 
-  tandem::graph m_recording;
+  std::shared_ptr<tandem::graph> m_recording;
 };
 
 } // namespace sycl::ext::oneapi::experimental

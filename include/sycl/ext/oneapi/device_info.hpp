@@ -18,4 +18,6 @@ TANDEM_DEVICE_DESCRIPTOR(max_work_groups, id<Dimensions>, Result() + INT32_MAX);
 
 namespace sycl::ext::intel::info::device {
 using tandem::info::device::free_memory;
+TANDEM_DEVICE_DESCRIPTOR(device_id, std::uint32_t, facts.device_id);
+TANDEM_DEVICE_DESCRIPTOR(pci_address, std::string, facts.bus_id);
 } // namespace sycl::ext::intel::info::device

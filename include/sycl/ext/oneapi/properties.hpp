@@ -1,4 +1,5 @@
-// The properties of a device global. They only promise to use less than Tandem allows.
+// Lists of properties that are known at compile time, and those of a device global. These only
+// promise to use less than Tandem allows.
 #pragma once
 
 #include <type_traits>
@@ -24,16 +25,23 @@ template <class... Properties> struct properties : private Properties... {
     return (std::is_same_v<Key, typename Properties::key_t> || ...);
   }
   template <class Key> static constexpr auto get_property() {
-    return value_for<Key>(static_cast<properties *>(nullptr));
+    return value_for<Key, Properties...>();
   }
 
 private:
-  template <class Key, auto Value>
-  static constexpr property_value<Key, Value> value_for(const property_value<Key, Value> *) {
-    return {};
+  template <class Key, class First, class... Rest> static constexpr auto value_for() {
+    if constexpr (std::is_same_v<Key, typename First::key_t>)
+      return First();
+    else
+      return value_for<Key, Rest...>();
   }
 };
 using empty_properties_t = properties<>;
+
+template <class Type> inline constexpr bool is_property_list_v = false;
+template <class... Properties>
+inline constexpr bool is_property_list_v<properties<Properties...>> = true;
+template <class Type> struct is_property_list : std::bool_constant<is_property_list_v<Type>> {};
 
 struct device_image_scope_key {
   using value_t = property_value<device_image_scope_key>;

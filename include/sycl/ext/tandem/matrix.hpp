@@ -12,6 +12,9 @@
 
 namespace sycl::ext::tandem {
 
+/// What the 16 bits of a tile's elements mean. Only products care.
+enum class tile_number : std::uint8_t { half, bfloat16 };
+
 /// 16x16, as the blocks upper left, lower left, upper right and lower right.
 struct left_tile {
   half_pair block[4];
@@ -33,9 +36,19 @@ inline half_pair pair_of_lane(half_pair pair, std::uint32_t lane) {
   return {__tandem_shuffle(pair.bits, lane)};
 }
 
-inline float dot(half_pair a, half_pair b) { return a[0] * b[0] + a[1] * b[1]; }
+template <tile_number Number> float value_of(half_pair pair, int which) {
+  if (Number == tile_number::half)
+    return pair[which];
+  return __builtin_bit_cast(float, pair.bits >> 16 * which << 16);
+}
 
-inline void portable_multiply_add(sum_tile &sum, const left_tile &left, const right_tile &right) {
+template <tile_number Number> float dot(half_pair a, half_pair b) {
+  return value_of<Number>(a, 0) * value_of<Number>(b, 0) +
+         value_of<Number>(a, 1) * value_of<Number>(b, 1);
+}
+
+template <tile_number Number>
+void portable_multiply_add(sum_tile &sum, const left_tile &left, const right_tile &right) {
   const std::uint32_t lane = __tandem_lane();
   for (std::uint32_t i = 0; i < 8; ++i) {
     const std::uint32_t side = i / 4;
@@ -46,10 +59,10 @@ inline void portable_multiply_add(sum_tile &sum, const left_tile &left, const ri
     const half_pair mine = side == 0 ? right.block[0] : right.block[1];
     const half_pair even = pair_of_lane(mine, column_lane);
     const half_pair odd = pair_of_lane(mine, column_lane + 4);
-    sum.element[0] += dot(upper, even);
-    sum.element[1] += dot(upper, odd);
-    sum.element[2] += dot(lower, even);
-    sum.element[3] += dot(lower, odd);
+    sum.element[0] += dot<Number>(upper, even);
+    sum.element[1] += dot<Number>(upper, odd);
+    sum.element[2] += dot<Number>(lower, even);
+    sum.element[3] += dot<Number>(lower, odd);
   }
 }
 
@@ -73,20 +86,27 @@ inline const std::uint16_t *row_of_lane(const void *row, std::uint32_t lane) {
 } // namespace detail
 
 /// sum += left * right
-inline void multiply_add(sum_tile &sum, const left_tile &left, const right_tile &right) {
+template <tile_number Number = tile_number::half>
+void multiply_add(sum_tile &sum, const left_tile &left, const right_tile &right) {
+#define TANDEM_MMA(type)                                                                           \
+  TANDEM_PTX("mma.sync.aligned.m16n8k16.row.col.f32." type "." type ".f32 {%0, %1, %2, %3}, "      \
+             "{%4, %5, %6, %7}, {%8, %9}, {%0, %1, %2, %3};" : "+r"(d[0]),                         \
+             "+r"(d[1]), "+r"(d[2]), "+r"(d[3]) : "r"(left.block[0].bits),                         \
+             "r"(left.block[1].bits), "r"(left.block[2].bits), "r"(left.block[3].bits),            \
+             "r"(right.block[0].bits), "r"(right.block[1].bits))
   if (TANDEM_PTX_FROM(80)) {
     float (&d)[4] = sum.element;
-    TANDEM_PTX("mma.sync.aligned.m16n8k16.row.col.f32.f16.f16.f32 {%0, %1, %2, %3}, "
-               "{%4, %5, %6, %7}, {%8, %9}, {%0, %1, %2, %3};" : "+r"(d[0]),
-               "+r"(d[1]), "+r"(d[2]), "+r"(d[3]) : "r"(left.block[0].bits),
-               "r"(left.block[1].bits), "r"(left.block[2].bits), "r"(left.block[3].bits),
-               "r"(right.block[0].bits), "r"(right.block[1].bits));
-  } else if (TANDEM_PTX_FROM(75)) {
+    if constexpr (Number == tile_number::half)
+      TANDEM_MMA("f16");
+    else
+      TANDEM_MMA("bf16");
+  } else if (TANDEM_PTX_FROM(75) && Number == tile_number::half) {
     detail::multiply_add_half_depth(sum, left.block[0], left.block[1], right.block[0]);
     detail::multiply_add_half_depth(sum, left.block[2], left.block[3], right.block[1]);
   } else {
-    detail::portable_multiply_add(sum, left, right);
+    detail::portable_multiply_add<Number>(sum, left, right);
   }
+#undef TANDEM_MMA
 }
 
 /// Transposes an 8x8 block.

@@ -33,7 +33,7 @@ constexpr std::uint32_t operand_offset(std::uint32_t row, std::uint32_t column) 
          panel_offset(column % panel_depth, row);
 }
 
-template <bool Transposed, int Tiles>
+template <bool Transposed, tile_number Number, int Tiles>
 void multiply_by_tiles(sum_tile (&sums)[Tiles], const left_tile (&left)[4], const char *panel) {
   const std::uint32_t lane = __tandem_lane();
 #pragma unroll
@@ -46,20 +46,20 @@ void multiply_by_tiles(sum_tile (&sums)[Tiles], const left_tile (&left)[4], cons
       else
         load_blocks(right,
                     panel + operand_offset<false>(16 * step + lane / 8 * 8, 8 * tile + lane % 8));
-      multiply_add(sums[tile], left[step], {{right[0], right[1]}});
-      multiply_add(sums[tile], left[step + 1], {{right[2], right[3]}});
+      multiply_add<Number>(sums[tile], left[step], {{right[0], right[1]}});
+      multiply_add<Number>(sums[tile], left[step + 1], {{right[2], right[3]}});
     }
   }
 }
 
 /// Needs far fewer exchanges than a product for each tile would.
-template <bool Transposed, int Tiles>
+template <bool Transposed, tile_number Number, int Tiles>
 void multiply_portably(sum_tile (&sums)[Tiles], const left_tile (&left)[4], const char *panel) {
   const std::uint32_t lane = __tandem_lane();
   const auto element = [&](std::uint32_t row, std::uint32_t column) -> float {
-    _Float16 value;
-    __builtin_memcpy(&value, panel + operand_offset<Transposed>(row, column), sizeof value);
-    return value;
+    std::uint16_t bits;
+    __builtin_memcpy(&bits, panel + operand_offset<Transposed>(row, column), sizeof bits);
+    return value_of<Number>({bits}, 0);
   };
 #pragma nounroll
   for (std::uint32_t row = 0; row < panel_depth; row += 2) {
@@ -67,7 +67,8 @@ void multiply_portably(sum_tile (&sums)[Tiles], const left_tile (&left)[4], cons
     const std::uint32_t block = row / 8 % 2 * 2;
     const half_pair upper = pair_of_lane(left[row / 16].block[block], source);
     const half_pair lower = pair_of_lane(left[row / 16].block[block + 1], source);
-    const float factors[4] = {upper[0], upper[1], lower[0], lower[1]};
+    const float factors[4] = {value_of<Number>(upper, 0), value_of<Number>(upper, 1),
+                              value_of<Number>(lower, 0), value_of<Number>(lower, 1)};
 #pragma nounroll
     for (std::uint32_t i = 0; i < 2 * Tiles; ++i) {
       const std::uint32_t column = i / 2 * 8 + lane % 4 * 2 + i % 2;
@@ -79,7 +80,7 @@ void multiply_portably(sum_tile (&sums)[Tiles], const left_tile (&left)[4], cons
   }
 }
 
-template <bool Transposed, int Tiles>
+template <bool Transposed, tile_number Number, int Tiles>
 void start_product(sum_tile (&sums)[Tiles], left_tile (&left)[4], const void *panel) {
   static_assert(Tiles == 4 || Tiles == 8 || Tiles == 16 || Tiles == 32,
                 "a panel has 32, 64, 128 or 256 columns");
@@ -91,13 +92,13 @@ void start_product(sum_tile (&sums)[Tiles], left_tile (&left)[4], const void *pa
     TANDEM_PTX("wgmma.fence.sync.aligned;" :: : "memory");
 #pragma unroll
     for (std::uint32_t step = 0; step < 4; ++step)
-      wgmma<Transposed>(sums, left[step],
-                        descriptor + operand_offset<Transposed>(16 * step, 0) / 16);
+      wgmma<Transposed, Number>(sums, left[step],
+                                descriptor + operand_offset<Transposed>(16 * step, 0) / 16);
     TANDEM_PTX("wgmma.commit_group.sync.aligned;" :: : "memory");
   } else if (TANDEM_PTX_FROM(75)) {
-    multiply_by_tiles<Transposed>(sums, left, static_cast<const char *>(panel));
+    multiply_by_tiles<Transposed, Number>(sums, left, static_cast<const char *>(panel));
   } else {
-    multiply_portably<Transposed>(sums, left, static_cast<const char *>(panel));
+    multiply_portably<Transposed, Number>(sums, left, static_cast<const char *>(panel));
   }
 }
 
@@ -112,18 +113,18 @@ inline void publish_panel() {
 
 /// Starts sums += left * panel, where `left` is 16x64. Until it has ended, the panel and `left`
 /// must stay as they are, and `sums` may only go to further products.
-template <int Tiles>
+template <tile_number Number = tile_number::half, int Tiles>
 void start_panel_product(sum_tile (&sums)[Tiles], left_tile (&left)[4], const void *panel) {
-  detail::start_product<false>(sums, left, panel);
+  detail::start_product<false, Number>(sums, left, panel);
 }
 
 /// The same with the transposes of panels of 64 columns, side by side. They follow one another in
 /// memory, and each gives eight of the sum tiles.
-template <int Tiles>
+template <tile_number Number = tile_number::half, int Tiles>
 void start_transposed_panel_product(sum_tile (&sums)[Tiles], left_tile (&left)[4],
                                     const void *panels) {
   static_assert(Tiles % 8 == 0, "a transposed panel gives 64 columns");
-  detail::start_product<true>(sums, left, panels);
+  detail::start_product<true, Number>(sums, left, panels);
 }
 
 /// Waits for all of this sub-group's products but the latest one.

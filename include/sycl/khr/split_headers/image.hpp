@@ -1,4 +1,4 @@
 #pragma once
 
-#include <sycl/accessor.hpp>
+#include <sycl/image_accessor.hpp>
 #include <sycl/khr/split_headers/version.hpp>

@@ -31,15 +31,21 @@
 #define TANDEM_SUMS_128(i) TANDEM_SUMS_64(i), TANDEM_SUMS_64((i) + 8)
 #define TANDEM_SUMS_256(i) TANDEM_SUMS_128(i), TANDEM_SUMS_128((i) + 16)
 
+#define TANDEM_WGMMA(columns, type)                                                                \
+  TANDEM_PTX("wgmma.mma_async.sync.aligned.m64n" #columns "k16.f32." type "." type                 \
+             " {" TANDEM_NAMES_##columns                                                           \
+             "}, {%[a0], %[a1], %[a2], %[a3]}, %[b], 1, 1, 1, %[t];" : TANDEM_SUMS_##columns(      \
+                 0) : [a0] "r"(left.block[0].bits),                                                \
+             [a1] "r"(left.block[1].bits), [a2] "r"(left.block[2].bits),                           \
+             [a3] "r"(left.block[3].bits), [b] "r"(descriptor), [t] "n"(Transposed ? 1 : 0))
+
 #define TANDEM_DEFINE_WGMMA(columns)                                                               \
-  template <bool Transposed>                                                                       \
+  template <bool Transposed, tile_number Number>                                                   \
   void wgmma(sum_tile(&sums)[(columns) / 8], const left_tile &left, std::uint64_t descriptor) {    \
-    TANDEM_PTX("wgmma.mma_async.sync.aligned.m64n" #columns                                        \
-               "k16.f32.f16.f16 {" TANDEM_NAMES_##columns                                          \
-               "}, {%[a0], %[a1], %[a2], %[a3]}, %[b], 1, 1, 1, %[t];" : TANDEM_SUMS_##columns(    \
-                   0) : [a0] "r"(left.block[0].bits),                                              \
-               [a1] "r"(left.block[1].bits), [a2] "r"(left.block[2].bits),                         \
-               [a3] "r"(left.block[3].bits), [b] "r"(descriptor), [t] "n"(Transposed ? 1 : 0));    \
+    if constexpr (Number == tile_number::half)                                                     \
+      TANDEM_WGMMA(columns, "f16");                                                                \
+    else                                                                                           \
+      TANDEM_WGMMA(columns, "bf16");                                                               \
   }
 
 namespace sycl::ext::tandem::detail {
@@ -70,6 +76,7 @@ inline void pin(left_tile &left) {
 } // namespace sycl::ext::tandem::detail
 
 #undef TANDEM_DEFINE_WGMMA
+#undef TANDEM_WGMMA
 #undef TANDEM_NAMES_32
 #undef TANDEM_NAMES_64
 #undef TANDEM_NAMES_128
