@@ -21,6 +21,7 @@ link(runtime share/fish/vendor_completions.d/tandem.fish)
 link(runtime share/zsh/site-functions/_tandem share/zsh/vendor-completions/_tandem)
 link(dev bin/tandem++)
 link(dev lib/cmake/IntelSYCL)
+link(dev lib/cmake/MKL)
 link(dev lib/cmake/Tandem)
 link(dev lib/libtandem.so)
 

@@ -37,6 +37,7 @@ class GpuCode(unittest.TestCase):
             "group_test",
             "math_test",
             "memory_test",
+            "oneapi_test",
             "sycl_test",
         ):
             self.assert_assembles(code_of(program), PTXAS, "-arch=sm_90")
@@ -46,6 +47,15 @@ class GpuCode(unittest.TestCase):
             # One kernel has more arguments than Pascal takes, and the runtime refuses to launch it.
             code = code_of(program, target="sm_60")
             self.assert_assembles(code, OLD_PTXAS, "-arch=sm_61", but="may_capture_as_much")
+
+    def test_products_are_on_tensor_cores_whatever_the_build_names(self) -> None:
+        code = code_of("blas_test", target="sm_90a")
+        self.assertIn("m64n256k16.f32.f16.f16", code)
+        self.assert_assembles(code, PTXAS, "-arch=sm_90a", "--warn-on-spills")
+        code = code_of("blas_test", "--kernel", "bfloat16", target="sm_80")
+        self.assertIn("f32.bf16.bf16.f32", code)
+        self.assert_assembles(code, PTXAS, "-arch=sm_80")
+        self.assertIn("mma.sync", code_of("oneapi_test", "--kernel", "joint_matrix"))
 
     def test_a_vec_operand_takes_one_load(self) -> None:
         code = code_of("memory_test", "--kernel", "scale_and_add")

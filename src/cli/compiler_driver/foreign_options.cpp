@@ -42,7 +42,8 @@ constexpr auto translations = std::to_array<translation>({
     {"-fsycl-device-only", "", other_output},
     {"-fsycl-link", "", other_output},
     {"-fsycl-link=*", "", other_output},
-    {"-qmkl*", "", "oneMKL is built with DPC++, and cannot be linked with Tandem"},
+    // Tandem's part of oneMKL is all in headers. Programs ask this macro for products of halves.
+    {"-qmkl*", "-D__INTEL_MKL__=2025"},
     // These only allow less precision than the maths has.
     {"-fimf-precision=low*", ""},
     {"-fimf-precision=medium*", ""},

@@ -1,0 +1,5 @@
+// The part of oneMKL's interface that Tandem has. It is all in headers; see docs/libraries.md.
+#pragma once
+
+#include <oneapi/mkl/blas.hpp>
+#include <oneapi/mkl/rng.hpp>
