@@ -56,7 +56,7 @@ TANDEM_VECTOR_FUNCTION(number_vector, clamp)
   TANDEM_SCALAR_FUNCTION T mix(T x, T y, T a) noexcept { return x + (Wide(y) - x) * a; }           \
   TANDEM_SCALAR_FUNCTION T step(T edge, T x) noexcept { return x < edge ? T(0) : T(1); }           \
   TANDEM_SCALAR_FUNCTION T smoothstep(T edge0, T edge1, T x) noexcept {                            \
-    const Wide t = sycl::clamp((Wide(x) - edge0) / (Wide(edge1) - edge0), Wide(0), Wide(1));       \
+    const T t = sycl::clamp((x - edge0) / (edge1 - edge0), T(0), T(1));                            \
     return t * t * (3 - 2 * t);                                                                    \
   }                                                                                                \
   TANDEM_SCALAR_FUNCTION T sign(T x) noexcept {                                                    \

@@ -152,6 +152,41 @@ public:
   /// No device defines any advice, so this only orders.
   void mem_advise(const void *, std::size_t, int) { m_commands.claim(TANDEM_COMMAND_NONE); }
 
+  // sycl_ext_oneapi_memcpy2d
+
+  void ext_oneapi_memcpy2d(void *destination, std::size_t destination_pitch, const void *source,
+                           std::size_t source_pitch, std::size_t width, std::size_t height) {
+    detail::require_pitch(destination_pitch, width);
+    detail::require_pitch(source_pitch, width);
+    m_commands.copy({sizeof(tandem_copy),
+                     destination,
+                     source,
+                     {width, height, 1},
+                     {destination_pitch, detail::saturating_product(destination_pitch, height)},
+                     {source_pitch, detail::saturating_product(source_pitch, height)}});
+  }
+  template <class T>
+  void ext_oneapi_copy2d(const T *source, std::size_t source_pitch, T *destination,
+                         std::size_t destination_pitch, std::size_t width, std::size_t height) {
+    const auto bytes = [](std::size_t count) {
+      return detail::saturating_product(count, sizeof(T));
+    };
+    ext_oneapi_memcpy2d(destination, bytes(destination_pitch), source, bytes(source_pitch),
+                        bytes(width), height);
+  }
+  template <class Byte = unsigned char>
+  void ext_oneapi_memset2d(void *destination, std::size_t pitch, int value, std::size_t width,
+                           std::size_t height) {
+    ext_oneapi_fill2d(destination, pitch, static_cast<Byte>(value), width, height);
+  }
+  template <class T>
+  void ext_oneapi_fill2d(void *destination, std::size_t pitch, const T &pattern, std::size_t width,
+                         std::size_t height) {
+    detail::require_pitch(pitch, width);
+    parallel_for(range<2>(height, width),
+                 [=](id<2> at) { static_cast<T *>(destination)[at[0] * pitch + at[1]] = pattern; });
+  }
+
   // Buffers
 
   template <class Source, class T, detail::if_accessor<Source> = 0>

@@ -279,6 +279,37 @@ public:
     return finish(commands, events);
   }
 
+  // sycl_ext_oneapi_memcpy2d
+
+  event ext_oneapi_memcpy2d(void *destination, std::size_t destination_pitch, const void *source,
+                            std::size_t source_pitch, std::size_t width, std::size_t height,
+                            detail::event_list events = {}) {
+    handler commands(handle());
+    commands.ext_oneapi_memcpy2d(destination, destination_pitch, source, source_pitch, width,
+                                 height);
+    return finish(commands, events);
+  }
+  template <class T>
+  event ext_oneapi_copy2d(const T *source, std::size_t source_pitch, T *destination,
+                          std::size_t destination_pitch, std::size_t width, std::size_t height,
+                          detail::event_list events = {}) {
+    handler commands(handle());
+    commands.ext_oneapi_copy2d(source, source_pitch, destination, destination_pitch, width, height);
+    return finish(commands, events);
+  }
+  template <class Byte = unsigned char>
+  event ext_oneapi_memset2d(void *destination, std::size_t pitch, int value, std::size_t width,
+                            std::size_t height, detail::event_list events = {}) {
+    return ext_oneapi_fill2d(destination, pitch, static_cast<Byte>(value), width, height, events);
+  }
+  template <class T>
+  event ext_oneapi_fill2d(void *destination, std::size_t pitch, const T &pattern, std::size_t width,
+                          std::size_t height, detail::event_list events = {}) {
+    handler commands(handle());
+    commands.ext_oneapi_fill2d(destination, pitch, pattern, width, height);
+    return finish(commands, events);
+  }
+
   // sycl_ext_oneapi_graph
 
   detail::syclex::queue_state ext_oneapi_get_state() const {

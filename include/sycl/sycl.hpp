@@ -35,6 +35,7 @@
 
 // These slow every file down, so only builds that were written for icpx get them.
 #ifdef TANDEM_ONEAPI_INCLUDES
+#include <sycl/ext/oneapi/experimental/enqueue_functions.hpp>
 #include <sycl/ext/oneapi/matrix/matrix.hpp>
 
 #include <iomanip>

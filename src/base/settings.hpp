@@ -24,6 +24,9 @@ inline constexpr setting max_architecture{
     "TANDEM_MAX_ARCHITECTURE", "ignore code for anything newer: sm_80, x86-64-v3 or sm_75,x86-64"};
 inline constexpr setting imitate_card{
     "TANDEM_IMITATE_CARD", "run an NVIDIA card as another: rtx4090, sm_89 or sm_75,64kb,30units"};
+inline constexpr setting cpu_as_gpu{
+    "TANDEM_CPU_AS_GPU",
+    "1 has the CPU device say that it is a GPU, for programs that insist on one"};
 inline constexpr setting profile{"TANDEM_PROFILE", "1 prints each kernel's device time at exit"};
 inline constexpr setting trace{"TANDEM_TRACE",
                                "a file to which kernels and copies are added, for Perfetto"};
@@ -42,7 +45,7 @@ inline constexpr setting ggml_any_version{
     "TANDEM_GGML_ANY_VERSION", "1 has the ggml backend serve a ggml that is newer than it knows"};
 
 inline constexpr std::array all{
-    devices, oneapi_selector, max_architecture, imitate_card, profile,          trace,
+    devices, oneapi_selector, max_architecture, imitate_card, cpu_as_gpu,       profile, trace,
     dump,    ggml_kernels,    ggml_plan,        ggml_offload, ggml_any_version,
 };
 

@@ -24,6 +24,14 @@ std::uint64_t saturating_bytes(const range<Dimensions> &extent, std::uint64_t el
   return element_bytes;
 }
 
+inline void require_pitch(std::size_t pitch, std::size_t width) {
+  if (pitch >= width)
+    return;
+  char what[128];
+  std::snprintf(what, sizeof what, "the pitch %zu must be at least the width, %zu", pitch, width);
+  fail(errc::invalid, what);
+}
+
 /// Extents in the runtime's order, the fastest axis first.
 struct launch_extent {
   launch_extent() = default;

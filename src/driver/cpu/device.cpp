@@ -1,4 +1,5 @@
 #include "driver/cpu/device.hpp"
+#include "base/settings.hpp"
 
 #include "base/machine.hpp"
 #include "base/processor.hpp"
@@ -18,9 +19,10 @@ uint32_t vendor_id(const std::string &vendor) {
 }
 
 tandem_device_info describe(const machine &host, const std::string &architecture, uint32_t level) {
+  const bool poses_as_gpu = read_switch(settings::cpu_as_gpu);
   return {
       .size = sizeof(tandem_device_info),
-      .type = TANDEM_DEVICE_CPU,
+      .type = poses_as_gpu ? TANDEM_DEVICE_GPU : TANDEM_DEVICE_CPU,
       .driver = "cpu",
       .name = host.processor.c_str(),
       .vendor = host.vendor.c_str(),
@@ -31,7 +33,8 @@ tandem_device_info describe(const machine &host, const std::string &architecture
       .vendor_id = vendor_id(host.vendor),
       .capabilities = TANDEM_HAS_FP16 | TANDEM_HAS_FP64 | TANDEM_HAS_ATOMIC64 |
                       TANDEM_HAS_SHARED_ALLOCATIONS | TANDEM_HAS_CONCURRENT_SHARED_ACCESS |
-                      TANDEM_HAS_SYSTEM_ALLOCATIONS | (host.cores > 1 ? TANDEM_HAS_PARTS : 0U),
+                      TANDEM_HAS_SYSTEM_ALLOCATIONS | (host.cores > 1 ? TANDEM_HAS_PARTS : 0U) |
+                      (poses_as_gpu ? TANDEM_HAS_INTEGRATED_MEMORY : 0U),
       .compute_units = host.cores,
       .clock_mhz = host.clock_mhz,
       .sub_group_sizes = 1 | 8 | 16 | 32,
