@@ -1,5 +1,6 @@
 #include "compiler/frontend/device_compiler.hpp"
 
+#include <clang/Basic/DiagnosticLex.h>
 #include <clang/Frontend/CompilerInstance.h>
 #include <clang/Frontend/FrontendAction.h>
 #include <clang/Frontend/TextDiagnosticPrinter.h>
@@ -20,6 +21,28 @@ struct read_files final : DependencyCollector {
   }
 
   std::vector<std::pair<std::string, bool>> files;
+};
+
+struct message_reader final : TextDiagnosticPrinter {
+  message_reader(llvm::raw_ostream &errors, DiagnosticOptions &options, const SourceManager &host,
+                 device_messages &messages)
+      : TextDiagnosticPrinter(errors, options), host(host), messages(messages) {}
+
+  void HandleDiagnostic(DiagnosticsEngine::Level level, const Diagnostic &message) override {
+    if (message.getID() != diag::pp_hash_warning)
+      return TextDiagnosticPrinter::HandleDiagnostic(level, message);
+    const FullSourceLoc place(message.getLocation(), message.getSourceManager());
+    const FileEntry *file = place.getFileEntry();
+    SmallString<128> text;
+    message.FormatDiagnostic(text);
+    messages.warnings.emplace(
+        file ? host.translateFileLineCol(file, place.getLineNumber(), place.getColumnNumber())
+             : SourceLocation(),
+        text);
+  }
+
+  const SourceManager &host;
+  device_messages &messages;
 };
 
 // A precompiled header holds the host's view, so its source is read instead.
@@ -81,24 +104,28 @@ std::shared_ptr<CompilerInvocation> device_invocation(CompilerInstance &host,
 
 } // namespace
 
-std::string run_for_device(CompilerInstance &host, const macro_values &macros,
-                           FrontendAction &action) {
-  std::string errors;
-  llvm::raw_string_ostream stream(errors);
+device_messages run_for_device(CompilerInstance &host, const macro_values &macros,
+                               FrontendAction &action) {
+  device_messages messages;
+  llvm::raw_string_ostream stream(messages.errors);
   stream.enable_colors(host.getDiagnosticOpts().ShowColors);
   CompilerInstance device(device_invocation(host, macros), host.getPCHContainerOperations());
   device.setVirtualFileSystem(host.getVirtualFileSystemPtr());
   device.setFileManager(host.getFileManagerPtr());
-  device.createDiagnostics(new TextDiagnosticPrinter(stream, device.getDiagnosticOpts()));
+  device.createDiagnostics(
+      new message_reader(stream, device.getDiagnosticOpts(), host.getSourceManager(), messages));
+  // Builds learn their targets from #warning. As a remark it passes where warnings are ignored.
+  device.getDiagnostics().setSeverity(diag::pp_hash_warning, diag::Severity::Remark, {});
   device.setVerboseOutputStream(llvm::nulls());
   const auto read = std::make_shared<read_files>();
   device.addDependencyCollector(read);
   if (!device.ExecuteAction(action))
-    return errors;
+    return messages;
   for (const std::shared_ptr<DependencyCollector> &collector : host.getDependencyCollectors())
     for (const auto &[file, is_system] : read->files)
       collector->maybeAddDependency(file, false, is_system, false, false);
-  return "";
+  messages.errors.clear();
+  return messages;
 }
 
 } // namespace tandem::compiler

@@ -3,6 +3,10 @@
 
 #include "compiler/frontend/device_macros.hpp"
 
+#include <clang/Basic/SourceLocation.h>
+
+#include <set>
+
 namespace clang {
 class CompilerInstance;
 class FrontendAction;
@@ -16,9 +20,14 @@ inline constexpr llvm::StringLiteral nested_argument = "nested";
 /// In preprocessed text, each device's part starts with this.
 inline constexpr llvm::StringLiteral device_text_start = "\n#if /* Tandem's device text */ ";
 
-/// Returns the text of its errors; warnings would repeat the host's. If there are none, the files
-/// that it has read join the host's dependencies.
-std::string run_for_device(clang::CompilerInstance &host, const macro_values &macros,
-                           clang::FrontendAction &action);
+struct device_messages {
+  std::string errors;
+  /// Of #warning, each at its place in the host's text. Other warnings would repeat the host's.
+  std::set<std::pair<clang::SourceLocation, std::string>> warnings;
+};
+
+/// If there are no errors, the files that it has read join the host's dependencies.
+device_messages run_for_device(clang::CompilerInstance &host, const macro_values &macros,
+                               clang::FrontendAction &action);
 
 } // namespace tandem::compiler

@@ -10,6 +10,7 @@
 #include "compiler/link/device_parses.hpp"
 
 #include <clang/AST/GlobalDecl.h>
+#include <clang/Basic/DiagnosticLex.h>
 #include <clang/CodeGen/ModuleBuilder.h>
 #include <clang/Frontend/CompilerInstance.h>
 #include <clang/Frontend/FrontendAction.h>
@@ -32,11 +33,11 @@ public:
                const std::vector<target> &targets, macro_values macros)
       : m_host_kernels(kernels), m_targets(targets), m_macros(std::move(macros)) {
     const llvm::TimeTraceScope trace("Parse for a device");
-    errors = run_for_device(host, m_macros, *this);
+    messages = run_for_device(host, m_macros, *this);
   }
 
   macro_values tested;
-  std::string errors;
+  device_messages messages;
   bool is_valid_source = false;                   // any errors are then about its kernels
   std::vector<std::optional<kernel_notes>> notes; // for each of the host's kernels that it has too
   std::string bitcode;
@@ -122,8 +123,13 @@ public:
     m_parses.remove_if([](const device_parse &parse) { return parse.served.empty(); });
     for (const size_t number : llvm::seq(m_kernels.size()))
       annotate(number);
-    for (const device_parse &parse : m_parses)
+    device_messages all;
+    for (device_parse &parse : m_parses) {
       pass_on(device_code_symbol(parse.served), parse.bitcode);
+      all.warnings.merge(parse.messages.warnings);
+    }
+    for (const auto &[place, text] : all.warnings)
+      m_host.getDiagnostics().Report(place, diag::pp_hash_warning) << text;
   }
 
 private:
@@ -142,7 +148,7 @@ private:
       device_parse &parse = parse_with(macros);
       if (!parse.is_valid_source)
         continue;
-      if (!parse.errors.empty()) {
+      if (!parse.messages.errors.empty()) {
         failed = &parse;
         break;
       }
@@ -150,11 +156,11 @@ private:
         say(DiagnosticsEngine::Warning, "this file does not compile with " +
                                             name_macros(best.tested) + ", so " + Twine(where.name) +
                                             " gets the code for " + name_macros(parse.tested) +
-                                            "\n" + StringRef(best.errors).rtrim());
+                                            "\n" + StringRef(best.messages.errors).rtrim());
       parse.served.push_back(where);
       return true;
     }
-    llvm::errs() << failed->errors;
+    llvm::errs() << failed->messages.errors;
     say(DiagnosticsEngine::Error, "this file does not compile for " + Twine(where.name) +
                                       ", with " + name_macros(failed->tested) + " defined");
     return false;

@@ -50,7 +50,7 @@ std::string device_text(CompilerInstance &host) {
       if (llvm::any_of(done, [&](const macro_values &tested) { return agrees(tested, macros); }))
         continue;
       device_preprocessing action(macros);
-      const std::string errors = run_for_device(host, macros, action);
+      const std::string errors = run_for_device(host, macros, action).errors;
       stream << device_text_start << "__SYCL_DEVICE_ONLY__";
       for (const auto &[name, value] : action.tested)
         stream << " && " << name << " == " << value;
