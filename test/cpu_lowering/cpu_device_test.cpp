@@ -89,6 +89,10 @@ TEST(short_rows, reach_their_own_elements_whether_or_not_they_are_dense) {
     const size_t place = (i[0] * height + i[1]) * stride + i[2];
     out[place] += place % stride == i[2] ? 1 : 2;
   });
+  expect_rows_counted([](int *out, sycl::id<3> i, int height, int stride) {
+    const int pair = int(i[2]) / height, rest = int(i[2]) - pair * height;
+    ++out[(int(i[0]) * height + int(i[1])) * stride + (rest >= height ? 0 : rest) + pair * height];
+  });
 }
 
 } // namespace

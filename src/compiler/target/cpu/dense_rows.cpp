@@ -61,7 +61,7 @@ private:
   }
 
   void join(Instruction &root) {
-    m_here.SetInsertPoint(&root);
+    m_here.SetInsertPoint(root.getNextNode()); // the root may prove to be its own origin
     m_budget = 64;
     const linear_form form = form_of(root, agreement::low_bits);
     if (!isa<Constant>(form.slopes[0]) ||
@@ -228,7 +228,7 @@ private:
 
   const kernel &m_kernel;
   IRBuilder<InstSimplifyFolder> m_entry;
-  IRBuilder<> m_here; // before the value that is being rewritten
+  IRBuilder<> m_here; // after the value that is being rewritten
   Value *m_linear_id;
   SmallSetVector<Instruction *, 8> m_roots;
   Value *m_condition = nullptr;

@@ -3,6 +3,7 @@
 #include "compiler/builtins.hpp"
 #include "compiler/target/cpu/vector_maths.hpp"
 
+#include <llvm/ADT/StringExtras.h>
 #include <llvm/Analysis/VectorUtils.h>
 #include <llvm/IR/IntrinsicsAArch64.h>
 #include <llvm/IR/IntrinsicsX86.h>
@@ -163,6 +164,13 @@ void instruction_set::enable(Function &function) const {
   function.addFnAttr("target-features", (own + (own.empty() ? "" : ",") + features).str());
   function.addFnAttr("prefer-vector-width", std::to_string(register_bits));
   function.addFnAttr("min-legal-vector-width", std::to_string(register_bits));
+}
+
+bool instruction_set::is_enabled(const Function &function) const {
+  const auto own = split(function.getFnAttribute("target-features").getValueAsString(), ',');
+  return all_of(split(features, ','), [&](StringRef feature) {
+    return is_contained(own, feature) || feature.starts_with("+fast-"); // that only tunes
+  });
 }
 
 ArrayRef<instruction_set> instruction_sets_for(const Module &module) {

@@ -15,6 +15,8 @@ struct instruction_set {
 
   /// Lets `function` use these instructions.
   void enable(llvm::Function &function) const;
+  /// Whether it may already, as after -march.
+  bool is_enabled(const llvm::Function &function) const;
 };
 
 /// Oldest first. Empty for an architecture that has no description yet.

@@ -131,7 +131,10 @@ std::vector<cpu_code> lower_for_cpu(kernel k) {
   if (keep_volatile_accesses_in_step(item) && k.required_sub_group_size == 0)
     k.required_sub_group_size = warp_size;
   tidy(item, k);
-  const ArrayRef<instruction_set> sets = instruction_sets_for(*item.getParent());
+  ArrayRef<instruction_set> sets = instruction_sets_for(*item.getParent());
+  // The program would not start on a processor that needs the older set.
+  while (sets.size() > 1 && sets[1].is_enabled(item))
+    sets = sets.drop_front();
   std::vector<cpu_code> codes;
   if (!item.hasOptNone() && !sets.empty())
     codes = compile_tuned(item, k, sets);
