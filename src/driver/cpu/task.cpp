@@ -58,6 +58,8 @@ void run_kernel(const launch &work, std::span<const std::byte> bytes, const task
   const auto [x, y, z] = work.local_size;
   const uint64_t workspace_bytes =
       code.group_bytes + code.item_bytes * round_up(divide_up(x, code.lanes) * y * z, 64);
+  // GPUs grant it in such steps, so programs that were tested there may overrun their share.
+  const uint64_t local_bytes = round_up(work.local_bytes, 1024);
   const uint64_t *groups = work.frame.group_count;
 
   // The stream packs objects without regard to their alignment.
@@ -67,7 +69,7 @@ void run_kernel(const launch &work, std::span<const std::byte> bytes, const task
     const tandem_cpu_work share{first,
                                 end,
                                 {x, y, z},
-                                memory.local.reserve(work.local_bytes),
+                                memory.local.reserve(local_bytes),
                                 memory.workspace.reserve(workspace_bytes)};
     if (share.local_memory && share.workspace)
       code.entry(object, &work.frame, &share);
