@@ -106,16 +106,9 @@ public:
   }
 
   template <info::partition_property How, class Device = device>
-  std::vector<Device> create_sub_devices(const std::vector<std::size_t> &counts) const {
+  std::vector<Device> create_sub_devices(const std::vector<std::size_t> &) const {
     static_assert(How == info::partition_property::partition_by_counts);
-    std::vector<Device> parts;
-    std::size_t first = 0;
-    for (const std::size_t units : counts) {
-      if (units != 0 || (facts().capabilities & TANDEM_HAS_PARTS) == 0)
-        parts.push_back(part(How, first, units));
-      first += units;
-    }
-    return parts;
+    detail::fail(errc::feature_not_supported, "", facts().name, " cannot be partitioned by counts");
   }
 
   template <info::partition_property How, class Device = device>

@@ -58,6 +58,13 @@ TEST(private_memory, beyond_the_machine_throws) {
   EXPECT_THROW(failing.wait_and_throw(), sycl::exception);
 }
 
+TEST(copies, that_are_short_and_need_not_wait_have_ended_when_the_call_returns) {
+  sycl::queue idle;
+  std::vector<int> from(1000, 7), to(1000);
+  idle.copy(from.data(), to.data(), to.size());
+  EXPECT_EQ(to, from);
+}
+
 // Rows of `stride` elements, of which a launch covers the first `width`, behind one spare row.
 template <class Count> void expect_rows_counted(Count count) {
   for (const size_t width : {1, 3, 4, 7, 17})

@@ -26,10 +26,9 @@ TEST_F(devices, parts_run_kernels_on_the_memory_of_the_whole) {
   EXPECT_EQ(parts[1].get_info<info::partition_type_property>(),
             partition_property::partition_equally);
   EXPECT_EQ(error_of([&] { split(units + 1); }), sycl::errc::invalid);
-  EXPECT_EQ(error_of([&] {
-              whole.create_sub_devices<partition_property::partition_by_counts>({units, 1});
-            }),
-            sycl::errc::invalid);
+  EXPECT_EQ(
+      error_of([&] { whole.create_sub_devices<partition_property::partition_by_counts>({1, 1}); }),
+      sycl::errc::feature_not_supported);
 
   sycl::buffer<int> number(1);
   auto shared = filled(1, 0);

@@ -227,13 +227,15 @@ TANDEM_DEVICE_DESCRIPTOR(image3d_max_depth, std::size_t, INT32_MAX);
 TANDEM_DEVICE_DESCRIPTOR(image_max_buffer_size, std::size_t, INT32_MAX);
 TANDEM_DEVICE_DESCRIPTOR(image_max_array_size, std::size_t, 2048);
 
+// oneAPI's, from OpenCL. No device is ever released.
+TANDEM_DEVICE_DESCRIPTOR(reference_count, std::uint32_t, 1);
+
 // Sub-devices
 TANDEM_DEVICE_DESCRIPTOR(partition_max_sub_devices, std::uint32_t,
                          facts.capabilities &TANDEM_HAS_PARTS ? facts.compute_units : 0);
 TANDEM_DEVICE_DESCRIPTOR(partition_properties, std::vector<partition_property>,
                          facts.capabilities &TANDEM_HAS_PARTS
-                             ? Result{partition_property::partition_equally,
-                                      partition_property::partition_by_counts}
+                             ? Result{partition_property::partition_equally}
                              : Result());
 TANDEM_DEVICE_DESCRIPTOR(partition_affinity_domains, std::vector<partition_affinity_domain>,
                          Result());

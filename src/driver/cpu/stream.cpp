@@ -1,6 +1,7 @@
 #include "driver/cpu/stream.hpp"
 
 #include "driver/cpu/task.hpp"
+#include "driver/host_transfer.hpp"
 
 #include <algorithm>
 #include <utility>
@@ -10,6 +11,7 @@ namespace {
 
 // A submitter that is this far ahead waits, so that the backlog's memory has a bound.
 constexpr uint64_t longest_backlog = 1 << 16;
+constexpr uint64_t longest_direct_copy = 256 << 10;
 
 class backlog;
 
@@ -41,6 +43,7 @@ public:
   explicit backlog(pool &threads) : m_pool(threads) {}
 
   uint64_t added() const { return m_added; }
+  bool is_idle() const { return m_completed == m_added; }
 
   void add(decltype(step::action) action, std::span<const std::byte> bytes = {}) {
     if (m_added % 1024 == 0 && m_added - m_completed > longest_backlog)
@@ -200,7 +203,15 @@ class stream final : public driver::stream {
 public:
   explicit stream(pool &threads) : m_backlog(std::make_shared<backlog>(threads)) {}
 
-  void enqueue(const operation &work) override { m_backlog->add(work, borrowed_bytes(work)); }
+  // A short copy is done at once if it can be: code from GPUs may free its source straight away.
+  void enqueue(const operation &work) override {
+    const auto *copy = std::get_if<tandem_copy>(&work);
+    const uint64_t bytes = copy ? copy->extent[0] * copy->extent[1] * copy->extent[2] : 0;
+    if (copy && bytes <= longest_direct_copy && m_backlog->is_idle())
+      copy_on_host(*copy, 0, bytes);
+    else
+      m_backlog->add(work, borrowed_bytes(work));
+  }
 
   std::shared_ptr<driver::marker> record(bool timed) override {
     const clock_reading time = timed ? std::make_shared<uint64_t>() : nullptr;
