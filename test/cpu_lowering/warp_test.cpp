@@ -49,6 +49,22 @@ TEST_F(volatile_local_memory, carries_the_last_steps_of_a_reduction) {
   EXPECT_EQ(run(size, kernel), expected(size, [](int, int) { return size * (size - 1) / 2; }));
 }
 
+TEST_F(volatile_local_memory, is_not_needed_before_rounds_that_end_in_a_barrier) {
+  const auto kernel = [](sycl::nd_item<1> item, int *local) {
+    const int id = id_of(item);
+    local[id] = id + 1000 * static_cast<int>(item.get_group(0));
+    for (int distance = 1; distance < size_of(item) / 3; distance *= 2) {
+      if (id % (2 * distance) == 0)
+        local[id] += local[id + distance];
+      sycl::group_barrier(item.get_sub_group());
+    }
+    return local[id / warp * warp];
+  };
+  EXPECT_EQ(run<warp>(size, kernel), expected(size, [](int group, int id) {
+              return warp * (1000 * group + id / warp * warp) + warp * (warp - 1) / 2;
+            }));
+}
+
 TEST_F(volatile_local_memory, in_a_branch_does_not_disturb_a_shuffle) {
   const auto kernel = [](sycl::nd_item<1> item, volatile int *local) {
     const int id = id_of(item);

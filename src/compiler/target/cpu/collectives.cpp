@@ -4,6 +4,9 @@
 #include "compiler/target/cpu/item_function.hpp"
 #include "compiler/target/cpu/tuning.hpp"
 
+#include <llvm/ADT/SetVector.h>
+#include <llvm/Analysis/LoopInfo.h>
+#include <llvm/Analysis/PostDominators.h>
 #include <llvm/IR/InstIterator.h>
 #include <llvm/IR/Module.h>
 
@@ -107,6 +110,36 @@ bool keep_volatile_accesses_in_step(Function &item) {
     }
   }
   return changed;
+}
+
+void start_rounds_in_step(Function &item) {
+  if (!calls_any(item, {builtin::sub_group_barrier}))
+    return;
+  const DominatorTree before(item);
+  const PostDominatorTree after(item);
+  const LoopInfo loops(before);
+  SetVector<BasicBlock *> starts;
+  for (CallInst *barrier : calls_to(item, builtin::sub_group_barrier)) {
+    BasicBlock *const own = barrier->getParent();
+    const Loop *loop = loops.getLoopFor(own);
+    SmallVector<BasicBlock *> latches;
+    if (loop)
+      loop->getLoopLatches(latches);
+    if (!loop || !all_of(latches, [&](BasicBlock *each) { return before.dominates(own, each); }))
+      continue;
+    // A lane passes each of these blocks exactly as often as the barrier, so none falls out of
+    // step.
+    BasicBlock *start = own;
+    for (const DomTreeNode *up = before[own]->getIDom();
+         loops.getLoopFor(up->getBlock()) == loop && after.dominates(own, up->getBlock());
+         up = up->getIDom())
+      start = up->getBlock();
+    starts.insert(start);
+  }
+  for (BasicBlock *start : starts) {
+    IRBuilder<> builder(start, start->getFirstInsertionPt());
+    meet(builder);
+  }
 }
 
 bool has_exchanges(Function &item) {

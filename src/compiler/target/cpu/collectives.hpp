@@ -21,6 +21,10 @@ bool sees_sub_groups(llvm::Function &item);
 /// added any.
 bool keep_volatile_accesses_in_step(llvm::Function &item);
 
+/// Code from GPUs fills local memory, and with no barrier starts a loop that reads other lanes'
+/// values and ends each round in a sub-group barrier. This has such rounds start in one too.
+void start_rounds_in_step(llvm::Function &item);
+
 /// Whether the work-items of a sub-group wait for one another.
 bool has_exchanges(llvm::Function &item);
 

@@ -128,7 +128,8 @@ std::vector<cpu_code> compile_tuned(Function &item, const kernel &k,
 std::vector<cpu_code> lower_for_cpu(kernel k) {
   constexpr uint32_t warp_size = 32;
   Function &item = *make_item_function(k);
-  if (keep_volatile_accesses_in_step(item) && k.required_sub_group_size == 0)
+  const bool has_added_barriers = keep_volatile_accesses_in_step(item);
+  if (has_added_barriers && k.required_sub_group_size == 0)
     k.required_sub_group_size = warp_size;
   tidy(item, k);
   ArrayRef<instruction_set> sets = instruction_sets_for(*item.getParent());
@@ -138,6 +139,8 @@ std::vector<cpu_code> lower_for_cpu(kernel k) {
   std::vector<cpu_code> codes;
   if (!item.hasOptNone() && !sets.empty())
     codes = compile_tuned(item, k, sets);
+  if (!has_added_barriers)
+    start_rounds_in_step(item);
   codes.insert(codes.begin(), finish(item, k, {}));
   return codes;
 }
