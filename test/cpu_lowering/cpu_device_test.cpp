@@ -65,6 +65,19 @@ TEST(copies, that_are_short_and_need_not_wait_have_ended_when_the_call_returns) 
   EXPECT_EQ(to, from);
 }
 
+TEST(integers, divided_by_zero_do_not_stop_the_program) {
+  const volatile int64_t none = 0;
+  const auto got = outputs_of<int64_t>(64, [&](sycl::handler &handler, int64_t *out) {
+    handler.parallel_for(32, [out, zero = none](size_t i) {
+      const auto id = static_cast<int>(i);
+      out[i] = 60 / (id - 5);
+      out[32 + i] = id % zero + id / static_cast<int>(zero) + 60 / (id - 5 + zero);
+    });
+  });
+  EXPECT_EQ(got[4], -60);
+  EXPECT_EQ(got[7], 30);
+}
+
 // Rows of `stride` elements, of which a launch covers the first `width`, behind one spare row.
 template <class Count> void expect_rows_counted(Count count) {
   for (const size_t width : {1, 3, 4, 7, 17})

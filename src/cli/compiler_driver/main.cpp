@@ -46,6 +46,9 @@ int main(int count, char **values) try {
     print_help();
     return 0;
   }
+  // Builds for icpx print this date. Under its own name, Tandem must not pass for DPC++.
+  if (std::filesystem::path(values[0]).filename() == "icpx")
+    arguments.insert(arguments.begin(), "-D__SYCL_COMPILER_VERSION=20250101");
   if (std::ranges::count(arguments, "--version"))
     std::cout << "tandem++ " TANDEM_VERSION "\n" << std::flush;
   const auto prefix = tandem::executable_path().parent_path().parent_path();

@@ -16,6 +16,7 @@
 #include "compiler/target/cpu/variants.hpp"
 
 #include <llvm/IR/Function.h>
+#include <llvm/IR/InstIterator.h>
 #include <llvm/Transforms/Utils/Cloning.h>
 
 namespace tandem::compiler {
@@ -44,6 +45,17 @@ void tidy(Function &item, const kernel &k) {
     mark_deferrable_additions(item);
 }
 
+// On GPUs and in OpenCL an integer divided by zero is any value, and code counts on that.
+void guard_divisions(Function &item) {
+  for (Instruction &division : instructions(item)) {
+    if (!division.isIntDivRem() || isa<ConstantInt, ConstantDataVector>(division.getOperand(1)))
+      continue;
+    Value *divisor = division.getOperand(1);
+    division.setOperand(1, IRBuilder<>(&division).CreateBinaryIntrinsic(
+                               Intrinsic::umax, divisor, ConstantInt::get(divisor->getType(), 1)));
+  }
+}
+
 // Uses `item` up.
 cpu_code finish(Function &item, const kernel &k, lane_layout layout) {
   group_plan plan;
@@ -61,6 +73,7 @@ cpu_code finish(Function &item, const kernel &k, lane_layout layout) {
     lower_unshared_atomic(*call);
   plan.defers_additions = defer_additions(item);
   lower_portable_builtins(item);
+  guard_divisions(item);
   const uint64_t group_bytes = move_large_variables(item, lower_queries(item, k, layout.lanes));
   // The workspace's arrays start at multiples of 64 bytes, so vectors do not straddle cache lines.
   plan.group_bytes = alignTo(group_bytes, std::max(plan.cuts.item_alignment, Align(64)));
