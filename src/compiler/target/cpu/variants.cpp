@@ -43,12 +43,28 @@ bool may_steer_a_branch(const Instruction &source) {
   return false;
 }
 
+// All lanes are together in a round that has a group barrier.
+bool may_repeat_alone(const BasicBlock &start) {
+  SmallSetVector<const BasicBlock *, 16> reached;
+  reached.insert(&start);
+  for (size_t next = 0; next < reached.size(); ++next) {
+    if (any_of(*reached[next], [](const Instruction &each) {
+          return called_builtin(each) == builtin::group_barrier;
+        }))
+      continue;
+    if (is_contained(successors(reached[next]), &start))
+      return true;
+    reached.insert_range(successors(reached[next]));
+  }
+  return false;
+}
+
 // A lane that holds a lock would wait for the lanes that spin on it.
 bool may_poll(const Instruction &instruction) {
   const auto which = called_builtin(instruction);
   return (which == builtin::atomic || which == builtin::compare_exchange ||
           instruction.isAtomic() || instruction.isVolatile()) &&
-         may_steer_a_branch(instruction);
+         may_steer_a_branch(instruction) && may_repeat_alone(*instruction.getParent());
 }
 
 // Merged calls do this. Every access to those variables would be gathered or scattered.
