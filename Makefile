@@ -52,6 +52,7 @@ bench:
 	@$(CONFIGURE)
 	@$(BUILD) --target product benchmarks
 	build/bench/bin/kernels
+	build/bench/bin/gemm
 	build/bench/bin/planning
 	build/bench/bin/versus_cuda
 	$(PYTHON) bench/llama.py

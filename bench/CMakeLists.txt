@@ -18,9 +18,12 @@ if(TANDEM_NVCC)
   add_dependencies(versus_cuda triad_reference)
 endif()
 
+add_executable(gemm EXCLUDE_FROM_ALL gemm.cpp)
+tandem_use_sycl(gemm)
+
 add_executable(planning planning.cpp)
 target_link_libraries(planning PRIVATE
   ${ggml_kernels} ggml_graph_builder ggml_planner tandem)
 
 add_custom_target(benchmarks)
-add_dependencies(benchmarks kernels planning versus_cuda)
+add_dependencies(benchmarks gemm kernels planning versus_cuda)
