@@ -100,6 +100,7 @@ public:
     // Units that do not make one part are passed on, for the error that names them.
     const std::size_t count = units_each == 0 || units_each > units ? 1 : units / units_each;
     std::vector<Device> parts;
+    parts.reserve(count);
     for (std::size_t index = 0; index < count; ++index)
       parts.push_back(part(How, index * units_each, units_each));
     return parts;

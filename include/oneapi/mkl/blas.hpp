@@ -62,6 +62,7 @@ inline constexpr layout own_layout = layout::col_major;
 
 namespace row_major {
 inline constexpr layout own_layout = layout::row_major;
+// NOLINTNEXTLINE(readability-duplicate-include): once for each layout
 #include <oneapi/mkl/detail/routines.inc>
 } // namespace row_major
 

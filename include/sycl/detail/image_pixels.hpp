@@ -18,6 +18,9 @@ struct image_layout {
   std::size_t pitches[3]; // in bytes, from one pixel, row and slice to the next
 };
 
+// Signed bytes are numbers here, and branches differ only in a type.
+// NOLINTBEGIN(bugprone-signed-char-misuse, bugprone-branch-clone)
+
 /// `Channel` is `float` or a 32-bit integer.
 template <class Channel> class image_pixels {
 public:
@@ -158,5 +161,7 @@ private:
   char *m_start;
   const image_layout &m_layout;
 };
+
+// NOLINTEND(bugprone-signed-char-misuse, bugprone-branch-clone)
 
 } // namespace sycl::detail

@@ -254,7 +254,7 @@ sycl::event launch_on_tensor_cores(sycl::queue &queue, const tensor_job<Factor> 
 
 template <class Factor, class Result>
 tensor_job<Factor> as_tensor_job(const product<Factor, Result> &job) {
-  constexpr std::int64_t units = sizeof(Result) / sizeof(Factor);
+  constexpr std::int64_t units = std::is_same_v<Result, float> ? 2 : 1;
   const matrices<Factor> c{reinterpret_cast<Factor *>(job.c.first), job.c.leading,
                            job.c.stride * units, reinterpret_cast<Factor *const *>(job.c.each)};
   return {{job.m, job.n, job.k, job.count, job.alpha, job.beta, job.a, job.b, c}, units == 2};

@@ -132,8 +132,10 @@ public:
 private:
   template <class Engine> double by_inversion(Engine &engine) const {
     double rest = engine.next_word() * 0x1p-32, chance = sycl::exp(-m_lambda), count = 0;
-    for (; rest >= chance && chance > 0; chance *= m_lambda / ++count)
+    while (rest >= chance && chance > 0) {
       rest -= chance;
+      chance *= m_lambda / ++count;
+    }
     return count;
   }
 

@@ -47,6 +47,7 @@ template <class Architecture> Architecture architecture_of(const tandem_device_i
   for (const auto &[name, value] : known)
     if (own == name)
       return value;
+  // NOLINTNEXTLINE(modernize-use-starts-ends-with): C++17 lacks it
   return own.substr(0, 6) == "x86-64" ? Architecture::x86_64 : Architecture::unknown;
 }
 

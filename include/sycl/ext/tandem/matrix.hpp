@@ -96,6 +96,7 @@ void multiply_add(sum_tile &sum, const left_tile &left, const right_tile &right)
              "r"(right.block[0].bits), "r"(right.block[1].bits))
   if (TANDEM_PTX_FROM(80)) {
     float (&d)[4] = sum.element;
+    // NOLINTNEXTLINE(bugprone-branch-clone): the check does not read PTX
     if constexpr (Number == tile_number::half)
       TANDEM_MMA("f16");
     else

@@ -50,10 +50,12 @@
 
 namespace sycl::ext::tandem::detail {
 
+// NOLINTBEGIN(bugprone-branch-clone): the check does not read PTX
 TANDEM_DEFINE_WGMMA(32)
 TANDEM_DEFINE_WGMMA(64)
 TANDEM_DEFINE_WGMMA(128)
 TANDEM_DEFINE_WGMMA(256)
+// NOLINTEND(bugprone-branch-clone)
 
 /// Describes lines of 128 swizzled bytes, in runs of eight that lie 1,024 bytes apart. A transposed
 /// product finds its next 64 columns 8,192 bytes on; the other ignores that distance.
