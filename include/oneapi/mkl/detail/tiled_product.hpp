@@ -18,18 +18,19 @@ template <class Factor, class Result> struct tiled_product {
     const std::size_t groups = tiles_in(job.m, side) * tiles_in(job.n, side) * job.count;
     return queue.submit([&](sycl::handler &commands) {
       commands.depends_on(before);
-      commands.parallel_for(sycl::nd_range<1>(groups * group_size, group_size),
+      commands.parallel_for(sycl::nd_range<2>({16, groups * 16}, {16, 16}),
                             tiled_product{job, {2 * depth * pitch, commands}});
     });
   }
 
-  [[sycl::reqd_work_group_size(group_size)]] void operator()(sycl::nd_item<1> item) const {
-    const auto id = static_cast<std::uint32_t>(item.get_local_id(0));
-    const auto group = static_cast<std::int64_t>(item.get_group(0));
+  [[sycl::reqd_work_group_size(16, 16)]] void operator()(sycl::nd_item<2> item) const {
+    const std::size_t x = item.get_local_id(1), y = item.get_local_id(0);
+    const auto id = static_cast<std::uint32_t>(16 * y + x);
+    const auto group = static_cast<std::int64_t>(item.get_group(1));
     const std::int64_t down = tiles_in(job.m, side), across = tiles_in(job.n, side);
     const std::int64_t matrix = group / down / across;
     const std::int64_t first_row = group % down * side, first_column = group / down % across * side;
-    const std::int64_t own_column = first_column + id / 16 * 4;
+    const std::int64_t own_column = first_column + y * 4;
     sum *const of_a = &local[0], *const of_b = of_a + depth * pitch;
 
     sum sums[4][4] = {};
@@ -42,14 +43,14 @@ template <class Factor, class Result> struct tiled_product {
 #pragma unroll
           for (std::uint32_t i = 0; i < 16; ++i)
             sums[i / 4][i % 4] +=
-                of_a[k * pitch + id % 16 + i % 4 * 16] * of_b[k * pitch + id / 16 * 4 + i / 4];
+                of_a[k * pitch + x + i % 4 * 16] * of_b[k * pitch + y * 4 + i / 4];
         }
       }
       sycl::group_barrier(item.get_group());
     }
 #pragma unroll
     for (std::uint32_t i = 0; i < 16; ++i) {
-      const std::int64_t row = first_row + id % 16 + i % 4 * 16, column = own_column + i / 4;
+      const std::int64_t row = first_row + x + i % 4 * 16, column = own_column + i / 4;
       if (row < job.m && column < job.n)
         finish(job.c[matrix][column * job.c.leading + row], sums[i / 4][i % 4]);
     }
