@@ -35,9 +35,33 @@ namespace detail {
 
 template <class Bytes, class DataT, int Dimensions> class image_view;
 
-/// `Byte` is const for an image that is only read.
-template <class Byte, int Dimensions, class Allocator> class image_base {
+/// What images and their accessors share. `Bytes` is a buffer, or an accessor to one.
+template <class Bytes> class image_bytes {
+public:
+  template <class Property> bool has_property() const noexcept {
+    return m_bytes.template has_property<Property>();
+  }
+  template <class Property> Property get_property() const {
+    return m_bytes.template get_property<Property>();
+  }
+
 protected:
+  template <class, class, int> friend class image_view;
+
+  template <class... Arguments>
+  explicit image_bytes(const image_layout &layout, Arguments &&...of_bytes)
+      : m_layout(layout), m_bytes(std::forward<Arguments>(of_bytes)...) {}
+
+  image_layout m_layout;
+  Bytes m_bytes;
+};
+
+/// `Byte` is const for an image that is only read.
+template <class Byte, int Dimensions, class Allocator>
+class image_base : public image_bytes<buffer<Byte, 1, Allocator>> {
+protected:
+  using image_base::image_bytes::m_bytes;
+  using image_base::image_bytes::m_layout;
   using extent = range<Dimensions>;
   using pitch_range = range<Dimensions == 3 ? 2 : 1>;
 
@@ -53,13 +77,6 @@ public:
   std::size_t byte_size() const noexcept { return m_bytes.size(); }
   Allocator get_allocator() const { return m_bytes.get_allocator(); }
 
-  template <class Property> bool has_property() const noexcept {
-    return m_bytes.template has_property<Property>();
-  }
-  template <class Property> Property get_property() const {
-    return m_bytes.template get_property<Property>();
-  }
-
 protected:
   template <class, class, int> friend class image_view;
 
@@ -67,17 +84,20 @@ protected:
   template <class Pointer>
   image_base(const Pointer &data, image_format format, const extent &size, const pitch_range *pitch,
              const Allocator &allocator, const property_list &properties)
-      : m_range(size), m_layout(lay_out(format, size, pitch)),
-        m_bytes(
-            data,
-            range<1>(saturating_product(m_layout.pitches[Dimensions - 1], size[Dimensions - 1])),
-            allocator, properties) {}
+      : image_base(data, lay_out(format, size, pitch), size, allocator, properties) {}
 
   extent m_range;
-  image_layout m_layout;
-  buffer<Byte, 1, Allocator> m_bytes;
 
 private:
+  template <class Pointer>
+  image_base(const Pointer &data, const image_layout &layout, const extent &size,
+             const Allocator &allocator, const property_list &properties)
+      : image_base::image_bytes(
+            layout, data,
+            range<1>(saturating_product(layout.pitches[Dimensions - 1], size[Dimensions - 1])),
+            allocator, properties),
+        m_range(size) {}
+
   static image_layout lay_out(image_format format, const extent &size, const pitch_range *pitch) {
     image_layout layout{format, {1, 1, 1}, {pixel_bytes(format)}};
     for (int axis = 0; axis < Dimensions; ++axis) {

@@ -12,7 +12,9 @@ constexpr target buffer_target(image_target where) {
 }
 
 /// What the four accessors share. `Bytes` is an accessor to the image's buffer.
-template <class Bytes, class DataT, int Dimensions> class image_view {
+template <class Bytes, class DataT, int Dimensions> class image_view : public image_bytes<Bytes> {
+  using image_bytes<Bytes>::m_bytes;
+  using image_bytes<Bytes>::m_layout;
   using colour = std::remove_const_t<DataT>;
   using element = typename colour::element_type;
   static constexpr bool is_integer = std::is_integral_v<element>;
@@ -32,24 +34,17 @@ public:
     return std::size_t(width) * std::size_t(height) * std::size_t(depth);
   }
 
-  template <class Property> bool has_property() const noexcept {
-    return m_bytes.template has_property<Property>();
-  }
-  template <class Property> Property get_property() const {
-    return m_bytes.template get_property<Property>();
-  }
-
 protected:
   template <class, class, int> friend class image_view;
   friend struct internals;
 
   template <class Image, class... Arguments>
   image_view(Image &source, const property_list &properties, Arguments &...commands)
-      : m_layout(checked(source.m_layout, commands...)),
-        m_bytes(source.m_bytes, commands..., properties) {}
+      : image_bytes<Bytes>(checked(source.m_layout, commands...), source.m_bytes, commands...,
+                           properties) {}
   template <class Other>
   explicit image_view(const image_view<Bytes, Other, Dimensions> &other)
-      : m_layout(other.m_layout), m_bytes(other.m_bytes) {}
+      : image_bytes<Bytes>(other.m_layout, other.m_bytes) {}
 
   auto handle() const { return internals::handle(m_bytes); }
 
@@ -93,9 +88,6 @@ private:
 
   static colour narrow(const vec<channel, 4> &value) { return value.template convert<element>(); }
   image_pixels<channel> pixels() const { return {&m_bytes[0], m_layout}; }
-
-  image_layout m_layout;
-  Bytes m_bytes;
 };
 
 template <class Bytes, class DataT, int Dimensions, access_mode Mode>
