@@ -106,8 +106,7 @@ inline context default_context(const device &member) {
 inline void require_member(const context &owner, const device &member) {
   tandem_device *const *members = nullptr;
   const std::size_t count = tandem_context_devices(internals::handle(owner), &members);
-  for (tandem_device *whole = internals::handle(member); whole;
-       whole = tandem_device_parent(whole, nullptr))
+  for (tandem_device *whole = internals::handle(member); whole; whole = tandem_device_parent(whole))
     for (std::size_t index = 0; index < count; ++index)
       if (members[index] == whole)
         return;

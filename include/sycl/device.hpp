@@ -102,7 +102,7 @@ public:
     std::vector<Device> parts;
     parts.reserve(count);
     for (std::size_t index = 0; index < count; ++index)
-      parts.push_back(part(How, index * units_each, units_each));
+      parts.push_back(part(index * units_each, units_each));
     return parts;
   }
 
@@ -158,10 +158,10 @@ private:
   explicit device(tandem_device *native) : m_device(native) {}
   tandem_device *handle() const { return m_device; }
   const tandem_device_info &facts() const { return *tandem_device_describe(m_device); }
-  device part(info::partition_property how, std::size_t first, std::size_t units) const {
+  device part(std::size_t first, std::size_t units) const {
     tandem_device *made = nullptr;
     detail::check(tandem_device_part(
-        m_device, static_cast<std::uint32_t>(how), static_cast<std::uint32_t>(first),
+        m_device, static_cast<std::uint32_t>(first),
         units < UINT32_MAX ? static_cast<std::uint32_t>(units) : UINT32_MAX, &made));
     return device(made);
   }

@@ -14,7 +14,7 @@ void require_among(const std::vector<Device> &wanted, const std::vector<Device> 
   for (const Device &each : wanted) {
     tandem_device *whole = internals::handle(each);
     while (whole && !holds(offered, internals::make<Device>(whole)))
-      whole = tandem_device_parent(whole, nullptr);
+      whole = tandem_device_parent(whole);
     if (!whole)
       fail(errc::invalid,
            each.template get_info<info::device::name>() + " is not a device of " + offerer);

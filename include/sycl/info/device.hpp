@@ -242,21 +242,16 @@ TANDEM_DEVICE_DESCRIPTOR(partition_affinity_domains, std::vector<partition_affin
 TANDEM_DEVICE_DESCRIPTOR(partition_type_affinity_domain, partition_affinity_domain,
                          Result::not_applicable);
 
-struct partition_type_property {
-  using return_type = partition_property;
-  template <class Result, class Device>
-  static Result query(const Device &self, const tandem_device_info &) {
-    std::uint32_t partition = 0;
-    tandem_device_parent(detail::internals::handle(self), &partition);
-    return static_cast<Result>(partition);
-  }
-};
+TANDEM_DEVICE_DESCRIPTOR(partition_type_property, partition_property,
+                         tandem_device_parent(detail::internals::handle(self))
+                             ? Result::partition_equally
+                             : Result::no_partition);
 
 struct parent_device {
   using return_type = sycl::device;
   template <class Result, class Device>
   static Result query(const Device &self, const tandem_device_info &facts) {
-    tandem_device *parent = tandem_device_parent(detail::internals::handle(self), nullptr);
+    tandem_device *parent = tandem_device_parent(detail::internals::handle(self));
     if (!parent)
       detail::fail(errc::invalid, "", facts.name, " is no sub-device, so it has no parent");
     return detail::internals::make<Result>(parent);

@@ -106,12 +106,11 @@ const char *tandem_unusable_devices(void);
 const tandem_device_info *tandem_device_describe(const tandem_device *device);
 tandem_status tandem_device_free_memory(tandem_device *device, uint64_t *bytes);
 
-// A sub-device of so many compute units. The same arguments give the same device. The runtime only
-// stores `partition`.
-tandem_status tandem_device_part(tandem_device *device, uint32_t partition, uint32_t first_unit,
-                                 uint32_t units, tandem_device **part);
-// Null unless it is a sub-device. `partition` may be null.
-tandem_device *tandem_device_parent(const tandem_device *device, uint32_t *partition);
+// A sub-device of so many compute units. The same arguments give the same device.
+tandem_status tandem_device_part(tandem_device *device, uint32_t first_unit, uint32_t units,
+                                 tandem_device **part);
+// Null unless it is a sub-device.
+tandem_device *tandem_device_parent(const tandem_device *device);
 
 typedef enum tandem_peer_access { TANDEM_PEER_ACCESS, TANDEM_PEER_ATOMICS } tandem_peer_access;
 

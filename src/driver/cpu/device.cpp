@@ -1,8 +1,8 @@
 #include "driver/cpu/device.hpp"
-#include "base/settings.hpp"
 
 #include "base/machine.hpp"
 #include "base/processor.hpp"
+#include "base/settings.hpp"
 #include "driver/architecture_limit.hpp"
 #include "driver/cpu/program.hpp"
 #include "driver/cpu/stream.hpp"

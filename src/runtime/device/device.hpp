@@ -20,7 +20,6 @@ struct tandem_device {
   tandem_device *const visible;
   /// Of a sub-device; see tandem_device_part.
   tandem_device *parent = nullptr;
-  uint32_t partition = 0;
 
   /// Moves buffers to and from it. Made before the first buffer is used there.
   tandem_queue *transfer_queue = nullptr;

@@ -11,7 +11,7 @@ namespace {
 struct relation_table {
   std::mutex mutex;
   // Devices are never destroyed, so a part that is asked for again is the same one.
-  std::map<std::tuple<tandem_device *, uint32_t, uint32_t, uint32_t>, tandem_device *> parts;
+  std::map<std::tuple<tandem_device *, uint32_t, uint32_t>, tandem_device *> parts;
   std::set<std::pair<tandem_device *, tandem_device *>> enabled_peers;
 };
 
@@ -21,8 +21,7 @@ relation_table &relations() {
 
 } // namespace
 
-tandem_device &part_of(tandem_device &whole, uint32_t partition, uint32_t first_unit,
-                       uint32_t units) {
+tandem_device &part_of(tandem_device &whole, uint32_t first_unit, uint32_t units) {
   const tandem_device_info &info = whole.info;
   if ((info.capabilities & TANDEM_HAS_PARTS) == 0)
     throw error(TANDEM_ERROR_FEATURE_NOT_SUPPORTED, info.name, " has no sub-devices");
@@ -31,11 +30,10 @@ tandem_device &part_of(tandem_device &whole, uint32_t partition, uint32_t first_
                 " on are no part of the ", info.compute_units, " that ", info.name, " has");
   relation_table &table = relations();
   const std::lock_guard lock(table.mutex);
-  tandem_device *&known = table.parts[{&whole, partition, first_unit, units}];
+  tandem_device *&known = table.parts[{&whole, first_unit, units}];
   if (!known) {
     known = new tandem_device(whole.driver->make_part(units));
     known->parent = &whole;
-    known->partition = partition;
   }
   return *known;
 }

@@ -6,8 +6,7 @@
 namespace tandem {
 
 /// See tandem_device_part.
-tandem_device &part_of(tandem_device &whole, uint32_t partition, uint32_t first_unit,
-                       uint32_t units);
+tandem_device &part_of(tandem_device &whole, uint32_t first_unit, uint32_t units);
 
 bool can_reach(tandem_device &device, tandem_device &peer, tandem_peer_access access);
 void set_peer_access(tandem_device &device, tandem_device &peer, bool is_enabled);

@@ -30,16 +30,12 @@ tandem_status tandem_device_free_memory(tandem_device *device, uint64_t *bytes) 
   return guarded([&] { *bytes = device->driver->free_memory(); });
 }
 
-tandem_status tandem_device_part(tandem_device *device, uint32_t partition, uint32_t first_unit,
-                                 uint32_t units, tandem_device **part) {
-  return guarded([&] { *part = &part_of(*device, partition, first_unit, units); });
+tandem_status tandem_device_part(tandem_device *device, uint32_t first_unit, uint32_t units,
+                                 tandem_device **part) {
+  return guarded([&] { *part = &part_of(*device, first_unit, units); });
 }
 
-tandem_device *tandem_device_parent(const tandem_device *device, uint32_t *partition) {
-  if (partition)
-    *partition = device->partition;
-  return device->parent;
-}
+tandem_device *tandem_device_parent(const tandem_device *device) { return device->parent; }
 
 tandem_status tandem_peer_query(tandem_device *device, tandem_device *peer,
                                 tandem_peer_access access, int *is_possible) {
