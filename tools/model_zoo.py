@@ -59,7 +59,7 @@ def main(models: Mapping[str, Spec] = MODELS | TOYS) -> None:
         action="store_true",
         help=f"show the models and their sizes; tests also use {', '.join(TOYS)}",
     )
-    args = parser.parse_args()
+    args = parser.parse_intermixed_args()
     if not args.list and not args.output:
         parser.error("MODEL and OUT.gguf are required")
     if args.layers is not None and args.layers < 1:
