@@ -24,7 +24,9 @@ struct nvfp4 : e2m1_block {
     constexpr std::uint32_t not_a_number = 0x7f;
     return code == not_a_number ? 0 : f16_of((code & 0x7f) << 7) * 0x1p8F;
   }
-  static float level_of(std::uint32_t code) { return f16_of(unpack_pair(code)) * 0x1p14F; }
+  static float level_of(std::uint32_t code) {
+    return f16_of(high_bytes(code, false) << 8) * 0x1p14F;
+  }
 };
 
 } // namespace tandem::ggml

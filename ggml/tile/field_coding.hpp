@@ -85,7 +85,7 @@ public:
 
   /// For a format of floats, the weights themselves.
   static f16x2 levels(const Format &format, const lane_share &share, std::uint32_t pair) {
-    if constexpr (Format::quantised && !requires { Format::unpack_pair; }) {
+    if constexpr (Format::quantised && !requires { Format::pair_scale; }) {
       // Signed levels are made into bytes from which 128 is to be taken.
       constexpr std::uint32_t zero = is_signed ? 0x80 : Format::zero;
       const std::uint32_t shift = is_signed ? 0 : code_bit(2 * pair, word_bits) % 8;
@@ -93,7 +93,7 @@ public:
              f16x2{carrier(shift) | zero * both_halves << shift};
     } else {
       const std::uint32_t bit = code_bit(2 * pair, word_bits);
-      return floats_of(share.main[bit / 32] >> bit % 32);
+      return floats_of(share.main[bit / 32], bit % 32);
     }
   }
 
@@ -132,11 +132,19 @@ private:
     }
   }
 
-  static f16x2 floats_of(std::uint32_t word) {
+  static std::uint32_t small_floats_of(std::uint32_t word, std::uint32_t bit) {
+    if constexpr (requires { Format::high_bytes; })
+      return ext::permute_bytes(Format::high_bytes(word, bit % 8 != 0), 0,
+                                bit < 8 ? 0x2404 : 0x3414);
+    else
+      return Format::unpack_pair(word >> bit);
+  }
+
+  static f16x2 floats_of(std::uint32_t word, std::uint32_t bit) {
     if constexpr (std::is_same_v<Format, f16>)
       return {word};
-    else if constexpr (requires { Format::unpack_pair; })
-      return f16x2{Format::unpack_pair(word)} *
+    else if constexpr (requires { Format::pair_scale; })
+      return f16x2{small_floats_of(word, bit)} *
              ext::pack_halves(Format::pair_scale, Format::pair_scale);
     else
       return ext::pack_halves(Format::unpack(low_bits(word, word_bits)),
