@@ -23,13 +23,15 @@ struct join_splits_kernel {
     const std::uint32_t row_float4s = narrow(work.output_stride() / 4),
                         row = first_row + id / row_float4s;
     ext::release_successor();
+    // The matmul has waited before it let this start, so all but its sums can be read.
+    const column_epilogue finish_columns(work, id % row_float4s * 4);
+    const column_epilogue::row_terms terms =
+        finish_columns.terms_of(std::min(row, narrow(work.rows) - 1));
     ext::wait_for_predecessor();
     if (row >= work.rows)
       return;
-    const column_epilogue finish_columns(work, id % row_float4s * 4);
-    const column_epilogue::row_terms terms = finish_columns.terms_of(row);
     float4 sums{};
-#pragma unroll 4
+#pragma unroll 8
     for (std::uint32_t split = 0; split < splits; ++split)
       add_to(sums, float4_at(parts + (split * (work.rows - first_row) * row_float4s + id) * 4));
     finish_columns.store(row, sums, terms);

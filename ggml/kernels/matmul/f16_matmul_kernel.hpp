@@ -145,6 +145,15 @@ private:
             id % 8;
     }
 
+    /// Asks the cache for the weights of up to eight `steps`: those who share a line take one each.
+    void prefetch(std::uint32_t id, std::uint32_t steps) const {
+#pragma unroll
+      for (const std::uint32_t line : m_weights)
+        if (id % 8 < steps)
+          ext::prefetch_line(reinterpret_cast<const octet *>(m_work.weights) +
+                             (line + m_weight_offset + id % 8 * 8));
+    }
+
     void fetch_next(std::uint8_t *stage) {
       constexpr std::uint32_t bytes_at_once = shared_tile::bytes(lines_at_once);
 #pragma unroll
@@ -204,6 +213,13 @@ private:
       shared_tile::publish();
       sycl::group_barrier(item.get_group());
     };
+    // A step is shorter than a trip to memory. The other blocks of rows find these in the cache.
+    if (mine.first_row == shape.first_row) {
+      operands.prefetch(id, steps);
+      if (const std::uint32_t column = mine.first_column + 8 * id;
+          8 * id < columns && column < work.columns)
+        prefetch_terms(work.terms, column);
+    }
     ext::wait_for_predecessor();
     ext::release_successor();
 #pragma unroll

@@ -146,6 +146,9 @@ struct combine_columns_kernel {
     const std::uint32_t image = group / all_found.norm_groups;
     const column_statistics found = all_found.of_image(image);
     ext::release_successor();
+    if (const auto column = 8 * static_cast<std::uint32_t>(item.get_global_id(0));
+        column < work.input.columns)
+      prefetch_terms(work.terms, column);
     ext::wait_for_predecessor();
     const float own = work.norm == normalisation::groups
                           ? standardise(item, found, image_of(work.input, found, image))

@@ -26,6 +26,13 @@ inline float4 ragged_float4_at(const float_matrix &matrix, const float *row, std
   return values;
 }
 
+/// Terms are mostly weights, which have left the cache since their last use.
+inline void prefetch_terms(const column_terms &terms, std::uint32_t column) {
+  for (const float *vector : {terms.bias, terms.factor, terms.offset})
+    if (vector)
+      ext::prefetch_line(vector + column);
+}
+
 /// `column_terms`, multiplied out.
 struct column_line {
   float4 slope, intercept;

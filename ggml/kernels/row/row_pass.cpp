@@ -28,6 +28,8 @@ template <bool WholeGroup> struct row_kernel {
     mine.first_column = (static_cast<std::uint32_t>(id) & ((1U << team_bits) - 1)) * 4;
     mine.first_term = image_of(mine) * narrow(found.image_floats());
     ext::release_successor();
+    if (id < divide_up(narrow(work.input.columns), 8U))
+      prefetch_terms(work.terms, 8 * id);
     ext::wait_for_predecessor();
 
     if (work.norm == normalisation::root_mean_square || work.norm == normalisation::standard_score)
