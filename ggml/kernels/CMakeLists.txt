@@ -39,6 +39,7 @@ set(sources
   attention/unmasked.cpp
   matmul/f16_matmul.cpp
   matmul/filters.cpp
+  matmul/join_splits.cpp
   matmul/launch_choice.cpp
   matmul/matmul.cpp
   matmul/plain_matmul.cpp

@@ -28,7 +28,8 @@ struct tile_place {
 
 enum class memory : std::uint8_t { global, local };
 
-template <class Format, memory Source> class row_block_reader {
+/// `IsSpacious` if the kernel has registers to spare.
+template <class Format, memory Source, bool IsSpacious> class row_block_reader {
   using layout = packed_tile<Format>;
   using coding = coding_of<Format>;
 
@@ -94,8 +95,12 @@ public:
   }
 
 private:
-  /// A single round is needed in every step, and so is loaded ahead like the other sections.
-  static constexpr std::uint32_t rounds = layout::main_rounds > 1 ? layout::main_rounds : 0;
+  /// A single round is needed in every step, and so is loaded ahead like the other sections. So are
+  /// two from global memory: a wait for one load is a wait for all, also for the latest.
+  static constexpr bool loads_ahead =
+      layout::main_rounds == 1 || (layout::main_rounds == 2 && Source == memory::global &&
+                                   (IsSpacious || coding::extra_words == 0));
+  static constexpr std::uint32_t rounds = loads_ahead ? 0 : layout::main_rounds;
   static constexpr std::uint32_t factor_words = divide_up(layout::lane_factor_bytes, 4U);
 
   template <int Words> static void load_words(std::uint32_t *words, const std::uint8_t *address) {
@@ -127,8 +132,13 @@ private:
   }
 
   void load_sides(const std::uint8_t *tile, tile_place place) {
-    if constexpr (layout::main_rounds == 1)
-      load_words<layout::round_words>(m_next_main, tile + 4 * layout::round_words * place.lane);
+    if constexpr (loads_ahead) {
+#pragma unroll
+      for (std::uint32_t round = 0; round < layout::main_rounds; ++round)
+        load_words<layout::round_words>(m_next_main + 4 * round,
+                                        tile + 4 * layout::round_words * place.lane +
+                                            16 * round * place.used_lanes);
+    }
     if constexpr (coding::extra_words != 0)
       load_words<coding::extra_words>(m_next_extra, tile + 4 * coding::extra_words * place.lane +
                                                         layout::extra_at * place.used_lanes);
@@ -152,7 +162,7 @@ private:
 
   void take_sides(std::uint32_t lane) {
     static_assert(layout::whole_tiles || coding::stream_bits % 32 == 0);
-    if constexpr (layout::main_rounds == 1)
+    if constexpr (loads_ahead)
       __builtin_memcpy(m_share.main, m_next_main, sizeof m_next_main);
     __builtin_memcpy(m_share.extra, m_next_extra, sizeof m_next_extra);
     __builtin_memcpy(m_share.factors, m_next_factors, sizeof m_next_factors);
@@ -171,7 +181,7 @@ private:
   }
 
   lane_share m_share;
-  std::uint32_t m_next_main[4] = {};
+  std::uint32_t m_next_main[8] = {};
   std::uint32_t m_next_extra[4] = {};
   std::uint32_t m_next_stream[2] = {};
   std::uint32_t m_next_factors[2] = {};
@@ -201,8 +211,8 @@ Format with_local_grid(Format format, sycl::nd_item<1> item, const std::uint32_t
 }
 
 /// Reads two row blocks as the upper and lower rows of an A fragment.
-template <class Format, memory Source> class block_pair_reader {
-  using row_block = row_block_reader<Format, Source>;
+template <class Format, memory Source, bool IsSpacious = false> class block_pair_reader {
+  using row_block = row_block_reader<Format, Source, IsSpacious>;
 
 public:
   block_pair_reader(const Format &format, std::uint32_t lane) : m_format(format), m_lane(lane) {}

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "kernels/matmul/run_epilogue.hpp"
+#include <sycl/ext/tandem/async_copy.hpp>
 
 namespace tandem::ggml::tuned {
 
@@ -18,8 +19,10 @@ public:
 
   [[nodiscard]] epilogue_operands<4> operands_of(std::uint32_t token, std::uint32_t expert) {
     epilogue_operands<4> found = constants();
+    if (has_row_residual())
+      found.residual = row_sums::at(residual_of(token), row_distance());
     if (found.is_plain) [[likely]] {
-      load_plain_place(found, token);
+      find_plain_place(found, token);
     } else {
       find_frequencies();
       load_place(found, token);
@@ -34,11 +37,24 @@ public:
     return {m_summary.constants, {}, row_sums::all(1), {}, nullptr, m_summary.lower_distance};
   }
 
-  /// All that a plain epilogue needs.
-  void load_plain_place(epilogue_operands<4> &found, std::uint32_t token) const {
-    if (m_summary.row_residual != nullptr)
-      found.residual =
-          rows_at(m_summary.row_residual + std::int64_t{m_summary.residual_stride} * token);
+  [[nodiscard]] bool has_row_residual() const { return m_summary.row_residual != nullptr; }
+  /// Of the upper rows.
+  [[nodiscard]] const float *residual_of(std::uint32_t token) const {
+    return m_summary.row_residual + std::int64_t{m_summary.residual_stride} * token + m_upper_row;
+  }
+  [[nodiscard]] std::uint32_t row_distance() const { return m_summary.lower_distance; }
+
+  /// Starts to bring what `load_place` reads into the nearest cache, by way of two spare words.
+  void warm_cache(std::uint32_t token, float *local) const {
+    if (m_work.destination_rows != nullptr)
+      ext::start_word_copy(local,
+                           m_work.destination_rows + std::int64_t{m_work.index_stride} * token);
+    if (m_summary.constants.has_rope)
+      ext::start_word_copy(local + 1, m_rope.positions + token);
+  }
+
+  /// All that a plain epilogue needs besides its residual.
+  void find_plain_place(epilogue_operands<4> &found, std::uint32_t token) const {
     found.destination =
         m_summary.destination + m_upper_row * sizeof(float) + token * m_summary.row_bytes;
   }
@@ -89,9 +105,6 @@ public:
   [[nodiscard]] bool has_varying_terms() const { return m_summary.has_varying_terms; }
 
   void load_place(epilogue_operands<4> &found, std::uint32_t token) const {
-    if (m_summary.row_residual != nullptr)
-      found.residual =
-          rows_at(m_summary.row_residual + std::int64_t{m_summary.residual_stride} * token);
     std::uint32_t row = token;
     if (m_work.destination_rows != nullptr)
       row = m_work.destination_rows[std::int64_t{m_work.index_stride} * token];

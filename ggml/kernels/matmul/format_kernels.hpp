@@ -36,8 +36,7 @@ template <class Format>
 void format_kernels<Format>::matmul(sycl::queue &queue, const matmul_set &set,
                                     const matmul_shape &shape, const matmul_scratch &scratch) {
   const auto run = [&]<std::uint32_t M, std::uint32_t SubGroups>() {
-    launch(queue, std::size_t{shape.n_blocks} * shape.token_blocks * shape.splits,
-           matmul_shape::local_bytes(M) + set.grid_bytes,
+    launch(queue, shape.groups(), matmul_shape::local_bytes(M) + set.grid_bytes,
            matmul_kernel<Format, M, SubGroups>{format_value<Format>, {set, shape, scratch}});
   };
   if (shape.columns == 32)

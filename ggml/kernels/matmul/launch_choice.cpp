@@ -24,6 +24,8 @@ constexpr std::uint32_t max_staged_epilogues = 128;
 constexpr std::uint32_t pairing_margin = 3072;
 
 constexpr std::uint32_t max_columns = 128;
+// Up to so many routes for each expert, two narrow blocks beat a wide one that is half empty.
+constexpr std::uint32_t most_narrow_routes = 80;
 // For groups of 8 and of 12 sub-groups.
 constexpr std::uint64_t tile_time = 8;
 constexpr std::uint64_t wide_tile_time = 11;
@@ -168,8 +170,10 @@ matmul_shape choose_matmul(const matmul_set &set, bool is_packed, const device_f
   };
   const route_table &routes = set.routes;
   // Popular experts get far more routes than the mean.
-  const std::uint32_t tokens_together =
-      routes.exists() ? input.tokens / routes.experts * 3 / 2 : input.tokens;
+  const std::uint32_t mean = routes.exists() ? input.tokens / routes.experts : input.tokens;
+  const std::uint32_t tokens_together = !routes.exists()             ? mean
+                                        : mean <= most_narrow_routes ? std::min(mean * 3 / 2, 64U)
+                                                                     : max_columns;
   std::uint32_t columns = 32;
   while (columns < std::min(tokens_together, max_columns) && bytes_for(2 * columns) <= local_bytes)
     columns *= 2;
@@ -190,10 +194,7 @@ matmul_shape choose_matmul(const matmul_set &set, bool is_packed, const device_f
     shape.n_blocks =
         shape.main_n_blocks + divide_up(set.block_pairs - set.main_block_pairs, sub_groups);
     const std::uint64_t blocks = std::uint64_t{shape.n_blocks} * shape.token_blocks;
-    for (std::uint32_t splits = 1;
-         splits <=
-         (blocks <= std::min<std::uint64_t>(places, stream::counter_count) ? max_splits : 1);
-         ++splits) {
+    for (std::uint32_t splits = 1; splits <= (blocks <= places ? max_splits : 1); ++splits) {
       shape.split_tiles = divide_up(input.tiles(), splits);
       shape.splits = divide_up(input.tiles(), shape.split_tiles);
       const std::uint64_t time =

@@ -66,10 +66,16 @@ struct matmul_shape {
   std::uint32_t splits;
   std::uint32_t split_tiles;
 
+  [[nodiscard]] std::uint32_t groups() const { return n_blocks * token_blocks * splits; }
+  /// With routes, some of them have no token.
+  [[nodiscard]] std::uint32_t used_columns(const matmul_set &set) const {
+    return set.routes.exists() ? token_blocks * columns : set.input.tokens;
+  }
+
   static constexpr std::uint32_t stage_bytes(std::uint32_t columns) { return columns * tile_k * 2; }
-  /// The stages, then their copies' states. A format's grid follows.
+  /// The stages, their copies' states, and two words for each column. A format's grid follows.
   static constexpr std::uint32_t local_bytes(std::uint32_t columns) {
-    return stages * stage_bytes(columns) + 64;
+    return stages * stage_bytes(columns) + 64 + 8 * columns;
   }
 };
 
@@ -86,8 +92,14 @@ struct matmul_scratch {
   float *column_scales;
   route_block *route_blocks;
   std::uint32_t *column_routes;
-  float *partial_sums; ///< [block][split][token][row]
-  std::uint32_t *arrivals;
+  float *partial_sums; ///< [column][split][block pair][row]
+
+  /// Of the first or the second four rows of a block pair's row blocks.
+  [[nodiscard]] float *partials_of(const matmul_set &set, std::uint32_t column_and_split,
+                                   std::uint32_t half) const {
+    return partial_sums +
+           ((column_and_split * set.block_pairs + half / 2) * block_pair_rows + half % 2 * 4);
+  }
 };
 
 /// Marks the column of a route to an expert that does not exist. No other scale is negative.
@@ -102,6 +114,11 @@ void sort_routes(sycl::queue &queue, const matmul_set &set, const matmul_shape &
 /// Normalises the input and writes it as shared tiles of f16, with each column's scale.
 void write_shared_tiles(sycl::queue &queue, const matmul_set &set, const matmul_shape &shape,
                         const matmul_scratch &scratch);
+
+/// Adds the sums of the splits, and runs the epilogues. `are_scaled` if the sums include their
+/// columns' scales.
+void join_splits(sycl::queue &queue, const matmul_set &set, const matmul_shape &shape,
+                 const matmul_scratch &scratch, bool are_scaled);
 
 /// For weights in ggml's layout, of which `format` is one matrix.
 void multiply_plain(sycl::queue &queue, const tensor_view &format, const matmul_set &set,

@@ -121,31 +121,30 @@ struct scratch_layout {
   std::int64_t partials_at;
   std::int64_t bytes;
 
-  scratch_layout(const activations &input, const matmul_shape &shape) {
+  scratch_layout(const matmul_set &set, const matmul_shape &shape) {
     const std::int64_t columns = std::int64_t{shape.token_blocks} * shape.columns;
     const std::int64_t float_bytes = sizeof(float);
-    scales_at = columns * input.tiles() * tile_k * 2;
+    scales_at = columns * set.input.tiles() * tile_k * 2;
     routes_at = scales_at + columns * float_bytes;
     blocks_at = routes_at + columns * std::int64_t{sizeof(std::uint32_t)};
+    // A column's sums start on a cache line.
     partials_at =
-        blocks_at + divide_up(shape.token_blocks, 2U) * std::int64_t{2 * sizeof(route_block)};
+        blocks_at + divide_up(shape.token_blocks, 16U) * std::int64_t{16 * sizeof(route_block)};
     bytes = partials_at;
     if (shape.splits > 1)
-      bytes += columns * shape.splits * shape.n_blocks * shape.sub_groups * block_pair_rows *
-               float_bytes;
+      bytes +=
+          float_bytes * shape.used_columns(set) * shape.splits * set.block_pairs * block_pair_rows;
   }
 };
 
 /// The first batch prepares the input for all.
 void multiply_many(stream &stream, const batch &one, bool is_first, std::uint8_t *scratch) {
   const matmul_shape shape = choose_matmul(one.set, one.is_packed, stream.facts());
-  const scratch_layout layout(one.set.input, shape);
-  const matmul_scratch memory{scratch,
-                              reinterpret_cast<float *>(scratch + layout.scales_at),
+  const scratch_layout layout(one.set, shape);
+  const matmul_scratch memory{scratch, reinterpret_cast<float *>(scratch + layout.scales_at),
                               reinterpret_cast<route_block *>(scratch + layout.blocks_at),
                               reinterpret_cast<std::uint32_t *>(scratch + layout.routes_at),
-                              reinterpret_cast<float *>(scratch + layout.partials_at),
-                              stream.counters()};
+                              reinterpret_cast<float *>(scratch + layout.partials_at)};
   if (is_first) {
     if (one.set.routes.exists())
       sort_routes(stream.queue(), one.set, shape, memory);
@@ -157,6 +156,8 @@ void multiply_many(stream &stream, const batch &one, bool is_first, std::uint8_t
     });
   else
     multiply_plain(stream.queue(), one.format, one.set, shape, memory);
+  if (shape.splits > 1)
+    join_splits(stream.queue(), one.set, shape, memory, /*are_scaled=*/!one.is_packed);
 }
 
 epilogue_summary summary_of(const matmul_job &job, std::uint32_t run) {
@@ -293,8 +294,7 @@ std::int64_t scratch_bytes(const matmul &work, const device_facts &device) {
   if (!takes_matvec(batches, device))
     for (const batch &one : batches)
       bytes = std::max(
-          bytes,
-          scratch_layout(one.set.input, choose_matmul(one.set, one.is_packed, device)).bytes);
+          bytes, scratch_layout(one.set, choose_matmul(one.set, one.is_packed, device)).bytes);
   return bytes;
 }
 

@@ -8,7 +8,6 @@
 #include <sycl/ext/tandem/async_copy.hpp>
 
 #include <algorithm>
-#include <utility>
 
 namespace tandem::ggml::tuned {
 
@@ -18,14 +17,17 @@ template <std::uint32_t M, std::uint32_t SubGroups> struct matmul_block {
   static constexpr std::uint32_t stage_bytes = matmul_shape::stage_bytes(M);
   static constexpr std::uint32_t rows = sub_groups * block_pair_rows;
   static constexpr std::uint32_t sum_pitch = rows + 4;
-  static_assert(M * sum_pitch * sizeof(float) <= stages * stage_bytes);
+  /// A work-item finishes half a block pair for every sixteenth token.
+  static constexpr std::uint32_t token_step = lanes / 2;
+  /// Residuals wait behind the sums, as far as there is room.
+  static constexpr std::uint32_t staged_tokens =
+      std::min(M, (stages * stage_bytes / 4 - M * sum_pitch) / rows / token_step * token_step);
 
   matmul_set set;
   matmul_shape shape;
   matmul_scratch scratch;
 
   struct task {
-    std::uint32_t block; ///< of rows and tokens
     std::uint32_t split;
     std::uint32_t token_block;
     std::uint32_t first_block_pair;
@@ -42,9 +44,7 @@ template <std::uint32_t M, std::uint32_t SubGroups> struct matmul_block {
     const std::uint32_t token_block =
         is_routed ? block / shape.n_blocks : block % shape.token_blocks;
     const bool is_main = n_block < shape.main_n_blocks;
-    return {block,
-            group % shape.splits,
-            token_block,
+    return {group % shape.splits, token_block,
             is_main ? n_block * sub_groups
                     : set.main_block_pairs + (n_block - shape.main_n_blocks) * sub_groups,
             is_main ? set.main_block_pairs : set.block_pairs,
@@ -103,86 +103,144 @@ template <std::uint32_t M, std::uint32_t SubGroups> struct matmul_block {
     std::uint32_t m_tokens;
   };
 
-  /// Leaves finished sums in the place of the activations. A barrier follows.
-  static void store(sycl::nd_item<1> item, std::uint8_t *local, std::uint32_t sub_group,
-                    const accumulator<M> &sums) {
-    sycl::group_barrier(item.get_group());
-    sums.store_transposed(reinterpret_cast<float *>(local) + sub_group * block_pair_rows, sum_pitch,
-                          lane_of(item));
+  /// Starts to copy what `finish` needs to know of each column, once the routes are there.
+  void fetch_columns(sycl::nd_item<1> item, std::uint8_t *local, const task &mine) const {
+    if (const auto id = static_cast<std::uint32_t>(item.get_local_id(0));
+        id < mine.tokens && shape.splits == 1) {
+      column &own = columns_in(local)[id];
+      const std::uint32_t at = mine.token_block * M + id;
+      ext::start_word_copy(&own.scale, scratch.column_scales + at);
+      if (set.routes.exists())
+        ext::start_word_copy(&own.token, scratch.column_routes + at);
+      else
+        own.token = at;
+    }
+    ext::commit_copies();
   }
 
-  /// A work-item finishes half a block pair for every sixteenth token. `AreScaled` if the sums
-  /// include their columns' scales.
+  /// Leaves finished sums in the place of the activations, and lets the residuals arrive meanwhile.
+  void store(sycl::nd_item<1> item, std::uint8_t *local, const task &mine,
+             const accumulator<M> &sums) const {
+    ext::wait_for_copies<0>();
+    sycl::group_barrier(item.get_group());
+    const finisher own = finisher_of(item, mine);
+    if (shape.splits == 1 && own.block_pair < mine.end_block_pair)
+      fetch_operands(local, mine, own);
+    ext::commit_copies();
+    sums.store_transposed(reinterpret_cast<float *>(local) + sub_group_of(item) * block_pair_rows,
+                          sum_pitch, lane_of(item));
+    ext::wait_for_copies<0>();
+    sycl::group_barrier(item.get_group());
+  }
+
+  /// `AreScaled` if the sums include their columns' scales.
   template <bool AreScaled = false>
   void finish(sycl::nd_item<1> item, std::uint8_t *local, const task &mine) const {
-    constexpr std::uint32_t token_step = lanes / 2;
-    const auto id = static_cast<std::uint32_t>(item.get_local_id(0));
-    const std::uint32_t own_half = id % (2 * sub_groups);
-    const std::uint32_t row = own_half / 2 * block_pair_rows + own_half % 2 * 4;
-    const std::uint32_t first_column = mine.token_block * M;
-    const std::uint32_t tokens = mine.tokens;
-    const float *const own_sums = reinterpret_cast<const float *>(local) + row;
-    float *const partials =
-        scratch.partial_sums + std::uint64_t{mine.block} * shape.splits * M * rows + row;
-
+    const finisher own = finisher_of(item, mine);
+    if (own.block_pair >= mine.end_block_pair)
+      return;
     if (shape.splits > 1) {
-#pragma nounroll
-      for (std::uint32_t token = id / (2 * sub_groups); token < tokens; token += token_step) {
-        const auto *from = reinterpret_cast<const float4 *>(own_sums + token * sum_pitch);
-        auto *to = reinterpret_cast<float4 *>(partials + (mine.split * M + token) * rows);
-        to[0] = from[0];
-        to[2] = from[2];
-      }
-      auto *answer = reinterpret_cast<std::uint32_t *>(
-          local + stages * (stage_bytes + sizeof(ext::bulk_copy)));
-      if (!arrives_last(item, scratch.arrivals[mine.block], shape.splits, *answer))
-        return;
+      write_partials(local, mine, own);
+      return;
     }
 
-    const std::uint32_t block_pair = mine.first_block_pair + own_half / 2;
-    if (block_pair >= mine.end_block_pair)
-      return;
-    epilogue_loader own(set.part_of(block_pair), set.rope, block_pair, own_half % 2);
-    const auto column_of = [&](std::uint32_t token) {
-      const std::uint32_t column = first_column + std::min(token, tokens - 1);
-      return std::pair(scratch.column_scales[column],
-                       set.routes.exists() ? scratch.column_routes[column] : column);
-    };
+    epilogue_loader loader = loader_of(own);
+    epilogue_operands<4> operands = loader.constants();
     const auto for_each_token = [&](auto finish_token) {
-      auto next = column_of(id / (2 * sub_groups));
 #pragma nounroll
-      for (std::uint32_t token = id / (2 * sub_groups); token < tokens; token += token_step) {
-        const auto [scale, row_of_destination] = std::exchange(next, column_of(token + token_step));
-        row_sums sums{};
-        if (shape.splits == 1) {
-          sums = row_sums::at(own_sums + token * sum_pitch);
-        } else {
-#pragma unroll 4
-          for (std::uint32_t split = 0; split < shape.splits; ++split)
-            sums.add(row_sums::at(partials + (split * M + token) * rows));
-        }
-        finish_token(scale != missing_expert_scale ? sums : row_sums{},
-                     AreScaled && scale != missing_expert_scale ? 1 : scale, row_of_destination);
+      for (std::uint32_t at = own.first_token; at < mine.tokens; at += token_step) {
+        const auto [scale, token] = columns_in(local)[at];
+        if (loader.has_row_residual())
+          operands.residual = staged_tokens == M || at < staged_tokens
+                                  ? row_sums::at(residuals_in(local, own, at))
+                                  : row_sums::at(loader.residual_of(token), loader.row_distance());
+        const bool has_expert = scale != missing_expert_scale;
+        finish_token(has_expert ? row_sums::at(sums_in(local, own, at)) : row_sums{},
+                     AreScaled && has_expert ? 1 : scale, token);
       }
     };
-    epilogue_operands<4> operands = own.constants();
     if (operands.is_plain) {
       for_each_token([&](const row_sums &sums, float scale, std::uint32_t token) {
-        own.load_plain_place(operands, token);
+        loader.find_plain_place(operands, token);
         operands.finish_plainly(sums, scale);
       });
       return;
     }
-    own.find_frequencies();
+    loader.find_frequencies();
     bool has_terms = false;
     for_each_token([&](const row_sums &sums, float scale, std::uint32_t token) {
-      own.load_place(operands, token);
+      loader.load_place(operands, token);
       const bool has_expert = scale != missing_expert_scale;
       if (!has_terms || !has_expert)
-        own.load_terms(operands, token, has_expert ? mine.expert : no_expert);
-      has_terms = has_expert && !own.has_varying_terms();
+        loader.load_terms(operands, token, has_expert ? mine.expert : no_expert);
+      has_terms = has_expert && !loader.has_varying_terms();
       operands.finish_fully(sums, scale);
     });
+  }
+
+private:
+  struct alignas(8) column {
+    float scale;
+    std::uint32_t token;
+  };
+
+  /// A work-item's part in finishing.
+  struct finisher {
+    std::uint32_t block_pair;
+    std::uint32_t half;
+    std::uint32_t row; ///< in the block
+    std::uint32_t first_token;
+  };
+
+  static finisher finisher_of(sycl::nd_item<1> item, const task &mine) {
+    const auto id = static_cast<std::uint32_t>(item.get_local_id(0));
+    const std::uint32_t pair = id % (2 * sub_groups) / 2;
+    return {mine.first_block_pair + pair, id % 2, pair * block_pair_rows + id % 2 * 4,
+            id / (2 * sub_groups)};
+  }
+  [[nodiscard]] epilogue_loader loader_of(const finisher &own) const {
+    return {set.part_of(own.block_pair), set.rope, own.block_pair, own.half};
+  }
+
+  static column *columns_in(std::uint8_t *local) {
+    return reinterpret_cast<column *>(local + matmul_shape::local_bytes(M)) - M;
+  }
+  static float *sums_in(std::uint8_t *local, const finisher &own, std::uint32_t token) {
+    return reinterpret_cast<float *>(local) + token * sum_pitch + own.row;
+  }
+  static float *residuals_in(std::uint8_t *local, const finisher &own, std::uint32_t token) {
+    return reinterpret_cast<float *>(local) + M * sum_pitch + token * rows + own.row;
+  }
+
+  /// All tokens' operands travel together, where a load in the epilogue would be waited for alone.
+  void fetch_operands(std::uint8_t *local, const task &mine, const finisher &own) const {
+    const epilogue_loader loader = loader_of(own);
+    if (!loader.has_row_residual() && loader.constants().is_plain)
+      return;
+#pragma nounroll
+    for (std::uint32_t at = own.first_token; at < std::min(mine.tokens, staged_tokens);
+         at += token_step) {
+      const std::uint32_t token = columns_in(local)[at].token;
+      float *const place = residuals_in(local, own, at);
+      if (loader.has_row_residual()) {
+        ext::start_copy(place, loader.residual_of(token));
+        ext::start_copy(place + row_block_size, loader.residual_of(token) + loader.row_distance());
+      } else {
+        loader.warm_cache(token, place);
+      }
+    }
+  }
+
+  void write_partials(std::uint8_t *local, const task &mine, const finisher &own) const {
+#pragma nounroll
+    for (std::uint32_t at = own.first_token; at < mine.tokens; at += token_step) {
+      const row_sums sums = row_sums::at(sums_in(local, own, at));
+      auto *const to = reinterpret_cast<float4 *>(
+          scratch.partials_of(set, (mine.token_block * M + at) * shape.splits + mine.split,
+                              2 * own.block_pair + own.half));
+      to[0] = sums.upper;
+      to[2] = sums.lower;
+    }
   }
 };
 

@@ -22,30 +22,31 @@ template <class Format, std::uint32_t M, std::uint32_t SubGroups> struct matmul_
     task mine = block.task_of(static_cast<std::uint32_t>(item.get_group(0)));
     if (!block.find_routes(mine))
       return;
+    accumulator<M> sums;
     if (std::is_same_v<Format, companion_of<Format>> ||
         mine.first_block_pair < block.set.main_block_pairs)
       multiply(with_local_grid(format, item, block.set.grid, local + matmul_shape::local_bytes(M)),
-               item, local, mine);
+               item, local, mine, sums);
     else if constexpr (!std::is_same_v<Format, companion_of<Format>>)
-      multiply(companion_of<Format>{}, item, local, mine);
-    sycl::group_barrier(item.get_group());
+      multiply(companion_of<Format>{}, item, local, mine, sums);
+    block.store(item, local, mine, sums);
     block.finish(item, local, mine);
   }
 
 private:
   using task = matmul_block<M, SubGroups>::task;
-  static constexpr std::uint32_t lookahead = 3;
+  static constexpr bool is_spacious = M == 32 || residents * SubGroups == 8;
 
   template <class Read>
   void multiply(const Read &read_format, sycl::nd_item<1> item, std::uint8_t *local,
-                const task &mine) const {
+                const task &mine, accumulator<M> &sums) const {
     const std::uint32_t sub_group = sub_group_of(item);
     const typename matmul_block<M, SubGroups>::input_tiles input(block, mine, local);
     tile_cursor<Read> cursor(block.set, mine.expert,
                              std::min(mine.first_block_pair + sub_group, mine.end_block_pair - 1),
                              input.first);
     tile_cursor<Read> ahead = cursor;
-    block_pair_reader<Read, memory::global> reader(read_format, lane_of(item));
+    block_pair_reader<Read, memory::global, is_spacious> reader(read_format, lane_of(item));
     reader.load(cursor.tiles());
     const auto prefetch = [&](std::uint32_t tile) {
       if (tile < input.count) {
@@ -53,9 +54,8 @@ private:
         reader.prefetch(ahead.tiles());
       }
     };
-#pragma nounroll
-    for (std::uint32_t tile = 1; tile <= lookahead; ++tile)
-      prefetch(tile);
+    // More would only queue, in front of the loads that the running kernel is waiting for.
+    prefetch(1);
     input.initialize();
     if constexpr (has_grid<Read>)
       ext::wait_for_copies<0>();
@@ -65,8 +65,8 @@ private:
     ext::release_successor();
     input.fetch(0);
     input.fetch(1);
+    block.fetch_columns(item, local, mine);
 
-    accumulator<M> sums;
 #pragma nounroll
     for (std::uint32_t tile = 0; tile < input.count; ++tile) {
       // The last round loads its own tile again: a branch here would stall the matmuls.
@@ -86,12 +86,11 @@ private:
           sycl::group_barrier(item.get_group());
           input.fetch(tile + 2);
         } else if (step == 1) {
-          prefetch(tile + lookahead + 1);
+          prefetch(tile + 2);
         }
       }
     }
     sums.finish();
-    block.store(item, local, sub_group, sums);
   }
 };
 

@@ -27,6 +27,7 @@ template <std::uint32_t M> struct plain_matmul_kernel {
     sycl::group_barrier(item.get_group());
     input.fetch(0);
     input.fetch(1);
+    block.fetch_columns(item, local, mine);
 
     plain_reader reader = reader_of(
         item, std::min(mine.first_block_pair + sub_group, mine.end_block_pair - 1), mine.expert);
@@ -45,8 +46,7 @@ template <std::uint32_t M> struct plain_matmul_kernel {
       sums.finish();
     }
     restore_scales(lane_of(item), mine, reader, sums);
-    block.store(item, local, sub_group, sums);
-    sycl::group_barrier(item.get_group());
+    block.store(item, local, mine, sums);
     block.template finish</*AreScaled=*/true>(item, local, mine);
   }
 
@@ -88,8 +88,8 @@ bool has_code_for_wide_tiles(const sycl::device &device) {
 void multiply_plain(sycl::queue &queue, const tensor_view &format, const matmul_set &set,
                     const matmul_shape &shape, const matmul_scratch &scratch) {
   const auto run = [&]<std::uint32_t M>() {
-    launch(queue, std::size_t{shape.n_blocks} * shape.token_blocks * shape.splits,
-           matmul_shape::local_bytes(M), plain_matmul_kernel<M>{format, {set, shape, scratch}});
+    launch(queue, shape.groups(), matmul_shape::local_bytes(M),
+           plain_matmul_kernel<M>{format, {set, shape, scratch}});
   };
   if (shape.columns == 32)
     run.operator()<32>();

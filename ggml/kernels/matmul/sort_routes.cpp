@@ -10,7 +10,7 @@ namespace {
 /// run, and changes no result.
 struct sort_kernel {
   static constexpr std::uint32_t sub_groups = max_experts / lanes;
-  static constexpr std::uint32_t residents = 1;
+  static constexpr std::uint32_t residents = 2; // so that it finds room beside a matmul
   using counter =
       sycl::atomic_ref<std::uint32_t, sycl::memory_order::relaxed, sycl::memory_scope::work_group>;
 
@@ -29,10 +29,9 @@ struct sort_kernel {
     const auto id = static_cast<std::uint32_t>(item.get_local_id(0));
     auto *const counts = reinterpret_cast<std::uint32_t *>(local);
     counts[id] = 0;
-    ext::wait_for_predecessor();
+    if (!routes.is_settled)
+      ext::wait_for_predecessor();
     ext::release_successor();
-    for (std::uint32_t block = id; block < shape.token_blocks; block += max_experts)
-      scratch.route_blocks[block] = {};
     sycl::group_barrier(item.get_group());
     for_own_routes(id, [&](std::uint32_t, std::uint32_t expert) { ++counter(counts[expert]); });
     sycl::group_barrier(item.get_group());
@@ -41,12 +40,18 @@ struct sort_kernel {
     const std::uint32_t blocks = divide_up(count, shape.columns);
     const std::uint32_t first =
         sycl::exclusive_scan_over_group(item.get_group(), blocks, sycl::plus<std::uint32_t>());
+    counts[id] = first * shape.columns;
+    const std::uint32_t used =
+        sycl::group_broadcast(item.get_group(), first + blocks, max_experts - 1);
+    sycl::group_barrier(item.get_group());
+
+    ext::wait_for_predecessor();
+    for (std::uint32_t block = used + id; block < shape.token_blocks; block += max_experts)
+      scratch.route_blocks[block] = {};
 #pragma nounroll
     for (std::uint32_t block = 0; block < blocks; ++block)
       scratch.route_blocks[first + block] = {
           id, std::min(count - block * shape.columns, shape.columns)};
-    counts[id] = first * shape.columns;
-    sycl::group_barrier(item.get_group());
     for_own_routes(id, [&](std::uint32_t route, std::uint32_t expert) {
       scratch.column_routes[counter(counts[expert])++] = route;
     });

@@ -150,8 +150,7 @@ void enqueue(sycl::queue &queue, const matmul_set &set, const matmul_shape &shap
              const matmul_scratch &scratch) {
   constexpr std::uint32_t many_columns = 128;
   const std::uint32_t tiles = set.input.tiles();
-  const std::uint32_t columns =
-      set.routes.exists() ? shape.token_blocks * shape.columns : set.input.tokens;
+  const std::uint32_t columns = shape.used_columns(set);
   // Few columns are spread thinly, since they leave most of the device idle anyway.
   const std::uint32_t team =
       std::min(std::bit_ceil(divide_up(tiles, columns < many_columns ? 1 : Kernel::held_tiles)),

@@ -8,7 +8,8 @@
 namespace sycl::ext::tandem {
 
 /// Reads what no running kernel writes and this work-item needs once, sparing the nearest cache.
-/// `T` has 4, 8 or 16 bytes, and `address` is aligned to that.
+/// `T` has 4, 8 or 16 bytes, and `address` is aligned to that. The load starts before the next
+/// barrier, however late its value is used.
 template <class T> T load_once(const T *address) {
   static_assert(sizeof(T) == 4 || sizeof(T) == 8 || sizeof(T) == 16,
                 "load_once reads 4, 8 or 16 bytes");
@@ -18,12 +19,12 @@ template <class T> T load_once(const T *address) {
   if (!TANDEM_PTX_FROM(70))
     __builtin_memcpy(&words, address, sizeof(T));
   else if constexpr (sizeof(T) == 4)
-    TANDEM_PTX("ld.global.nc.L1::no_allocate.b32 %0, [%1];" : "=r"(words.at[0]) : "r"(address));
+    TANDEM_PTX("ld.global.L1::no_allocate.b32 %0, [%1];" : "=r"(words.at[0]) : "r"(address));
   else if constexpr (sizeof(T) == 8)
-    TANDEM_PTX("ld.global.nc.L1::no_allocate.v2.b32 {%0, %1}, [%2];" : "=r"(words.at[0]),
+    TANDEM_PTX("ld.global.L1::no_allocate.v2.b32 {%0, %1}, [%2];" : "=r"(words.at[0]),
                "=r"(words.at[1]) : "r"(address));
   else
-    TANDEM_PTX("ld.global.nc.L1::no_allocate.v4.b32 {%0, %1, %2, %3}, [%4];" : "=r"(words.at[0]),
+    TANDEM_PTX("ld.global.L1::no_allocate.v4.b32 {%0, %1, %2, %3}, [%4];" : "=r"(words.at[0]),
                "=r"(words.at[1]), "=r"(words.at[2]), "=r"(words.at[3]) : "r"(address));
   return __builtin_bit_cast(T, words);
 }
