@@ -45,7 +45,8 @@ set(sources
   matmul/plain_matmul.cpp
   matmul/write_shared_tiles.cpp
   matmul/sort_routes.cpp
-  matmul/unpack_rows.cpp)
+  matmul/unpack_rows.cpp
+  scan/chunked_scan.cpp)
 foreach(format IN LISTS formats)
   file(CONFIGURE OUTPUT ${format}.cpp CONTENT [[
 #include "kernels/matmul/format_kernels.hpp"

@@ -1,4 +1,5 @@
 // Chooses the kernels of attention and of scans.
+#include "kernels/scan/chunked_scan.hpp"
 #include "plan/lower.hpp"
 #include "plan/operation.hpp"
 
@@ -152,6 +153,8 @@ bool lower_scan(lowering &state, tensor_id node) {
   if (select_kernels(wanted, kernels))
     return false;
   tuned::register_scan made{std::get<scan>(kernels.at(0))};
+  made.is_chunked =
+      state.limits.has_tensor_cores() && tuned::suits_chunks(made.op, state.limits.device);
   if (!serves(made))
     return false;
 

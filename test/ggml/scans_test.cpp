@@ -3,6 +3,8 @@
 
 #include <gtest/gtest.h>
 
+#include <cmath>
+
 namespace {
 
 constexpr int seeds = 8;
@@ -64,6 +66,57 @@ TEST(linear_attention, follows_the_delta_rule_with_shared_keys_and_snapshots) {
         s.input(f32, {keys.x, keys.x, values.y, keys.w})};
     s.run({ggml_gated_delta_net(s, from[0], from[1], from[2], from[3], from[4], from[5],
                                 s.pick(1, keys.z))});
+  });
+}
+
+// Enough tokens for the tensor cores' chunks, with a ragged last one.
+TEST(state_space, scans_long_sequences) {
+  expect_as_reference(tolerance::rounding, 4, [](scenario &s) {
+    const int64_t groups = s.pick(1, 2);
+    const extents size{s.one_of({16, 48, 64}), groups * s.one_of({1, 9}), s.pick(48, 100),
+                       s.pick(1, 2)};
+    const extents keys{128, groups, size.z, size.w};
+    const std::array from{s.input(f32, {keys.x, size.x, size.y, 4}),
+                          s.input(f32, size),
+                          s.input(f32, {size.y, size.z, size.w}, {-9, s.one_of({0.0f, 25.0f})}),
+                          s.weight(f32, {1, size.y}, {s.one_of({-0.1f, -900.0f}), 0}),
+                          s.input(f32, keys),
+                          s.input(f32, keys),
+                          s.distinct(GGML_TYPE_I32, {size.w}, 4)};
+    s.run({ggml_ssm_scan(s, from[0], from[1], from[2], from[3], from[4], from[5], from[6], 1)});
+  });
+}
+
+ggml_tensor *long_delta_rule(scenario &s, const extents &keys, ggml_tensor *values,
+                             int64_t snapshots) {
+  const extents scalars{1, values->ne[1], keys.z, keys.w};
+  const std::array from{s.input(f32, keys), s.input(f32, keys, {-0.15f, 0.15f}),
+                        s.input(f32, scalars, {s.one_of({-0.01f, -20.0f}), 0}),
+                        s.input(f32, scalars, {0, 1}),
+                        s.input(f32, {keys.x, keys.x, scalars.y, keys.w})};
+  return ggml_gated_delta_net(s, from[0], from[1], values, from[2], from[3], from[4], snapshots);
+}
+
+TEST(linear_attention, follows_the_delta_rule_through_long_sequences) {
+  expect_as_reference(tolerance::rounding, 4, [](scenario &s) {
+    const int64_t snapshots = s.pick(1, 3);
+    const extents keys{128, s.pick(1, 2), 48 * snapshots + s.pick(0, 40), s.pick(1, 2)};
+    const float size = s.one_of({1e-20f, 1.0f, 1e15f});
+    ggml_tensor *values =
+        s.input(f32, {keys.x, keys.y * s.pick(1, 2), keys.z, keys.w}, {-size, size});
+    s.run({long_delta_rule(s, keys, values, snapshots)});
+  });
+}
+
+TEST(linear_attention, keeps_a_value_that_is_not_finite_from_earlier_tokens) {
+  expect_as_reference(tolerance::rounding, 2, [](scenario &s) {
+    const extents keys{128, 1, 70, 1};
+    const int64_t sound = keys.x * s.pick(33, 69);
+    const float unsound = s.one_of({NAN, INFINITY});
+    ggml_tensor *values = s.input(f32, keys, [&](int64_t i) {
+      return i < sound ? static_cast<float>(s.pick(-9, 9)) : unsound;
+    });
+    s.run({ggml_cont(s, ggml_view_1d(s, long_delta_rule(s, keys, values, 1), sound, 0))});
   });
 }
 

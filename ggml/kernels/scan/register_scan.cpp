@@ -2,7 +2,8 @@
 // a chunk at a time. A few lanes share two rows, of each of which a lane has sixteen elements.
 #include "kernels/scan/register_scan.hpp"
 
-#include "tile/element_access.hpp"
+#include "kernels/scan/chunked_scan.hpp"
+#include "kernels/scan/scan_head.hpp"
 #include "tile/group_tools.hpp"
 
 #include <sycl/ext/tandem/async_copy.hpp>
@@ -30,7 +31,8 @@ template <std::uint32_t KeySize, bool IsDelta> struct scan_kernel {
     float4 key[KeySize / 4];
     float4 query[KeySize / 4];
     float values[rows];
-    float decay, rate, unused[2];
+    token_factors factors;
+    float unused[2];
   };
   static constexpr std::uint32_t local_bytes = 2 * chunk * sizeof(token_inputs);
   static_assert(local_bytes <= 48 << 10, "Pascal has no more");
@@ -63,7 +65,7 @@ template <std::uint32_t KeySize, bool IsDelta> struct scan_kernel {
       const std::uint32_t count = std::min(+chunk, tokens - first);
       ext::wait_for_copies<0>();
       if (mine.id < count)
-        prepare(stage[mine.id]);
+        prepare(stage[mine.id].factors);
       sycl::group_barrier(item.get_group());
       fetch(mine, first + chunk, stages + (first / chunk + 1) % 2 * chunk);
       // Only the last few tokens' states are kept.
@@ -88,10 +90,9 @@ private:
   static constexpr std::uint32_t batch = team / 2;
   using state_rows = float4[2][4];
 
-  struct task {
+  struct task : scan_head {
     std::uint32_t id, member;
-    std::uint32_t first_row, row; ///< the group's, and the first of this team's two
-    std::uint32_t head, sequence;
+    std::uint32_t first_row, own_row; ///< the group's, and the first of this team's two
     std::uint8_t *output;
   };
 
@@ -102,40 +103,23 @@ private:
     const auto heads = static_cast<std::uint32_t>(work.output.extent[1]);
     const std::uint32_t first_row = group % blocks * rows, row = first_row + id / team * 2;
     const std::uint32_t head = group / blocks % heads, sequence = group / blocks / heads;
-    return {id,
+    return {{work, IsDelta, head, sequence},
+            id,
             id % team,
             first_row,
             row,
-            head,
-            sequence,
             work.output.address({row + id % 2, head, 0, sequence})};
   }
 
-  /// Null if the sequence's slot does not exist.
-  [[nodiscard]] const float4 *first_state(const task &mine, std::uint32_t row) const {
-    const std::int64_t slot =
-        work.slots.data ? load_index(work.slots, {mine.sequence, 0, 0, 0}) : mine.sequence;
-    if (slot < 0 || slot >= work.first_states.extent[3])
-      return nullptr;
-    return reinterpret_cast<const float4 *>(
-        work.first_states.address({0, mine.row + row, mine.head, slot}));
-  }
-
-  [[nodiscard]] const float *source(const tensor_view &view, const task &mine,
-                                    std::uint32_t token) const {
-    const auto heads = static_cast<std::uint32_t>(view.extent[1]);
-    const std::uint32_t head =
-        IsDelta ? mine.head % heads
-                : mine.head / (static_cast<std::uint32_t>(work.output.extent[1]) / heads);
-    return reinterpret_cast<const float *>(
-        view.address({0, head, token, view.extent[3] == 1 ? 0 : mine.sequence}));
+  static const float4 *first_state(const task &mine, std::uint32_t row) {
+    return reinterpret_cast<const float4 *>(mine.first_state(mine.own_row + row));
   }
 
   void fetch(const task &mine, std::uint32_t first, token_inputs *stage) const {
     const auto tokens = static_cast<std::uint32_t>(work.output.extent[2]);
     const auto copy_rows = [&]<std::uint32_t Floats>(const tensor_view &view, std::uint32_t skipped,
                                                      std::size_t place) {
-      const float *const start = source(view, mine, first) + skipped;
+      const float *const start = mine.row(view, first) + skipped;
 #pragma unroll
       for (std::uint32_t round = 0; round < divide_up(chunk * Floats / 4, group_size); ++round) {
         const std::uint32_t at = 4 * (round * group_size + mine.id), token = at / Floats;
@@ -150,18 +134,13 @@ private:
     copy_rows.template operator()<rows>(work.values, mine.first_row,
                                         offsetof(token_inputs, values));
     if (mine.id < chunk && first + mine.id < tokens) {
-      ext::start_word_copy(&stage[mine.id].decay, source(work.decays, mine, first + mine.id));
-      ext::start_word_copy(&stage[mine.id].rate, source(work.rates, mine, first + mine.id));
+      ext::start_word_copy(&stage[mine.id].factors.decay, mine.row(work.decays, first + mine.id));
+      ext::start_word_copy(&stage[mine.id].factors.rate, mine.row(work.rates, first + mine.id));
     }
     ext::commit_copies();
   }
 
-  /// Turns the decay into the factor of the state.
-  static void prepare(token_inputs &token) {
-    if (!IsDelta)
-      token.rate = token.rate > 20 ? token.rate : sycl::log1p(sycl::exp(token.rate));
-    token.decay = sycl::exp(IsDelta ? token.decay : token.decay * token.rate);
-  }
+  static void prepare(token_factors &raw) { raw = token_factors::of(IsDelta, raw.decay, raw.rate); }
 
   static float dot(const float4 (&left)[4], const float4 (&right)[4]) {
     float sums[4];
@@ -180,7 +159,7 @@ private:
       key[i] = inputs.key[i * team + mine.member];
       query[i] = inputs.query[i * team + mine.member];
     }
-    const float decay = inputs.decay, rate = inputs.rate;
+    const auto [decay, rate] = inputs.factors;
     float known[2] = {dot(key, state[0]), dot(key, state[1])};
 #pragma unroll
     for (std::uint32_t bit = 1; IsDelta && bit < team; bit *= 2)
@@ -188,7 +167,7 @@ private:
         each += sycl::permute_group_by_xor(sub_group, each, bit);
 #pragma unroll
     for (std::uint32_t row = 0; row < 2; ++row) {
-      const float given = inputs.values[mine.row - mine.first_row + row];
+      const float given = inputs.values[mine.own_row - mine.first_row + row];
       const float value = (IsDelta ? given - decay * known[row] : given) * rate;
 #pragma unroll
       for (std::uint32_t i = 0; i < 16; ++i) {
@@ -231,12 +210,11 @@ private:
           total * work.scale;
   }
 
-  void keep(const task &mine, std::uint32_t age, const state_rows &state) const {
+  static void keep(const task &mine, std::uint32_t age, const state_rows &state) {
 #pragma unroll
     for (std::uint32_t i = 0; i < 8; ++i)
-      reinterpret_cast<float4 *>(
-          work.last_states.address({0, mine.row + i / 4, mine.head, mine.sequence}) +
-          age * work.snapshot_stride)[i % 4 * team + mine.member] = state[i / 4][i % 4];
+      reinterpret_cast<float4 *>(mine.last_state(
+          mine.own_row + i / 4, age))[i % 4 * team + mine.member] = state[i / 4][i % 4];
   }
 };
 
@@ -265,15 +243,22 @@ bool serves(const register_scan &work) {
   };
   return (op.rule == scan_rule::delta || op.rule == scan_rule::state_space) &&
          (size == 64 || size == 128 || size == 256) && op.decays.extent[0] == 1 &&
-         op.output.extent[0] % group_rows(size) == 0 && op.output.rows() < 1 << 30 &&
+         (work.is_chunked || op.output.extent[0] % group_rows(size) == 0) &&
+         op.output.rows() < 1 << 30 &&
          std::ranges::all_of(std::array{&op.keys, &op.queries, &op.decays, &op.rates}, tiles) &&
          std::ranges::all_of(
              std::array{&op.keys, &op.queries, &op.values, &op.first_states, &op.last_states},
              [](const tensor_view *view) { return has_float4s(*view); });
 }
 
-void enqueue(stream &stream, const register_scan &work, void * /*scratch*/) {
-  if (work.op.keys.extent[0] == 64)
+std::int64_t scratch_bytes(const register_scan &work, const device_facts & /*device*/) {
+  return work.is_chunked ? chunk_scratch_bytes(work.op) : 0;
+}
+
+void enqueue(stream &stream, const register_scan &work, void *scratch) {
+  if (work.is_chunked)
+    enqueue_chunked(stream, work.op, scratch);
+  else if (work.op.keys.extent[0] == 64)
     launch_sized<64>(stream, work.op);
   else if (work.op.keys.extent[0] == 128)
     launch_sized<128>(stream, work.op);

@@ -9,10 +9,12 @@ namespace tandem::ggml::tuned {
 /// With one sequence, its last state may take the place of any of the first states.
 struct register_scan {
   scan op;
+  bool is_chunked = false; ///< on the tensor cores
 };
 
 /// The delta rule and state spaces, with one decay for each head, in the usual sizes.
 bool serves(const register_scan &work);
+std::int64_t scratch_bytes(const register_scan &work, const device_facts &device);
 void enqueue(stream &stream, const register_scan &work, void *scratch);
 
 } // namespace tandem::ggml::tuned
