@@ -99,7 +99,7 @@ private:
         tables[0].stride[0] == 0 && tables[1].is_aligned && own.sum.series_axis == 0;
     if (!is_combination && (own.sum.terms > max_series_terms || own.length % 4 != 0))
       return false;
-    m_bundle.is_irregular |= !is_combination;
+    m_bundle.has_series |= !is_combination;
     stage.source_form = is_combination ? operand_form::combination : operand_form::series;
     stage.source = m_accesses;
     stage.sum = own.sum;
@@ -121,7 +121,7 @@ private:
       return false;
     std::pair<operand_id, operand_form> other{0, operand_form::kept};
     if (is_plain_load(second)) {
-      other = float_operand(m_source.access_of(second));
+      other = float_operand(m_source.access_of(second), /*is_factor=*/!adds);
     } else {
       m_bundle.keeps = m_keeps_next = true;
       if (!may_keep || !emit(second, /*may_keep=*/false))
@@ -203,12 +203,15 @@ private:
     return m_accesses++;
   }
 
-  std::pair<operand_id, operand_form> float_operand(const access &memory) {
+  std::pair<operand_id, operand_form> float_operand(const access &memory, bool is_factor = false) {
     m_has_failed |= memory.type != element_type::f32 ||
                     (memory.length != 1 && memory.length != m_source.terms.back().length);
     m_program.needs_whole_rows |= memory.repeats != 1;
     if (memory.length == 1)
       return {add_access(memory), operand_form::scalar};
+    if (is_factor && memory.repeats >= 4 && std::has_single_bit(memory.repeats) &&
+        memory.stride[0] == 1)
+      return {add_access(memory), operand_form::repeated};
     m_bundle.is_irregular |= !memory.is_aligned;
     return {add_access(memory),
             memory.is_aligned ? operand_form::float4s : operand_form::irregular};
@@ -239,14 +242,22 @@ bool choose_shapes(pipeline_bundle &bundle, const row_limits &limits) {
       least_width = std::max(least_width, pieces_of(each.length, int64_t{4} * row_group_size));
   }
   const auto stages = std::span(bundle.stages).first(programs.back().end_stage);
-  const auto reads_several_rows = [](const pipeline_stage &each) {
-    return each.gathers || each.sum.terms != 0;
+  const auto cannot_turn = [](const pipeline_stage &each) {
+    return each.gathers || each.sum.terms != 0 || each.factor_form == operand_form::repeated;
   };
   const bool turns = bundle.rope_count != 0 || bundle.writes_caches;
-  if (turns && (bundle.is_irregular || std::ranges::any_of(stages, reads_several_rows)))
+  if (turns && (bundle.is_irregular || std::ranges::any_of(stages, cannot_turn)))
     return false;
   const bool is_narrow = bundle.is_irregular || turns;
-  if (least_width > (is_narrow ? 1 : pipeline_bundle::max_width))
+  if (least_width > (is_narrow || bundle.has_series ? 1 : pipeline_bundle::max_width))
+    return false;
+  // A launch of its own costs an irregular program less than narrowing a long series would.
+  const auto is_long_series = [&](const pipeline &each) {
+    return fills_device(pieces_of(each.length, 4) * each.rows, limits) &&
+           std::ranges::count(stages.subspan(each.first_stage, each.end_stage - each.first_stage),
+                              operand_form::series, &pipeline_stage::source_form) != 0;
+  };
+  if (bundle.is_irregular && programs.size() > 1 && std::ranges::any_of(programs, is_long_series))
     return false;
   bundle.width = 1;
   if (least_width > pipeline_bundle::middle_width)

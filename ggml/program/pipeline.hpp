@@ -18,7 +18,16 @@ inline constexpr operand_id no_operand = 255;
 inline constexpr uint32_t max_series_terms = 4;
 
 /// How a kernel reads an operand.
-enum class operand_form : uint8_t { absent, kept, float4s, scalar, combination, series, irregular };
+enum class operand_form : uint8_t {
+  absent,
+  kept,
+  float4s,
+  scalar,
+  combination,
+  series,
+  repeated, ///< a factor with one element for each run of 4, 8, 16, ... columns
+  irregular,
+};
 
 struct pipeline_stage {
   operand_form source_form = operand_form::absent;
@@ -72,6 +81,7 @@ struct pipeline_bundle {
   /// Some operand is neither aligned f32 nor a scalar, or some function is slow. Only kernels of
   /// width one have code for that, or else for RoPE.
   bool is_irregular = false;
+  bool has_series = false;
   /// It has a Hadamard transform or a quantised store, which go with the code for RoPE.
   bool writes_caches = false;
   bool keeps = false;

@@ -18,6 +18,26 @@ TEST(state_space, convolves_each_channel_over_time) {
   });
 }
 
+// As in a prefill, which gets the wide kernel. The short step beside it must not narrow that.
+TEST(state_space, convolves_many_tokens_after_a_state) {
+  expect_as_reference(tolerance::coarse_rounding, 4, [](scenario &s) {
+    const int64_t channels = 4 * s.pick(250, 400), tokens = s.pick(300, 600), taps = s.pick(2, 4);
+    ggml_tensor *series = ggml_concat(s, s.input(f32, {taps - 1, channels}),
+                                      ggml_transpose(s, s.input(f32, {channels, tokens})), 0);
+    s.run({ggml_silu(s, ggml_ssm_conv(s, series, s.weight(f32, {taps, channels}))),
+           ggml_softplus(s, s.input(f32, {7, tokens}))});
+  });
+}
+
+TEST(state_space, weighs_each_head_before_a_norm_over_several) {
+  expect_as_reference(tolerance::coarse_rounding, seeds, [](scenario &s) {
+    const extents size{s.one_of({4, 24, 64}), 4 * s.pick(1, 4), s.one_of({1, 70})};
+    ggml_tensor *weighed = ggml_mul(s, s.input(f32, size), s.weight(f32, {1, size.y}));
+    ggml_tensor *sum = ggml_add(s, s.input(f32, size), weighed);
+    s.run({ggml_rms_norm(s, ggml_reshape_3d(s, sum, 4 * size.x, size.y / 4, size.z), 1e-5f)});
+  });
+}
+
 TEST(state_space, scans_with_one_decay_for_a_head_or_one_for_each_element) {
   expect_as_reference(tolerance::rounding, seeds, [](scenario &s) {
     const int64_t state = s.one_of({5, 16, 70, 128}), groups = s.pick(1, 2);

@@ -11,8 +11,21 @@
 namespace tandem::ggml::tuned {
 namespace {
 
-template <std::uint32_t Width, bool Rotates, bool IsIrregular, bool WritesCaches>
-class pipeline_run {
+/// What a kernel has code for, besides the usual.
+enum class extra : std::uint8_t {
+  none,
+  rope,
+  caches, ///< and RoPE
+  series,
+  irregular, ///< and series
+};
+
+template <std::uint32_t Width, extra Extra> class pipeline_run {
+  static constexpr bool writes_caches = Extra == extra::caches;
+  static constexpr bool has_rope = Extra == extra::rope || writes_caches;
+  static constexpr bool is_irregular = Extra == extra::irregular;
+  static constexpr bool has_series = Extra == extra::series || is_irregular;
+
 public:
   pipeline_run(const pipeline_bundle &bundle, sycl::nd_item<1> item, std::uint8_t *local,
                bool is_real)
@@ -27,14 +40,15 @@ public:
   // A stage's addresses are worked out while the kernel before, or the stage before, still waits
   // for memory.
   void run() {
-    const bool rotates = Rotates && m_program.positions != no_operand;
+    const bool rotates = has_rope && m_program.positions != no_operand;
     if (rotates)
       m_rope.prepare(m_team, m_bundle.ropes[m_program.rope], m_bundle.accesses[m_program.positions],
                      m_program.frequency_factors == no_operand
                          ? nullptr
                          : &m_bundle.accesses[m_program.frequency_factors]);
 #pragma nounroll
-    for (std::uint32_t row = 0; row < (Rotates ? m_program.run : 1); ++row, m_team.go_to_next_row())
+    for (std::uint32_t row = 0; row < (has_rope ? m_program.run : 1);
+         ++row, m_team.go_to_next_row())
       run_row(rotates, /*is_first=*/row == 0);
   }
 
@@ -69,7 +83,7 @@ private:
       }
       // A wide combination has no registers to spare for the other operands.
       float scalar = Width > 1 ? read_source(stage, memory) : 0;
-      const operand factor = read(memory.factor, stage.factor, 1),
+      const operand factor = read_factor(stage, memory.factor),
                     addend = read(memory.addend, stage.addend, -0.0F);
       if constexpr (Width == 1)
         scalar = read_source(stage, memory);
@@ -84,7 +98,7 @@ private:
     const bool stores =
         m_is_real && !m_team.is_spare() && (row_index == nullptr || row < destination.index_limit);
     std::uint8_t *const own = first_row + product(row, destination.step) * destination.block_bytes;
-    if (WritesCaches && !is_float(destination.type))
+    if (writes_caches && !is_float(destination.type))
       store_quantised(m_team, destination.type, m_x[0],
                       stores && column(0) < m_end ? own : nullptr);
     else if (stores)
@@ -126,6 +140,11 @@ private:
     return reinterpret_cast<const float *>(m_team.address(m_bundle.accesses[id]));
   }
 
+  [[nodiscard]] short_series taps_of(const pipeline_stage &stage) const {
+    return short_series::of(m_team, stage.sum, stage.count, m_bundle.accesses + stage.source,
+                            m_columns[0]);
+  }
+
   [[nodiscard]] stage_memory memory_of(const pipeline_stage &stage) const {
     const auto place_of = [&](operand_id id, operand_form form) {
       return place{form > operand_form::kept ? row_of(id) : nullptr, form};
@@ -138,12 +157,12 @@ private:
                        nullptr,
                        stage.keeps};
     const access *const tables = m_bundle.accesses + stage.source;
-    if (IsIrregular && stage.source_form == operand_form::series)
-      found.taps = short_series::of(m_team, stage.sum, stage.count, tables, m_columns[0]);
-    if (!Rotates && stage.source_form == operand_form::combination)
+    if (has_series && Width == 1 && stage.source_form == operand_form::series)
+      found.taps = taps_of(stage);
+    if (!has_rope && stage.source_form == operand_form::combination)
       found.terms = {found.source.row, row_of(stage.source + 1), tables[0].step, tables[1].step,
                      stage.sum.terms};
-    if (!Rotates && stage.gathers)
+    if (!has_rope && stage.gathers)
       found.index = &m_team.index_of(tables[0]);
     return found;
   }
@@ -155,7 +174,7 @@ private:
       for (std::uint32_t i = 0; i < Width; ++i)
         into[i] = *reinterpret_cast<const float4 *>(from.row + m_columns[i]);
     }
-    if (IsIrregular && from.form == operand_form::irregular) {
+    if (is_irregular && from.form == operand_form::irregular) {
       const access &memory = m_bundle.accesses[id];
 #pragma unroll
       for (std::uint32_t j = 0; j < 4; ++j) {
@@ -176,20 +195,42 @@ private:
     return found;
   }
 
+  [[nodiscard]] operand read_factor(const pipeline_stage &stage, const place &from) const {
+    operand found = read(from, stage.factor, 1);
+    if (!has_rope && from.form == operand_form::repeated) {
+      const int shift = std::countr_zero(m_bundle.accesses[stage.factor].repeats);
+      for_elements([&](std::uint32_t i, std::uint32_t j) {
+        found.vector[i].at[j] = from.row[m_columns[i] >> shift];
+      });
+    }
+    return found;
+  }
+
+  /// One float4 after the other, as the addresses of all would not fit in registers.
+  void add_up(short_series taps) {
+#pragma nounroll
+    for (std::uint32_t next = 1; next <= Width; ++next) {
+#pragma unroll
+      for (std::uint32_t i = 1; i < Width; ++i)
+        m_x[i - 1] = m_x[i];
+      m_x[Width - 1] = taps.add_up();
+      taps.advance(column(next) < m_end ? 4 * m_team.size() : 0);
+    }
+  }
+
   float read_source(const pipeline_stage &stage, const stage_memory &memory) {
     place from = memory.source;
     const access *const tables = m_bundle.accesses + stage.source;
-    if (!Rotates && from.form == operand_form::combination) {
-      memory.terms.template add_up<Width == 1 && !IsIrregular ? 8
-                                   : Width == 4               ? 4
-                                                              : 2>(m_columns, m_x);
+    if (!has_rope && from.form == operand_form::combination) {
+      constexpr std::uint32_t batch = has_series || Width > 4 ? 2 : Width == 1 ? 8 : 4;
+      memory.terms.template add_up<batch>(m_columns, m_x);
       return 0;
     }
-    if (IsIrregular && from.form == operand_form::series) {
-      m_x[0] = memory.taps.add_up();
+    if (has_series && from.form == operand_form::series) {
+      add_up(Width == 1 ? memory.taps : taps_of(stage));
       return 0;
     }
-    if (!Rotates && memory.index != nullptr) {
+    if (!has_rope && memory.index != nullptr) {
       const auto index = static_cast<std::uint32_t>(*memory.index);
       from = {from.row + product(index, tables->step),
               index < tables->index_limit ? from.form : operand_form::absent};
@@ -204,7 +245,7 @@ private:
     for (bool centres = stage.norm == opcode::standard_norm;; centres = false) {
       float totals[4] = {};
       for_elements([&](std::uint32_t i, std::uint32_t j) {
-        const float x = column(i) + (IsIrregular ? j : 0) < m_end ? m_x[i].at[j] : 0;
+        const float x = column(i) + (is_irregular ? j : 0) < m_end ? m_x[i].at[j] : 0;
         totals[j] += x * (centres ? 1 : x);
       });
       const float total = m_team.reduce(totals[0] + totals[1] + (totals[2] + totals[3]), false);
@@ -233,11 +274,11 @@ private:
       for (float4 &four : m_x)
         apply(stage.quick, four.at);
     }
-    if (IsIrregular && stage.function != unary_function::identity)
+    if (is_irregular && stage.function != unary_function::identity)
       apply(stage.function, m_x[0].at, stage.constants);
-    if (Rotates && stage.rotates)
+    if (has_rope && stage.rotates)
       m_rope.apply(m_team, m_exchange, m_x[0]);
-    if (WritesCaches && stage.transforms)
+    if (writes_caches && stage.transforms)
       transform(m_team, m_x[0]);
   }
 
@@ -246,7 +287,7 @@ private:
     for (std::uint32_t i = 0; i < Width; ++i) {
       if (column(i) >= m_end)
         continue;
-      if constexpr (IsIrregular)
+      if constexpr (is_irregular)
         write_four(memory, row, column(i), m_end, m_x[i]);
       else
         write_aligned(memory, row, column(i), m_x[i]);
@@ -264,20 +305,18 @@ private:
   values m_x = {};
 };
 
-template <std::uint32_t Width, bool Rotates = false, bool IsIrregular = false,
-          bool WritesCaches = false>
-struct pipeline_kernel {
+template <std::uint32_t Width, extra Extra = extra::none> struct pipeline_kernel {
   static constexpr std::uint32_t sub_groups = row_group_size / lanes;
-  static constexpr std::uint32_t residents = Width == 1 && !IsIrregular && !WritesCaches ? 3 : 2;
+  static constexpr std::uint32_t residents = Width == 1 && Extra <= extra::rope ? 3 : 2;
 
   pipeline_bundle work;
   bool rehearses;
 
   void run(sycl::nd_item<1> item, std::uint8_t *local) const {
     ext::release_successor();
-    const pipeline_bundle &bundle = IsIrregular ? addressable(work, item) : work;
+    const pipeline_bundle &bundle = Extra >= extra::series ? addressable(work, item) : work;
     after_rehearsal(rehearses, [&](bool is_real) {
-      pipeline_run<Width, Rotates, IsIrregular, WritesCaches>(bundle, item, local, is_real).run();
+      pipeline_run<Width, Extra>(bundle, item, local, is_real).run();
       if (!is_real)
         sycl::group_barrier(item.get_group());
     });
@@ -293,12 +332,14 @@ void enqueue(stream &stream, const pipeline_bundle &work, bool starts_long_befor
            exchange_bytes + (1 + (work.keeps ? work.width : 0)) * row_group_size * sizeof(float4),
            kernel);
   };
-  if (work.is_irregular)
-    run(pipeline_kernel<1, false, true>{work, rehearses});
+  if (work.is_irregular || (work.has_series && work.width == 1))
+    run(pipeline_kernel<1, extra::irregular>{work, rehearses});
+  else if (work.has_series)
+    run(pipeline_kernel<pipeline_bundle::middle_width, extra::series>{work, rehearses});
   else if (work.writes_caches)
-    run(pipeline_kernel<1, true, false, true>{work, rehearses});
+    run(pipeline_kernel<1, extra::caches>{work, rehearses});
   else if (work.rope_count != 0)
-    run(pipeline_kernel<1, true>{work, rehearses});
+    run(pipeline_kernel<1, extra::rope>{work, rehearses});
   else if (work.width == 1)
     run(pipeline_kernel<1>{work, rehearses});
   else if (work.width == pipeline_bundle::middle_width)

@@ -115,6 +115,13 @@ struct short_series {
     return made;
   }
 
+  void advance(std::uint32_t columns) {
+    factors += product(columns, factor_stride);
+#pragma unroll
+    for (std::uint32_t k = 0; k < max_series_terms; ++k)
+      values[k] += product(columns, strides[k] < 0 ? 1 : strides[k]);
+  }
+
   [[nodiscard]] float4 add_up() const {
     float4 read[max_series_terms] = {};
     float4 weights[4] = {}; // by column, and then by term
