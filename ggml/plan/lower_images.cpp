@@ -106,16 +106,18 @@ bool lower_convolution(lowering &state, tensor_id node) {
   const bool needs_f32 = is_spelt_out && form.padding.zoom == 1 && asks_for_f32(state.flow, node);
   tensor_view result;
   if (form.suits_f16_matmul(state.limits) && !needs_f32) {
+    const axis_order order =
+        state.flow.is(nodes[0], "IM2COL_3D") ? axis_order{3, 0, 1, 2} : channels_first;
     tuned::f16_matmul work;
     if (!form.is_pointwise()) {
       work.x = form.axis(0);
       work.y = form.axis(1);
-      work.scale_rows = work.x.places * work.y.places;
+      work.z = form.depth;
+      work.scale_rows = work.x.places * work.y.places * work.z.places;
     }
-    const f16_operand input =
-        form.is_pointwise()
-            ? shared_conversion(state, form.images, channels_first)
-            : convert(state, state.stored(form.images), channels_first, form.padding);
+    const f16_operand input = form.is_pointwise()
+                                  ? shared_conversion(state, form.images, order)
+                                  : convert(state, state.stored(form.images), order, form.padding);
     result =
         add_matmul(state, work, input, filters_of(state, form), form.result, channels_first, nodes);
   } else {

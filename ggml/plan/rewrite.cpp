@@ -1,5 +1,6 @@
 #include "plan/rewrite.hpp"
 
+#include "plan/lower.hpp"
 #include "plan/operation.hpp"
 
 namespace tandem::ggml {
@@ -72,8 +73,29 @@ bool repeats_pixels(const value_graph &flow, tensor_id upscale) {
          to == index4{zoom * from[0], zoom * from[1], from[2], from[3]};
 }
 
+/// Of one volume, with no padding but along x, and only for the tensor cores.
+node_list match_volume(const value_graph &flow, tensor_id slides, tensor_id last,
+                       const plan_limits &limits) {
+  const op_parameters &given = flow[slides].parameters;
+  const tensor_view volume = flow.source(slides, 1).view, filters = flow.source(last, 1).view;
+  const index4 columns{flow[slides].view.extent[0], flow[slides].view.rows(), 1, 1};
+  if (given.integer(4) != 0 || given.integer(5) != 0 || given.integer(8) <= 0 ||
+      volume.extent[3] != given.integer(9) || volume.elements() == 0 || !is_contiguous(filters) ||
+      filters.rows() != filters.extent[1] || flow.source(last, 0).view.extent != columns ||
+      asks_for_f32(flow, last))
+    return {};
+  const node_list nodes{slides, last};
+  const convolution_form form(flow, nodes);
+  const tuned::convolution_axis &z = form.depth;
+  const bool stays_inside = (z.places - 1) * z.stride + (z.taps - 1) * z.dilation < z.pixels;
+  return stays_inside && form.suits_f16_matmul(limits) ? nodes : node_list{};
+}
+
 node_list match_convolution(const value_graph &flow, tensor_id last, const plan_limits &limits) {
   const bool is_direct = flow.is(last, "CONV_2D");
+  if (const tensor_id slides = is_direct ? no_tensor : flow.private_origin(last, 0, "IM2COL_3D");
+      slides != no_tensor)
+    return match_volume(flow, slides, last, limits);
   const tensor_id slides = is_direct ? last : flow.private_origin(last, 0, "IM2COL");
   const tensor_view filters = flow.source(last, is_direct ? 0 : 1).view;
   if (slides == no_tensor || !is_contiguous(filters) || flow.source(slides, 1).view.elements() == 0)
@@ -150,7 +172,7 @@ bool can_wait(const value_graph &flow, const node_list &nodes) {
 
 bool is_image_op(std::string_view name, const op_parameters &parameters) {
   const bool unfolds_images = name == "IM2COL" && parameters.integer(6) == 1;
-  return unfolds_images || name == "CONV_2D" || name == "GROUP_NORM" ||
+  return unfolds_images || name == "IM2COL_3D" || name == "CONV_2D" || name == "GROUP_NORM" ||
          name == "TIMESTEP_EMBEDDING";
 }
 
@@ -183,6 +205,10 @@ convolution_form::convolution_form(const value_graph &flow, const node_list &nod
   filters = flow.source(last, is_direct ? 0 : 1);
   result = is_direct ? made : index4{made[1], made[2], flow[last].view.extent[1], made[3]};
   window = flow.source(slides, 0).view.extent;
+  if (flow.is(slides, "IM2COL_3D")) {
+    read_volume(flow, slides);
+    return;
+  }
   window[2] = seen[2];
   window[3] = result[2];
   std::ranges::copy_n(flow[slides].parameters.words.begin(), 6, parameters.words.begin());
@@ -192,16 +218,28 @@ convolution_form::convolution_form(const value_graph &flow, const node_list &nod
              static_cast<uint32_t>(parameters.integer(3))};
 }
 
+void convolution_form::read_volume(const value_graph &flow, tensor_id slides) {
+  const op_parameters &given = flow[slides].parameters;
+  const auto word = [&](int index) { return static_cast<uint32_t>(given.integer(index)); };
+  const auto [width, height, planes, channels] = images.view.extent;
+  depth = {static_cast<uint32_t>(window[2]), word(2), word(8), static_cast<uint32_t>(result[3]),
+           static_cast<uint32_t>(planes)};
+  window = {window[0], window[1], channels, result[2]};
+  parameters.words = {given.integer(0), given.integer(1), given.integer(3), 0,
+                      given.integer(6), given.integer(7)};
+  padding = {static_cast<uint32_t>(width), static_cast<uint32_t>(height * planes), 1, word(3), 0};
+}
+
 tuned::convolution_axis convolution_form::axis(int which) const {
   return {static_cast<uint32_t>(window[which]), static_cast<uint32_t>(parameters.integer(which)),
           static_cast<uint32_t>(parameters.integer(4 + which)),
           static_cast<uint32_t>(result[which]),
-          which == 0 ? padding.outer_width() : padding.outer_height()};
+          which == 0 ? padding.outer_width() : padding.outer_height() / depth.pixels};
 }
 
 bool convolution_form::is_pointwise() const {
   return taps() == 1 && padding.zoom == 1 && padding.border_x == 0 && padding.border_y == 0 &&
-         parameters.integer(0) == 1 && parameters.integer(1) == 1;
+         parameters.integer(0) == 1 && parameters.integer(1) == 1 && depth.stride == 1;
 }
 
 bool convolution_form::suits_f16_matmul(const plan_limits &limits) const {
@@ -212,7 +250,8 @@ bool convolution_form::suits_f16_matmul(const plan_limits &limits) const {
   };
   return stays_inside(0) && stays_inside(1) &&
          fits_f16_matmul(window[3] * taps(), window[2], limits) &&
-         fits_f16_matmul(int64_t{padding.outer_width()} * padding.outer_height() * result[3],
+         fits_f16_matmul(int64_t{padding.outer_width()} * padding.outer_height() * result[3] /
+                             depth.places,
                          window[2], limits);
 }
 

@@ -11,7 +11,7 @@ struct composite {
   enum class form : uint8_t {
     none,
     attention,    ///< MUL_MAT, SCALE, ADD, SOFT_MAX and MUL_MAT; or casts and FLASH_ATTN_EXT.
-    convolution,  ///< CONV_2D, or IM2COL and MUL_MAT; perhaps of an UPSCALE.
+    convolution,  ///< CONV_2D, or IM2COL or IM2COL_3D and MUL_MAT; perhaps of an UPSCALE.
     weighted_sum, ///< A MUL, and the ADDs of its slices.
   };
 
@@ -28,20 +28,25 @@ struct attention_form {
   attention_form(const value_graph &flow, const std::vector<tensor_id> &nodes);
 };
 
-/// The nodes of a convolution, read as one CONV_2D.
+/// The nodes of a convolution, read as one CONV_2D. The planes of a volume lie one below the other
+/// in one image.
 struct convolution_form {
   operand images, filters;
   index4 window; ///< [x, y, channel, filter]
   index4 result; ///< [x, y, filter, image]
   op_parameters parameters;
   tuned::padding padding;
+  tuned::convolution_axis depth;
 
   convolution_form(const value_graph &flow, const std::vector<tensor_id> &nodes);
 
-  int64_t taps() const { return window[0] * window[1]; }
+  int64_t taps() const { return window[0] * window[1] * depth.taps; }
   tuned::convolution_axis axis(int which) const;
   bool is_pointwise() const;
   bool suits_f16_matmul(const plan_limits &limits) const;
+
+private:
+  void read_volume(const value_graph &flow, tensor_id slides);
 };
 
 /// Whether an `f16_matmul` can take an operand of this size.

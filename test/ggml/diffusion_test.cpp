@@ -279,6 +279,23 @@ TEST(diffusion, packed_filters_are_read_and_replaced) {
   });
 }
 
+// As in a video model, whose host pads the volume itself. Any other padding takes general kernels.
+TEST(diffusion, convolution_of_a_volume) {
+  expect_as_reference(tolerance::matmul, 16, [](scenario &s) {
+    const int64_t channels = s.one_of({5, 64, 96}), filters = s.one_of({3, 24});
+    const extents window{s.pick(1, 3), s.pick(1, 3), s.pick(1, 3), channels * filters};
+    const extents size{s.pick(5, 9), s.pick(5, 8), s.pick(5, 7), channels};
+    std::array<int, 6> steps{};
+    for (int &each : steps)
+      each = s.one_in(3) ? 2 : 1;
+    const int beside = static_cast<int>(s.pick(0, 1)), behind = s.one_in(8) ? 1 : 0;
+    ggml_tensor *weights = s.weight(f16, window), *volume = s.input(f32, size);
+    ggml_tensor *sums = ggml_conv_3d(s, weights, volume, channels, steps[0], steps[1], steps[2],
+                                     beside, 0, behind, steps[3], steps[4], steps[5]);
+    s.run({ggml_silu(s, ggml_add(s, sums, s.weight(f32, {1, 1, 1, filters})))});
+  });
+}
+
 TEST(diffusion, convolution_split_within_its_window) {
   expect_as_reference(half_rounding, [](scenario &s) {
     s.run({network{s}.convolve(s.input(f32, {5, 6, 320}), 12)});

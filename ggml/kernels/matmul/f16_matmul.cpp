@@ -38,16 +38,16 @@ struct join_splits_kernel {
   }
 };
 
-/// In cycles of a compute unit. Groups that share one hide each other's start and finish.
+/// In cycles of a compute unit, fitted to the times of Stable Diffusion's matmuls in each shape.
+/// Small groups run in pairs, and one that is left over waits for memory in each step.
 struct block_cost {
   std::uint32_t rows;
   std::int64_t lone_step, shared_step, each_group, once;
 };
 constexpr block_cost block_costs[] = {
-    {256, 1100, 1100, 7500, 0}, {128, 900, 700, 2000, 2500}, {32, 700, 450, 1000, 1500}};
-constexpr std::int64_t launch_cycles = 3000;
-constexpr std::int64_t join_cycles = 4000;
-constexpr std::int64_t joined_bytes_per_cycle = 24;
+    {256, 1350, 1350, 9900, 2300}, {128, 1780, 840, 3400, 4700}, {32, 1070, 525, 870, 5100}};
+constexpr std::int64_t join_cycles = 1000;
+constexpr std::int64_t joined_bytes_per_cycle = 14;
 constexpr std::uint32_t max_splits = 32;
 
 struct timed_shape {
@@ -58,7 +58,7 @@ struct timed_shape {
 /// For the rows from `first` to `end`.
 timed_shape choose_shape(const f16_matmul &work, std::uint32_t first, std::uint32_t end,
                          const device_facts &device) {
-  const std::uint32_t steps = narrow(work.k / 64 * work.x.taps * work.y.taps);
+  const std::uint32_t steps = narrow(work.k / 64 * work.x.taps * work.y.taps * work.z.taps);
   const std::uint32_t column_blocks = divide_up(narrow(work.columns), f16_matmul_shape::columns);
   const std::int64_t units = device.compute_units;
   timed_shape best;
@@ -76,8 +76,8 @@ timed_shape choose_shape(const f16_matmul &work, std::uint32_t first, std::uint3
       const std::uint32_t splits = divide_up(steps, split_steps);
       const std::int64_t turns = divide_up(blocks * splits, units);
       std::int64_t cycles =
-          cost.once + turns * (cost.each_group +
-                               split_steps * (turns == 1 ? cost.lone_step : cost.shared_step));
+          cost.once + turns * cost.each_group +
+          split_steps * (turns / 2 * 2 * cost.shared_step + turns % 2 * cost.lone_step);
       if (splits > 1)
         cycles += join_cycles + 4 * work.columns * (end - first) * (splits + 1) /
                                     (units * joined_bytes_per_cycle);
@@ -101,7 +101,7 @@ std::vector<f16_matmul_shape> choose_launches(const f16_matmul &work, const devi
     return {whole.shape};
   const timed_shape head = choose_shape(work, 0, border, device),
                     tail = choose_shape(work, border, rows, device);
-  if (head.cycles + launch_cycles + tail.cycles < whole.cycles)
+  if (head.cycles + tail.cycles < whole.cycles)
     return {head.shape, tail.shape};
   return {whole.shape};
 }

@@ -6,7 +6,7 @@
 
 namespace tandem::ggml::tuned {
 
-/// How a convolution's window moves along one axis of padded images.
+/// How a convolution's window moves along one axis of padded images or volumes.
 struct convolution_axis {
   std::uint32_t taps = 1;
   std::uint32_t stride = 1;
@@ -29,6 +29,7 @@ struct f16_matmul {
   std::int64_t columns = 0;
   std::int64_t k = 0; ///< a multiple of 64
   convolution_axis x = {}, y = {};
+  convolution_axis z = {}; ///< With this, there is only one volume.
 
   column_terms terms = {};
   float_matrix residual = {}; ///< optional; has float4s

@@ -121,18 +121,19 @@ private:
     fetcher(const f16_matmul &work, const task &mine, std::uint32_t id, std::uint32_t first_step)
         : m_work(work), m_place(shared_tile::offset(id % 8 * 8, id / 8)),
           m_weight_offset(first_step * 8), m_step(first_step % tap_steps()),
-          m_tap(first_step / tap_steps() % work.x.taps) {
-      const convolution_axis &x = work.x, &y = work.y;
-      const std::uint32_t tap_row = first_step / tap_steps() / x.taps;
-      m_input_offset =
-          (tap_row * y.dilation * x.pixels + m_tap * x.dilation) * pixel_octets() + m_step * 8;
+          m_tap(first_step / tap_steps() % work.x.taps),
+          m_tap_row(first_step / tap_steps() / work.x.taps % work.y.taps) {
+      const convolution_axis &x = work.x, &y = work.y, &z = work.z;
+      const std::uint32_t tap_plane = first_step / tap_steps() / x.taps / y.taps;
+      const std::uint32_t lines = tap_plane * z.dilation * y.pixels + m_tap_row * y.dilation;
+      m_input_offset = (lines * x.pixels + m_tap * x.dilation) * pixel_octets() + m_step * 8;
 #pragma unroll
       for (std::uint32_t i = 0; i < Rows / lines_at_once; ++i) {
         std::uint32_t pixel =
             std::min(mine.first_row + i * lines_at_once + id / 8, narrow(work.rows) - 1);
-        if (x.pixels * y.pixels != 1) {
-          const std::uint32_t line = pixel / x.places, image = line / y.places;
-          pixel = (image * y.pixels + (line - image * y.places) * y.stride) * x.pixels +
+        if (x.pixels * y.pixels * z.pixels != 1) {
+          const std::uint32_t line = pixel / x.places, plane = line / y.places;
+          pixel = (plane * z.stride * y.pixels + (line - plane * y.places) * y.stride) * x.pixels +
                   (pixel - line * x.places) * x.stride;
         }
         m_inputs[i] = pixel * pixel_octets() + id % 8;
@@ -174,14 +175,17 @@ private:
     [[nodiscard]] std::uint32_t pixel_octets() const { return narrow(m_work.k) / 8; }
 
     void advance() {
-      const convolution_axis &x = m_work.x;
+      const convolution_axis &x = m_work.x, &y = m_work.y;
       const bool ends_tap = m_step + 1 == tap_steps();
-      const bool ends_taps = ends_tap && m_tap + 1 == x.taps;
+      const bool ends_row = ends_tap && m_tap + 1 == x.taps;
+      const bool ends_plane = ends_row && m_tap_row + 1 == y.taps;
       const std::uint32_t skipped_pixels =
           (ends_tap ? x.dilation - 1 : 0) +
-          (ends_taps ? m_work.y.dilation * x.pixels - x.taps * x.dilation : 0);
+          (ends_row ? y.dilation * x.pixels - x.taps * x.dilation : 0) +
+          (ends_plane ? (m_work.z.dilation * y.pixels - y.taps * y.dilation) * x.pixels : 0);
       m_step = ends_tap ? 0 : m_step + 1;
-      m_tap = ends_taps ? 0 : m_tap + static_cast<std::uint32_t>(ends_tap);
+      m_tap = ends_row ? 0 : m_tap + static_cast<std::uint32_t>(ends_tap);
+      m_tap_row = ends_plane ? 0 : m_tap_row + static_cast<std::uint32_t>(ends_row);
       m_input_offset += 8 + skipped_pixels * pixel_octets();
       m_weight_offset += 8;
     }
@@ -191,6 +195,7 @@ private:
     std::uint32_t m_weight_offset;
     std::uint32_t m_step; ///< within a tap
     std::uint32_t m_tap;  ///< along x
+    std::uint32_t m_tap_row;
     std::uint32_t m_input_offset;
     std::uint32_t m_inputs[Rows / lines_at_once];
     std::uint32_t m_weights[columns / lines_at_once];
