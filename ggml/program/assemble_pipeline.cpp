@@ -268,8 +268,13 @@ bool choose_shapes(pipeline_bundle &bundle, const row_limits &limits) {
   int64_t groups = 0;
   for (pipeline &each : programs) {
     const int64_t member_floats = int64_t{4} * bundle.width;
-    const uint64_t team = std::min<uint64_t>(
-        std::bit_ceil<uint64_t>(pieces_of(each.length, member_floats)), row_group_size);
+    // A group takes the same columns of neighbouring tokens, which share filters and most terms.
+    const bool shares = bundle.has_series && bundle.width != 1;
+    const uint64_t team =
+        std::min<uint64_t>(std::bit_ceil<uint64_t>(pieces_of(each.length, member_floats)),
+                           shares && !each.needs_whole_rows ? sub_group_size : row_group_size);
+    const uint32_t planes = each.rows / each.neighbours, stacks = planes / each.extent[1];
+    each.strands = !shares ? 1 : stacks != 1 ? stacks : planes != 1 ? planes : each.neighbours;
     each.team_bits = std::countr_zero(team);
     each.pitch = team * member_floats;
     each.chunks = pieces_of(each.length, each.pitch);

@@ -56,6 +56,7 @@ struct pipeline : row_shape {
   uint32_t length = 0;
   uint32_t rows = 0;
   uint32_t neighbours = 0; ///< The rows along their first axis.
+  uint32_t strands = 1;    ///< As in `row_team`.
   uint8_t first_stage = 0, end_stage = 0;
   operand_id first_access = 0;
   operand_id destination = 0; ///< Its last access.

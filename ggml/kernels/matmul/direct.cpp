@@ -22,7 +22,8 @@ void launch_jobs(stream &stream, std::span<const matmul_job *const> jobs) {
   for (const matmul_job *job : jobs) {
     const activations input = activations_of(*job);
     const std::uint32_t halves = 2 * block_pairs_of(*job);
-    const std::uint64_t tasks = std::uint64_t{halves} * divide_up(input.tokens, Tokens);
+    const std::uint64_t tasks =
+        std::uint64_t{halves} * kernel::sharers * divide_up(input.tokens, Tokens * kernel::sharers);
     const std::uint32_t rounds = divide_up(input.k, (AnyFormat ? run_length : 4) * lanes);
     const std::uint64_t splits = std::min<std::uint64_t>(
         {std::bit_ceil(rounds), std::bit_ceil(divide_up<std::uint64_t>(places, tasks)),

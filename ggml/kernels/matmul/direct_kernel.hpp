@@ -23,6 +23,8 @@ template <std::uint32_t Tokens, bool AnyFormat> struct direct_kernel {
   static constexpr std::uint32_t sub_groups = 8;
   static constexpr std::uint32_t residents = 2;
   static constexpr std::uint32_t rows = half_rows;
+  /// So many neighbouring sub-groups read the same weights, which the nearest cache then serves.
+  static constexpr std::uint32_t sharers = Tokens > 2 ? 4 : 1;
   /// A token's sums, and the squares of its input.
   static constexpr std::uint32_t token_floats = rows + 4;
   static constexpr std::uint32_t own_bytes = sub_groups * Tokens * token_floats * 4;
@@ -58,8 +60,9 @@ private:
       which += static_cast<std::uint32_t>(group >= jobs[i].first_group);
     const direct_job &job = jobs[which];
     const std::uint32_t place = (group - job.first_group) * sub_groups + sub_group_of(item);
-    const std::uint32_t index = place >> job.split_bits;
-    const task mine{job, index % job.row_groups, index / job.row_groups * Tokens,
+    const std::uint32_t index = place >> job.split_bits, rest = index / sharers;
+    const task mine{job, rest % job.row_groups,
+                    (rest / job.row_groups * sharers + index % sharers) * Tokens,
                     place & ((1U << job.split_bits) - 1)};
     if (mine.first_token == 0) {
       constexpr std::uint32_t line = 128, most = 16 << 10;

@@ -91,6 +91,7 @@ struct matmul_scratch {
       *shared_tiles; ///< [token block][tile][step], in the order of a block_pair_reader's columns
   float *column_scales;
   route_block *route_blocks;
+  std::uint32_t *route_columns;
   std::uint32_t *column_routes;
   float *partial_sums; ///< [column][split][block pair][row]
 
@@ -111,7 +112,8 @@ inline constexpr std::uint32_t max_experts = 1024;
 void sort_routes(sycl::queue &queue, const matmul_set &set, const matmul_shape &shape,
                  const matmul_scratch &scratch);
 
-/// Normalises the input and writes it as shared tiles of f16, with each column's scale.
+/// Normalises the input and writes it as shared tiles of f16, with each column's scale and
+/// route.
 void write_shared_tiles(sycl::queue &queue, const matmul_set &set, const matmul_shape &shape,
                         const matmul_scratch &scratch);
 

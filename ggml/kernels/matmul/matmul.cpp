@@ -116,6 +116,7 @@ bool takes_matvec(const std::vector<batch> &batches, const device_facts &device)
 /// Where a launch's scratch lies, in bytes. The shared tiles come first; all batches share them.
 struct scratch_layout {
   std::int64_t scales_at;
+  std::int64_t columns_at;
   std::int64_t routes_at;
   std::int64_t blocks_at;
   std::int64_t partials_at;
@@ -125,7 +126,8 @@ struct scratch_layout {
     const std::int64_t columns = std::int64_t{shape.token_blocks} * shape.columns;
     const std::int64_t float_bytes = sizeof(float);
     scales_at = columns * set.input.tiles() * tile_k * 2;
-    routes_at = scales_at + columns * float_bytes;
+    columns_at = scales_at + columns * float_bytes;
+    routes_at = columns_at + columns * std::int64_t{sizeof(std::uint32_t)};
     blocks_at = routes_at + columns * std::int64_t{sizeof(std::uint32_t)};
     // A column's sums start on a cache line.
     partials_at =
@@ -141,8 +143,10 @@ struct scratch_layout {
 void multiply_many(stream &stream, const batch &one, bool is_first, std::uint8_t *scratch) {
   const matmul_shape shape = choose_matmul(one.set, one.is_packed, stream.facts());
   const scratch_layout layout(one.set, shape);
-  const matmul_scratch memory{scratch, reinterpret_cast<float *>(scratch + layout.scales_at),
+  const matmul_scratch memory{scratch,
+                              reinterpret_cast<float *>(scratch + layout.scales_at),
                               reinterpret_cast<route_block *>(scratch + layout.blocks_at),
+                              reinterpret_cast<std::uint32_t *>(scratch + layout.columns_at),
                               reinterpret_cast<std::uint32_t *>(scratch + layout.routes_at),
                               reinterpret_cast<float *>(scratch + layout.partials_at)};
   if (is_first) {

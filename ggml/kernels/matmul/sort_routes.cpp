@@ -53,7 +53,7 @@ struct sort_kernel {
       scratch.route_blocks[first + block] = {
           id, std::min(count - block * shape.columns, shape.columns)};
     for_own_routes(id, [&](std::uint32_t route, std::uint32_t expert) {
-      scratch.column_routes[counter(counts[expert])++] = route;
+      scratch.route_columns[route] = counter(counts[expert])++;
     });
   }
 };

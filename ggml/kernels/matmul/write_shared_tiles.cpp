@@ -10,8 +10,8 @@
 namespace tandem::ggml::tuned {
 namespace {
 
-/// A team of sub-groups takes a column, a sub-group a tile at a time, and a lane the same pair of
-/// each of its slices.
+/// A team of sub-groups takes a row of the input, a sub-group a tile at a time, and a lane the same
+/// pair of each of its slices. The row goes to the column of each of its routes.
 template <bool Normed> struct shared_tile_kernel {
   static constexpr std::uint32_t sub_groups = 16;
   static constexpr std::uint32_t residents = 2;
@@ -25,8 +25,8 @@ template <bool Normed> struct shared_tile_kernel {
 
   activations input;
   route_table routes;
-  std::uint32_t columns; ///< of a block
-  std::uint32_t all_columns;
+  divisor columns; ///< of a block
+  std::uint32_t rows;
   std::uint32_t team_bits;
   std::uint32_t member_tiles;
   matmul_scratch scratch;
@@ -36,7 +36,7 @@ template <bool Normed> struct shared_tile_kernel {
   void run(sycl::nd_item<1> item, std::uint8_t *local) const {
     const std::uint32_t sub_group = sub_group_of(item);
     const std::uint32_t member = sub_group & (team() - 1);
-    const std::uint32_t column =
+    const std::uint32_t index =
         (static_cast<std::uint32_t>(item.get_group(0)) * sub_groups + sub_group) >> team_bits;
     const std::uint32_t lane = lane_of(item);
     if (is_short)
@@ -46,7 +46,10 @@ template <bool Normed> struct shared_tile_kernel {
       ext::prefetch_line(input.norm_weight + at);
     ext::wait_for_predecessor();
     ext::release_successor();
-    const float *const row = row_of(column);
+    const float *const row = index < rows ? input.data + index * input.stride : nullptr;
+    const std::uint32_t copies = row != nullptr ? routes.per_input_row.value() : 0;
+    const std::uint32_t first_route = index * copies;
+    const std::uint32_t own_column = lane < copies ? column_of(first_route + lane) : 0;
     const std::uint32_t start = member * member_tiles;
     const std::uint32_t k = row != nullptr ? std::min(input.k, (start + member_tiles) * tile_k) : 0;
 
@@ -58,24 +61,37 @@ template <bool Normed> struct shared_tile_kernel {
       read(held, row, start + round * held_tiles, k, lane, own);
     const totals all = add_up(item, own, reinterpret_cast<totals *>(local), sub_group);
     const range_scale scale(all.peak);
-    if (row != nullptr && member == 0 && lane == 0)
-      scratch.column_scales[column] =
-          routes.exists() && routes.expert_of(scratch.column_routes[column]) >= routes.experts
-              ? missing_expert_scale
-              : scale.back * norm_factor(all.squares);
+#pragma nounroll
+    for (std::uint32_t copy = lane; copy < copies && member == 0; copy += lanes)
+      describe(first_route + copy, copy == lane ? own_column : column_of(first_route + copy),
+               scale.back * norm_factor(all.squares));
 
-    const std::uint32_t stage_bytes = matmul_shape::stage_bytes(columns);
-    std::uint8_t *const place = scratch.shared_tiles +
-                                std::uint64_t{column / columns} * input.tiles() * stage_bytes +
-                                packed_k_offset(lane, column % columns, columns);
+    const std::uint32_t stage_bytes = matmul_shape::stage_bytes(columns.value());
 #pragma nounroll
     for (std::uint32_t first = start; first * tile_k < k; first += held_tiles) {
       if (first != start)
         read(held, row, first, k, lane, own);
+      vec<f16x2, tile_slices> as_f16[held_tiles];
 #pragma unroll
-      for (std::uint32_t i = 0; i < held_tiles; ++i)
-        if ((first + i) * tile_k < k)
-          write(held[i], scale.into_f16, place + std::uint64_t{first + i} * stage_bytes);
+      for (std::uint32_t i = 0; i < held_tiles * tile_slices; ++i) {
+        const auto [even, odd] = held[i / tile_slices][i % tile_slices].at;
+        as_f16[i / tile_slices].at[i % tile_slices] =
+            ext::pack_halves(even * scale.into_f16, odd * scale.into_f16);
+      }
+#pragma nounroll
+      for (std::uint32_t copy = 0; copy < copies; ++copy) {
+        const std::uint32_t column =
+            copy < lanes ? sycl::select_from_group(item.get_sub_group(), own_column, copy)
+                         : column_of(first_route + copy);
+        std::uint8_t *const place =
+            scratch.shared_tiles +
+            (std::uint64_t{column / columns} * input.tiles() + first) * stage_bytes +
+            packed_k_offset(lane, column % columns, columns.value());
+#pragma unroll
+        for (std::uint32_t i = 0; i < held_tiles; ++i)
+          if ((first + i) * tile_k < k)
+            *reinterpret_cast<vec<f16x2, tile_slices> *>(place + i * stage_bytes) = as_f16[i];
+      }
     }
   }
 
@@ -85,15 +101,15 @@ private:
 
   [[nodiscard]] std::uint32_t team() const { return 1U << team_bits; }
 
-  /// Null for a column that nobody wants. That may hold anything: it meets no other.
-  [[nodiscard]] const float *row_of(std::uint32_t column) const {
-    if (column >= all_columns)
-      return nullptr;
-    if (!routes.exists())
-      return input.data + column * input.stride;
-    if (column % columns >= scratch.route_blocks[column / columns].routes)
-      return nullptr;
-    return input.data + scratch.column_routes[column] / routes.per_input_row * input.stride;
+  [[nodiscard]] std::uint32_t column_of(std::uint32_t route) const {
+    return routes.exists() ? scratch.route_columns[route] : route;
+  }
+
+  void describe(std::uint32_t route, std::uint32_t column, float scale) const {
+    const bool is_missing = routes.exists() && routes.expert_of(route) >= routes.experts;
+    scratch.column_scales[column] = is_missing ? missing_expert_scale : scale;
+    if (routes.exists())
+      scratch.column_routes[column] = route;
   }
 
   void read(tile_values (&tiles)[held_tiles], const float *row, std::uint32_t first,
@@ -135,31 +151,23 @@ private:
   [[nodiscard]] float norm_factor(float squares) const {
     return Normed ? sycl::rsqrt(squares / static_cast<float>(input.k) + input.norm_epsilon) : 1;
   }
-
-  static void write(const tile_values &values, float scale, std::uint8_t *place) {
-    vec<f16x2, tile_slices> as_f16;
-#pragma unroll
-    for (std::uint32_t i = 0; i < tile_slices; ++i)
-      as_f16.at[i] = ext::pack_halves(values[i].at[0] * scale, values[i].at[1] * scale);
-    *reinterpret_cast<decltype(as_f16) *>(place) = as_f16;
-  }
 };
 
 template <class Kernel>
 void enqueue(sycl::queue &queue, const matmul_set &set, const matmul_shape &shape,
              const matmul_scratch &scratch) {
-  constexpr std::uint32_t many_columns = 128;
+  constexpr std::uint32_t many_rows = 128;
   const std::uint32_t tiles = set.input.tiles();
-  const std::uint32_t columns = shape.used_columns(set);
-  // Few columns are spread thinly, since they leave most of the device idle anyway.
-  const std::uint32_t team =
-      std::min(std::bit_ceil(divide_up(tiles, columns < many_columns ? 1 : Kernel::held_tiles)),
-               +Kernel::sub_groups);
-  launch(queue, divide_up(columns, Kernel::sub_groups / team),
+  const std::uint32_t rows = set.input.tokens / set.routes.per_input_row;
+  // Few rows leave most of the device idle anyway, and rows with several routes have much to write.
+  const bool is_thin = rows < many_rows || rows < set.input.tokens;
+  const std::uint32_t team = std::min(
+      std::bit_ceil(divide_up(tiles, is_thin ? 1 : Kernel::held_tiles)), +Kernel::sub_groups);
+  launch(queue, divide_up(rows, Kernel::sub_groups / team),
          Kernel::sub_groups * sizeof(typename Kernel::totals),
-         Kernel{set.input, set.routes, shape.columns, columns,
+         Kernel{set.input, set.routes, divisor(shape.columns), rows,
                 static_cast<std::uint32_t>(std::countr_zero(team)), divide_up(tiles, team), scratch,
-                !set.routes.exists() && columns < many_columns});
+                !set.routes.exists() && rows < many_rows});
 }
 
 } // namespace

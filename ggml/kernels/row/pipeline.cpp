@@ -30,7 +30,8 @@ public:
   pipeline_run(const pipeline_bundle &bundle, sycl::nd_item<1> item, std::uint8_t *local,
                bool is_real)
       : m_bundle(bundle), m_is_real(is_real), m_program(program_of(bundle, item)),
-        m_team(item, m_program, local), m_end(m_team.share_of(m_program.length)),
+        m_team(item, m_program, local, Extra == extra::series ? m_program.strands : 1),
+        m_end(m_team.share_of(m_program.length)),
         m_exchange(reinterpret_cast<float4 *>(local + exchange_bytes) + item.get_local_id(0)) {
 #pragma unroll
     for (std::uint32_t i = 0; i < Width; ++i)

@@ -42,7 +42,9 @@ inline float norm_scale(opcode norm, float squares, float count, float epsilon) 
 /// branches.
 class row_team {
 public:
-  row_team(sycl::nd_item<1> item, const row_shape &program, std::uint8_t *local)
+  /// The tasks are cut into so many `strands`, which take turns.
+  row_team(sycl::nd_item<1> item, const row_shape &program, std::uint8_t *local,
+           std::uint32_t strands = 1)
       : m_item(item), m_size(1U << program.team_bits), m_pitch(program.pitch),
         m_exchange(reinterpret_cast<float *>(local)) {
     const auto id = static_cast<std::uint32_t>(item.get_local_id(0));
@@ -53,7 +55,8 @@ public:
     const std::uint32_t wanted =
         (group - program.first_group) * (row_group_size >> program.team_bits) + team;
     m_is_spare = wanted >= program.tasks;
-    const std::uint32_t task = m_is_spare ? program.tasks - 1 : wanted;
+    const std::uint32_t own = m_is_spare ? program.tasks - 1 : wanted;
+    const std::uint32_t task = own % strands * (program.tasks / strands) + own / strands;
     const std::uint32_t row = quotient(task, program.chunks),
                         plane = quotient(row, program.extent[0]);
     m_first_column = (task - row * program.chunks) * m_pitch;
