@@ -31,6 +31,7 @@ add_library(ggml_planner OBJECT
   plan/generic/select_windows.cpp
   plan/graph.cpp
   plan/head_prologues.cpp
+  plan/interleave.cpp
   plan/lower.cpp
   plan/lower_attention.cpp
   plan/lower_images.cpp

@@ -230,7 +230,7 @@ void fuse(task_list &tasks, const value_graph &flow, const plan_limits &limits) 
   };
   apply({&fusion::end_matmul, &fusion::end_image_task, &fusion::update_in_place});
   apply({&fusion::start_matmuls, &fusion::start_attention, &fusion::start_conversion});
-  apply({&fusion::fix_form, &fusion::continue_rows});
+  apply({&fusion::interleave_rows, &fusion::fix_form, &fusion::continue_rows});
 }
 
 } // namespace tandem::ggml

@@ -33,6 +33,10 @@ struct fusion {
   /// A large row task takes the kernel of fixed form.
   void fix_form(int index) const;
 
+  // interleave.cpp
+  /// A row task whose two rows take turns in its result gets one row of both.
+  void interleave_rows(int index) const;
+
   // fuse.cpp
   /// A scan reads and writes its states where the host keeps them.
   void update_in_place(int index) const;

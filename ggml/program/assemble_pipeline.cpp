@@ -212,6 +212,13 @@ private:
     if (is_factor && memory.repeats >= 4 && std::has_single_bit(memory.repeats) &&
         memory.stride[0] == 1)
       return {add_access(memory), operand_form::repeated};
+    if (memory.stride[0] == 2 && memory.repeats <= 2 && memory.length % 4 == 0 &&
+        reinterpret_cast<uintptr_t>(memory.data) % 16 < 8 &&
+        (memory.stride[1] | memory.stride[2] | memory.stride[3] | memory.step) % 4 == 0) {
+      m_bundle.has_pairs = true;
+      return {add_access(memory),
+              memory.repeats == 2 ? operand_form::doubled : operand_form::alternate};
+    }
     m_bundle.is_irregular |= !memory.is_aligned;
     return {add_access(memory),
             memory.is_aligned ? operand_form::float4s : operand_form::irregular};
@@ -246,10 +253,12 @@ bool choose_shapes(pipeline_bundle &bundle, const row_limits &limits) {
     return each.gathers || each.sum.terms != 0 || each.factor_form == operand_form::repeated;
   };
   const bool turns = bundle.rope_count != 0 || bundle.writes_caches;
+  bundle.is_irregular |= bundle.has_pairs && (bundle.has_series || turns);
   if (turns && (bundle.is_irregular || std::ranges::any_of(stages, cannot_turn)))
     return false;
   const bool is_narrow = bundle.is_irregular || turns;
-  if (least_width > (is_narrow || bundle.has_series ? 1 : pipeline_bundle::max_width))
+  if (least_width >
+      (is_narrow || bundle.has_series || bundle.has_pairs ? 1 : pipeline_bundle::max_width))
     return false;
   // A launch of its own costs an irregular program less than narrowing a long series would.
   const auto is_long_series = [&](const pipeline &each) {

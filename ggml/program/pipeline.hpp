@@ -27,6 +27,8 @@ enum class operand_form : uint8_t {
   series,
   repeated, ///< a factor with one element for each run of 4, 8, 16, ... columns
   irregular,
+  doubled,   ///< every second element, twice; the rows of the pairs are aligned
+  alternate, ///< the same, once
 };
 
 struct pipeline_stage {
@@ -83,6 +85,7 @@ struct pipeline_bundle {
   /// width one have code for that, or else for RoPE.
   bool is_irregular = false;
   bool has_series = false;
+  bool has_pairs = false; ///< Some operand is `doubled` or `alternate`.
   /// It has a Hadamard transform or a quantised store, which go with the code for RoPE.
   bool writes_caches = false;
   bool keeps = false;

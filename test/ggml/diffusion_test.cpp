@@ -201,8 +201,8 @@ TEST(diffusion, attention_for_each_head_size) {
 }
 
 TEST(diffusion, rope_by_a_table_of_matrices) {
-  expect_as_reference(tolerance::rounding, [](scenario &s) {
-    constexpr int64_t pairs = 16, heads = 3, tokens = 10;
+  expect_as_reference(tolerance::rounding, 8, [](scenario &s) {
+    const int64_t pairs = s.one_of({7, 16, 64}), heads = 3, tokens = s.one_of({10, 1500});
     const auto normed = [&](int64_t count) {
       return scaled_norm(s, s.input(f32, {2 * pairs, heads, count}));
     };
@@ -220,7 +220,10 @@ TEST(diffusion, rope_by_a_table_of_matrices) {
       ggml_tensor *each = ggml_reshape_4d(s, half_of(x), 1, pairs, tokens, heads);
       return ggml_mul(s, ggml_repeat_4d(s, each, 2, pairs, tokens, heads), half_of(table));
     };
-    s.run({ggml_add_inplace(s, term(0), term(1))});
+    ggml_tensor *turned = ggml_add_inplace(s, term(0), term(1));
+    // Unless it is an output, the sum joins its terms.
+    ggml_tensor *rows = ggml_reshape_2d(s, turned, 2 * pairs, tokens * heads);
+    s.run({s.one_in(4) ? turned : ggml_mul_mat(s, s.weight(f32, {2 * pairs, 3}), rows)});
   });
 }
 

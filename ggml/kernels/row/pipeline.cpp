@@ -16,8 +16,9 @@ enum class extra : std::uint8_t {
   none,
   rope,
   caches, ///< and RoPE
+  pairs,
   series,
-  irregular, ///< and series
+  irregular, ///< and series, and pairs as any other strides
 };
 
 template <std::uint32_t Width, extra Extra> class pipeline_run {
@@ -175,13 +176,18 @@ private:
       for (std::uint32_t i = 0; i < Width; ++i)
         into[i] = *reinterpret_cast<const float4 *>(from.row + m_columns[i]);
     }
-    if (is_irregular && from.form == operand_form::irregular) {
+    if (is_irregular && from.form >= operand_form::irregular) {
       const access &memory = m_bundle.accesses[id];
 #pragma unroll
       for (std::uint32_t j = 0; j < 4; ++j) {
         const std::uint32_t at = std::min(m_columns[0] + j, m_end - 1);
         into[0].at[j] = from.row[product(quotient(at, memory.repeats), memory.stride[0])];
       }
+    }
+    if (Extra == extra::pairs && from.form >= operand_form::doubled) {
+#pragma unroll
+      for (std::uint32_t i = 0; i < Width; ++i)
+        into[i] = every_second(from.row, m_columns[i], from.form == operand_form::doubled);
     }
     return from.form == operand_form::scalar ? *from.row : otherwise;
   }
@@ -223,7 +229,7 @@ private:
     place from = memory.source;
     const access *const tables = m_bundle.accesses + stage.source;
     if (!has_rope && from.form == operand_form::combination) {
-      constexpr std::uint32_t batch = has_series || Width > 4 ? 2 : Width == 1 ? 8 : 4;
+      constexpr std::uint32_t batch = Extra >= extra::pairs || Width > 4 ? 2 : Width == 1 ? 8 : 4;
       memory.terms.template add_up<batch>(m_columns, m_x);
       return 0;
     }
@@ -333,10 +339,12 @@ void enqueue(stream &stream, const pipeline_bundle &work, bool starts_long_befor
            exchange_bytes + (1 + (work.keeps ? work.width : 0)) * row_group_size * sizeof(float4),
            kernel);
   };
-  if (work.is_irregular || (work.has_series && work.width == 1))
+  if (work.is_irregular || ((work.has_series || work.has_pairs) && work.width == 1))
     run(pipeline_kernel<1, extra::irregular>{work, rehearses});
   else if (work.has_series)
     run(pipeline_kernel<pipeline_bundle::middle_width, extra::series>{work, rehearses});
+  else if (work.has_pairs)
+    run(pipeline_kernel<pipeline_bundle::middle_width, extra::pairs>{work, rehearses});
   else if (work.writes_caches)
     run(pipeline_kernel<1, extra::caches>{work, rehearses});
   else if (work.rope_count != 0)

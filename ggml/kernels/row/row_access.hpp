@@ -32,6 +32,21 @@ inline void write_four(const access &memory, std::uint8_t *row, std::uint32_t co
   }
 }
 
+/// Four from `column` on, of a row that has one of each pair of floats, perhaps twice.
+inline float4 every_second(const float *row, std::uint32_t column, bool is_doubled) {
+  const std::uint32_t side = reinterpret_cast<std::uintptr_t>(row) / sizeof(float) % 2;
+  const auto *const pairs =
+      reinterpret_cast<const float4 *>(row - side + (is_doubled ? column : 2 * column));
+  const auto pick = [&](const float4 &two, int pair) {
+    return side != 0 ? two.at[2 * pair + 1] : two.at[2 * pair];
+  };
+  const float4 low = pairs[0];
+  if (is_doubled)
+    return {{pick(low, 0), pick(low, 0), pick(low, 1), pick(low, 1)}};
+  const float4 high = pairs[1];
+  return {{pick(low, 0), pick(low, 1), pick(high, 0), pick(high, 1)}};
+}
+
 /// A weighted sum with one factor for each term, of aligned values.
 struct combination {
   const float *factors, *values;
