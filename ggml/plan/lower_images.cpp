@@ -6,6 +6,9 @@
 namespace tandem::ggml {
 namespace {
 
+/// A volume has its channels on the last axis.
+constexpr axis_order volume_order{3, 0, 1, 2};
+
 float *allocate_scales(lowering &state, int64_t count) {
   return reinterpret_cast<float *>(state.tasks.allocate(4 * count + 16));
 }
@@ -19,7 +22,7 @@ f16_operand convert(lowering &state, tensor_view value, const axis_order &order,
   // The pixels of a window must share a scale.
   if (padding.exists()) {
     pass.norm = tuned::normalisation::half_range;
-    pass.image_rows = int64_t{padding.width} * padding.height;
+    pass.image_rows = pass.input.rows / (order == volume_order ? 1 : value.extent[3]);
   }
   const f16_operand made{
       state.allocate(element_type::f16, {pass.output_stride, pass.output_rows(), 1, 1}),
@@ -106,8 +109,7 @@ bool lower_convolution(lowering &state, tensor_id node) {
   const bool needs_f32 = is_spelt_out && form.padding.zoom == 1 && asks_for_f32(state.flow, node);
   tensor_view result;
   if (form.suits_f16_matmul(state.limits) && !needs_f32) {
-    const axis_order order =
-        state.flow.is(nodes[0], "IM2COL_3D") ? axis_order{3, 0, 1, 2} : channels_first;
+    const axis_order order = form.is_volume ? volume_order : channels_first;
     tuned::f16_matmul work;
     if (!form.is_pointwise()) {
       work.x = form.axis(0);

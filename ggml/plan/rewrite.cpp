@@ -73,18 +73,33 @@ bool repeats_pixels(const value_graph &flow, tensor_id upscale) {
          to == index4{zoom * from[0], zoom * from[1], from[2], from[3]};
 }
 
-/// Of one volume, with no padding but along x, and only for the tensor cores.
+/// Whether a PAD only adds zeros: as many on both sides of x and of y, and planes in front.
+bool pads_causally(const value_graph &flow, tensor_id pad) {
+  const op_parameters &given = flow[pad].parameters;
+  const tensor_view from = flow.source(pad, 0).view;
+  const index4 wanted{from.extent[0] + 2 * int64_t{given.integer(0)},
+                      from.extent[1] + 2 * int64_t{given.integer(2)},
+                      from.extent[2] + given.integer(4), from.extent[3]};
+  return from.type == element_type::f32 && from.elements() != 0 &&
+         flow[pad].view.extent == wanted && given.integer(8) == 0 &&
+         std::ranges::all_of(std::span(given.words).first(8),
+                             [](int32_t each) { return each >= 0; });
+}
+
+/// Of one volume that it does not itself pad in depth, and only for the tensor cores.
 node_list match_volume(const value_graph &flow, tensor_id slides, tensor_id last,
                        const plan_limits &limits) {
   const op_parameters &given = flow[slides].parameters;
   const tensor_view volume = flow.source(slides, 1).view, filters = flow.source(last, 1).view;
   const index4 columns{flow[slides].view.extent[0], flow[slides].view.rows(), 1, 1};
-  if (given.integer(4) != 0 || given.integer(5) != 0 || given.integer(8) <= 0 ||
-      volume.extent[3] != given.integer(9) || volume.elements() == 0 || !is_contiguous(filters) ||
-      filters.rows() != filters.extent[1] || flow.source(last, 0).view.extent != columns ||
-      asks_for_f32(flow, last))
+  if (given.integer(5) != 0 || given.integer(8) <= 0 || volume.extent[3] != given.integer(9) ||
+      volume.elements() == 0 || !is_contiguous(filters) || filters.rows() != filters.extent[1] ||
+      flow.source(last, 0).view.extent != columns || asks_for_f32(flow, last))
     return {};
-  const node_list nodes{slides, last};
+  node_list nodes{slides, last};
+  if (const tensor_id pad = unshaped_origin(flow, slides, 1, "PAD");
+      pad != no_tensor && pads_causally(flow, pad))
+    nodes.insert(nodes.begin(), pad);
   const convolution_form form(flow, nodes);
   const tuned::convolution_axis &z = form.depth;
   const bool stays_inside = (z.places - 1) * z.stride + (z.taps - 1) * z.dilation < z.pixels;
@@ -206,7 +221,7 @@ convolution_form::convolution_form(const value_graph &flow, const node_list &nod
   result = is_direct ? made : index4{made[1], made[2], flow[last].view.extent[1], made[3]};
   window = flow.source(slides, 0).view.extent;
   if (flow.is(slides, "IM2COL_3D")) {
-    read_volume(flow, slides);
+    read_volume(flow[slides].parameters, seen);
     return;
   }
   window[2] = seen[2];
@@ -218,28 +233,33 @@ convolution_form::convolution_form(const value_graph &flow, const node_list &nod
              static_cast<uint32_t>(parameters.integer(3))};
 }
 
-void convolution_form::read_volume(const value_graph &flow, tensor_id slides) {
-  const op_parameters &given = flow[slides].parameters;
+void convolution_form::read_volume(const op_parameters &given, const index4 &padded) {
   const auto word = [&](int index) { return static_cast<uint32_t>(given.integer(index)); };
+  const auto count = [](int64_t number) { return static_cast<uint32_t>(number); };
   const auto [width, height, planes, channels] = images.view.extent;
-  depth = {static_cast<uint32_t>(window[2]), word(2), word(8), static_cast<uint32_t>(result[3]),
-           static_cast<uint32_t>(planes)};
+  is_volume = true;
+  depth = {count(window[2]), word(2), word(8), count(result[3]), count(padded[2])};
   window = {window[0], window[1], channels, result[2]};
-  parameters.words = {given.integer(0), given.integer(1), given.integer(3), 0,
-                      given.integer(6), given.integer(7)};
-  padding = {static_cast<uint32_t>(width), static_cast<uint32_t>(height * planes), 1, word(3), 0};
+  parameters.words = {given.integer(0), given.integer(1), given.integer(3),
+                      given.integer(4), given.integer(6), given.integer(7)};
+  padding = {.width = count(width),
+             .height = count(height),
+             .border_x = word(3) + count(padded[0] - width) / 2,
+             .border_y = word(4) + count(padded[1] - height) / 2,
+             .empty_images = count(padded[2] - planes)};
 }
 
 tuned::convolution_axis convolution_form::axis(int which) const {
   return {static_cast<uint32_t>(window[which]), static_cast<uint32_t>(parameters.integer(which)),
           static_cast<uint32_t>(parameters.integer(4 + which)),
           static_cast<uint32_t>(result[which]),
-          which == 0 ? padding.outer_width() : padding.outer_height() / depth.pixels};
+          which == 0 ? padding.outer_width() : padding.outer_height()};
 }
 
 bool convolution_form::is_pointwise() const {
   return taps() == 1 && padding.zoom == 1 && padding.border_x == 0 && padding.border_y == 0 &&
-         parameters.integer(0) == 1 && parameters.integer(1) == 1 && depth.stride == 1;
+         parameters.integer(0) == 1 && parameters.integer(1) == 1 && depth.stride == 1 &&
+         padding.empty_images == 0;
 }
 
 bool convolution_form::suits_f16_matmul(const plan_limits &limits) const {
@@ -250,8 +270,8 @@ bool convolution_form::suits_f16_matmul(const plan_limits &limits) const {
   };
   return stays_inside(0) && stays_inside(1) &&
          fits_f16_matmul(window[3] * taps(), window[2], limits) &&
-         fits_f16_matmul(int64_t{padding.outer_width()} * padding.outer_height() * result[3] /
-                             depth.places,
+         fits_f16_matmul(int64_t{padding.outer_width()} * padding.outer_height() *
+                             (is_volume ? depth.pixels : result[3]),
                          window[2], limits);
 }
 

@@ -10,8 +10,10 @@ namespace tandem::ggml {
 struct composite {
   enum class form : uint8_t {
     none,
-    attention,    ///< MUL_MAT, SCALE, ADD, SOFT_MAX and MUL_MAT; or casts and FLASH_ATTN_EXT.
-    convolution,  ///< CONV_2D, or IM2COL or IM2COL_3D and MUL_MAT; perhaps of an UPSCALE.
+    attention, ///< MUL_MAT, SCALE, ADD, SOFT_MAX and MUL_MAT; or casts and FLASH_ATTN_EXT.
+    /// CONV_2D, or IM2COL and MUL_MAT, perhaps of an UPSCALE; or IM2COL_3D and MUL_MAT, perhaps of
+    /// a PAD.
+    convolution,
     weighted_sum, ///< A MUL, and the ADDs of its slices.
   };
 
@@ -28,14 +30,14 @@ struct attention_form {
   attention_form(const value_graph &flow, const std::vector<tensor_id> &nodes);
 };
 
-/// The nodes of a convolution, read as one CONV_2D. The planes of a volume lie one below the other
-/// in one image.
+/// The nodes of a convolution, read as one CONV_2D. The planes of a volume are its images.
 struct convolution_form {
   operand images, filters;
   index4 window; ///< [x, y, channel, filter]
   index4 result; ///< [x, y, filter, image]
   op_parameters parameters;
   tuned::padding padding;
+  bool is_volume = false;
   tuned::convolution_axis depth;
 
   convolution_form(const value_graph &flow, const std::vector<tensor_id> &nodes);
@@ -46,7 +48,7 @@ struct convolution_form {
   bool suits_f16_matmul(const plan_limits &limits) const;
 
 private:
-  void read_volume(const value_graph &flow, tensor_id slides);
+  void read_volume(const op_parameters &given, const index4 &padded);
 };
 
 /// Whether an `f16_matmul` can take an operand of this size.

@@ -282,9 +282,9 @@ TEST(diffusion, packed_filters_are_read_and_replaced) {
   });
 }
 
-// As in a video model, whose host pads the volume itself. Any other padding takes general kernels.
+// As in a video model, whose host pads the volume itself. Uneven padding is a step of its own.
 TEST(diffusion, convolution_of_a_volume) {
-  expect_as_reference(tolerance::matmul, 16, [](scenario &s) {
+  expect_as_reference(tolerance::matmul, 24, [](scenario &s) {
     const int64_t channels = s.one_of({5, 64, 96}), filters = s.one_of({3, 24});
     const extents window{s.pick(1, 3), s.pick(1, 3), s.pick(1, 3), channels * filters};
     const extents size{s.pick(5, 9), s.pick(5, 8), s.pick(5, 7), channels};
@@ -293,8 +293,11 @@ TEST(diffusion, convolution_of_a_volume) {
       each = s.one_in(3) ? 2 : 1;
     const int beside = static_cast<int>(s.pick(0, 1)), behind = s.one_in(8) ? 1 : 0;
     ggml_tensor *weights = s.weight(f16, window), *volume = s.input(f32, size);
+    if (const std::array around{s.pick(0, 1), s.pick(0, 2), s.pick(0, 2)}; !s.one_in(4))
+      volume = ggml_pad_ext(s, volume, around[0], s.one_in(8) ? 2 : around[0], around[1], around[1],
+                            around[2], s.one_in(8) ? 1 : 0, 0, 0);
     ggml_tensor *sums = ggml_conv_3d(s, weights, volume, channels, steps[0], steps[1], steps[2],
-                                     beside, 0, behind, steps[3], steps[4], steps[5]);
+                                     beside, beside, behind, steps[3], steps[4], steps[5]);
     s.run({ggml_silu(s, ggml_add(s, sums, s.weight(f32, {1, 1, 1, filters})))});
   });
 }

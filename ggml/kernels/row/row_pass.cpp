@@ -94,8 +94,10 @@ private:
       x /= images.zoom;
       y /= images.zoom;
     }
-    const bool is_border = x >= images.width || y >= images.height;
-    return {row, is_border ? 0 : (image * images.height + y) * images.width + x, is_border};
+    const bool is_border = x >= images.width || y >= images.height || image < images.empty_images;
+    return {row,
+            is_border ? 0 : ((image - images.empty_images) * images.height + y) * images.width + x,
+            is_border};
   }
 
   template <class Operation>

@@ -23,6 +23,7 @@ struct padding {
   std::uint32_t zoom = 1;
   std::uint32_t border_x = 0;
   std::uint32_t border_y = 0;
+  std::uint32_t empty_images = 0; ///< before the first, where images are the planes of a volume
 
   [[nodiscard]] bool exists() const { return width != 0; }
   [[nodiscard]] std::uint32_t outer_width() const { return width * zoom + 2 * border_x; }
@@ -47,14 +48,15 @@ struct row_pass {
   std::int64_t output_stride = 0;
   bool writes_f16 = false;
   padding images = {}; ///< only for f16, with `groups` or `half_range`
-  /// Each row of f16, or with padding each image, is divided by a power of two that makes it
-  /// fit, which goes here.
+  /// Each row of f16, or with padding each run of `image_rows`, is divided by a power of two that
+  /// makes it fit, which goes here.
   float *scales = nullptr;
 
   [[nodiscard]] std::int64_t output_rows() const {
     if (!images.exists())
       return input.rows;
-    return input.rows / images.width / images.height * images.outer_width() * images.outer_height();
+    return (input.rows / images.width / images.height + images.empty_images) *
+           images.outer_width() * images.outer_height();
   }
 };
 
