@@ -114,16 +114,17 @@ private:
       place = total;
   }
 
-  static float4 weighted_input(const task &mine, std::uint32_t token, std::uint32_t at,
-                               float &squares) {
-    float4 values = *reinterpret_cast<const float4 *>(mine.input(token) + at);
-    if (const float *const weights = mine.job.input.norm_weight) {
-      const float4 factors = *reinterpret_cast<const float4 *>(weights + at);
+  static float4 norm_factors(const task &mine, std::uint32_t at) {
+    const float *const weights = mine.job.input.norm_weight;
+    return weights != nullptr ? *reinterpret_cast<const float4 *>(weights + at)
+                              : float4{{1, 1, 1, 1}};
+  }
+
+  static float4 weighted(float4 values, const float4 &factors, float &squares) {
 #pragma unroll
-      for (int i = 0; i < 4; ++i) {
-        squares += values.at[i] * values.at[i];
-        values.at[i] *= factors.at[i];
-      }
+    for (int i = 0; i < 4; ++i) {
+      squares += values.at[i] * values.at[i];
+      values.at[i] *= factors.at[i];
     }
     return values;
   }
@@ -142,9 +143,14 @@ private:
 #pragma unroll
       for (std::uint32_t row = 0; row < rows; ++row)
         codes[row] = reinterpret_cast<const four_codes *>(sources[row])[at / 4];
+      float4 inputs[Tokens];
+#pragma unroll
+      for (std::uint32_t token = 0; token < Tokens; ++token)
+        inputs[token] = *reinterpret_cast<const float4 *>(mine.input(token) + at);
+      const float4 factors = norm_factors(mine, at);
 #pragma unroll
       for (std::uint32_t token = 0; token < Tokens; ++token) {
-        const float4 values = weighted_input(mine, token, at, sums[token][rows]);
+        const float4 values = weighted(inputs[token], factors, sums[token][rows]);
 #pragma unroll
         for (std::uint32_t i = 0; i < 4 * rows; ++i)
           sums[token][i / 4] += Format::unpack(codes[i / 4].at[i % 4]) * values.at[i % 4];
@@ -176,9 +182,11 @@ private:
 #pragma unroll
         for (std::uint32_t i = 0; i < Tokens * run_length; i += 4) {
           const std::uint32_t token = i / run_length, first = i % run_length;
-          const float4 values = at + first < mine.job.input.k
-                                    ? weighted_input(mine, token, at + first, squares[token])
-                                    : float4{};
+          const float4 values =
+              at + first < mine.job.input.k
+                  ? weighted(*reinterpret_cast<const float4 *>(mine.input(token) + at + first),
+                             norm_factors(mine, at + first), squares[token])
+                  : float4{};
 #pragma unroll
           for (std::uint32_t j = 0; j < 4; ++j)
             sums[token] += weights[first + j] * values.at[j];
