@@ -29,9 +29,7 @@ struct known_driver {
 };
 
 constexpr std::array drivers{
-    known_driver{"cuda",
-                 "has run on sm_90 only; overlapping kernels, peer access, narrow sub-groups, "
-                 "joint_matrix and oneMKL's products not yet on hardware"},
+    known_driver{"cuda", "has run on sm_90 only, and peer access not yet on hardware"},
     known_driver{"hip", "not yet run on hardware; programs need --tandem-targets=cpu,amdgcn"},
     known_driver{"level_zero", "not yet run on hardware"},
     known_driver{"opencl",
