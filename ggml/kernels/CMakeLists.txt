@@ -47,6 +47,9 @@ set(sources
   matmul/sort_routes.cpp
   matmul/unpack_rows.cpp
   scan/chunked_scan.cpp)
+# Code for the CPU only serves tests, and few of those use the other formats.
+set(common_formats f16 mxfp4 q4_k q5_0 q6_k q8_0)
+string(REGEX REPLACE "cpu(,|$)" "cpu-scalar\\1" scalar_targets ${TANDEM_GGML_TUNED_TARGETS})
 foreach(format IN LISTS formats)
   file(CONFIGURE OUTPUT ${format}.cpp CONTENT [[
 #include "kernels/matmul/format_kernels.hpp"
@@ -54,6 +57,10 @@ foreach(format IN LISTS formats)
 template struct tandem::ggml::tuned::format_kernels<tandem::ggml::@format@>;
 ]] @ONLY)
   list(APPEND sources ${CMAKE_CURRENT_BINARY_DIR}/${format}.cpp)
+  if(NOT format IN_LIST common_formats)
+    set_property(SOURCE ${CMAKE_CURRENT_BINARY_DIR}/${format}.cpp
+      PROPERTY COMPILE_OPTIONS -fplugin-arg-tandem-targets=${scalar_targets})
+  endif()
 endforeach()
 
 add_library(ggml_tuned_kernels OBJECT ${sources})

@@ -100,7 +100,7 @@ private:
     if (!check_kernel(flattened, where))
       return false;
     if (where.family == TANDEM_TARGET_CPU) {
-      compiled.cpu = lower_for_cpu(flattened);
+      compiled.cpu = lower_for_cpu(flattened, where.name != scalar_cpu_target);
       return true;
     }
     std::optional<device_code> code =

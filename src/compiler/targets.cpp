@@ -11,6 +11,7 @@ namespace {
 // Taking the address of a kernel's parameter needs 7.7.
 constexpr auto other_targets = std::to_array<target>({
     {"cpu", TANDEM_TARGET_CPU},
+    {scalar_cpu_target, TANDEM_TARGET_CPU},
     {"sm_60", TANDEM_TARGET_PTX, 60, false, 77},
     {"sm_61", TANDEM_TARGET_PTX, 61, false, 77},
     {"sm_70", TANDEM_TARGET_PTX, 70, false, 77},
@@ -92,6 +93,9 @@ target_list parse_build_targets(std::string_view list) {
   if (contains(names, "amdgcn"))
     std::ranges::move(split_names(every_amd_family), std::back_inserter(names));
   for (target known : known_targets) {
+    // Only "cpu" can have come before it, and that has the scalar code too.
+    if (known.name == scalar_cpu_target && !result.targets.empty())
+      continue;
     known.is_optional = !contains(names, known.name);
     if (!known.is_optional || contains(names, optional_name(known)))
       result.targets.push_back(known);
@@ -111,6 +115,7 @@ target_list select_targets(const std::vector<target> &build, std::string_view li
       result.targets.push_back(known);
   for (const target &built : build)
     if (contains(names, built.name) ||
+        (built.family == TANDEM_TARGET_CPU && contains(names, "cpu")) ||
         (built.family == TANDEM_TARGET_PTX && contains(names, "ptx")) ||
         (built.family == TANDEM_TARGET_AMDGCN && contains(names, "amdgcn")))
       result.targets.push_back(built);

@@ -23,6 +23,9 @@ struct target {
 /// Code for sm_60 runs on any later card, but without its memory model and thread scheduling.
 inline constexpr std::string_view default_targets = "cpu,sm_60,sm_75,spirv?,vulkan?";
 
+/// The CPU without vector code, which takes most of the time that compiling for it does.
+inline constexpr std::string_view scalar_cpu_target = "cpu-scalar";
+
 inline constexpr uint32_t first_architecture_with_early_start = 90;
 
 struct target_list {
@@ -34,8 +37,8 @@ struct target_list {
 /// and "amdgcn" the code for AMD's current families.
 target_list parse_build_targets(std::string_view list);
 
-/// Those of `build` that a kernel's own list names. There "ptx" is every sm_ target, and "amdgcn"
-/// every gfx target.
+/// Those of `build` that a kernel's own list names. There "ptx" is every sm_ target, "amdgcn"
+/// every gfx target, and "cpu" either of the CPU's.
 target_list select_targets(const std::vector<target> &build, std::string_view list);
 
 std::string join_names(const std::vector<target> &targets);

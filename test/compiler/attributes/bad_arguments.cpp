@@ -12,7 +12,7 @@ void submit() {
   kernel([]() [[sycl::device_has(99)]] {});
   // CHECK: bad_arguments.cpp:[[@LINE+1]]:{{.*}} TANDEM_MAX_GROUP_SIZE takes one argument, not 2
   kernel([]() TANDEM_MAX_GROUP_SIZE(16, 16) {});
-  // CHECK: bad_arguments.cpp:[[@LINE+1]]:{{.*}} unknown target 'sm_1'; choose from cpu,sm_60
+  // CHECK: bad_arguments.cpp:[[@LINE+1]]:{{.*}} unknown target 'sm_1'; choose from cpu,
   kernel([]() TANDEM_TARGETS("sm_1") {});
   // CHECK: bad_arguments.cpp:[[@LINE+1]]:{{.*}} TANDEM_TARGETS takes one constant string
   kernel([]() TANDEM_TARGETS(80) {});

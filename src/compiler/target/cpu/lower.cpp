@@ -138,7 +138,7 @@ std::vector<cpu_code> compile_tuned(Function &item, const kernel &k,
 
 } // namespace
 
-std::vector<cpu_code> lower_for_cpu(kernel k) {
+std::vector<cpu_code> lower_for_cpu(kernel k, bool wants_vectors) {
   constexpr uint32_t warp_size = 32;
   Function &item = *make_item_function(k);
   const bool has_added_barriers = keep_volatile_accesses_in_step(item);
@@ -150,7 +150,7 @@ std::vector<cpu_code> lower_for_cpu(kernel k) {
   while (sets.size() > 1 && sets[1].is_enabled(item))
     sets = sets.drop_front();
   std::vector<cpu_code> codes;
-  if (!item.hasOptNone() && !sets.empty())
+  if (wants_vectors && !item.hasOptNone() && !sets.empty())
     codes = compile_tuned(item, k, sets);
   if (!has_added_barriers)
     start_rounds_in_step(item);
