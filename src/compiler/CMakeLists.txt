@@ -102,6 +102,7 @@ add_library(tandem_compiler MODULE
   target/amdgcn/library_calls.cpp
   target/amdgcn/link.cpp
   target/amdgcn/lower.cpp
+  target/amdgcn/products.cpp
   target/amdgcn/work_items.cpp
   target/cpu/collectives.cpp
   target/cpu/cut.cpp
@@ -129,6 +130,7 @@ add_library(tandem_compiler MODULE
   target/gpu/library_calls.cpp
   target/gpu/local_memory.cpp
   target/gpu/maths.cpp
+  target/gpu/tiles.cpp
   target/gpu/work_items.cpp
   target/host/lower.cpp
   target/ptx/atomics.cpp
@@ -147,6 +149,7 @@ add_library(tandem_compiler MODULE
   target/spirv/lower.cpp
   target/spirv/memory.cpp
   target/spirv/scalars.cpp
+  target/spirv/tiles.cpp
   target/spirv/word_arithmetic.cpp
   target/spirv/work_items.cpp
   target/vulkan/accesses.cpp
@@ -166,6 +169,8 @@ add_library(tandem_compiler MODULE
   target/vulkan/reals.cpp
   target/vulkan/scalar_writer.cpp
   target/vulkan/structure.cpp
+  target/vulkan/tile_writer.cpp
+  target/vulkan/tiles.cpp
   target/vulkan/work_items.cpp
   vulkan_library.cpp)
 add_dependencies(tandem_compiler tandem_kernel_library_arm tandem_kernel_library_windows

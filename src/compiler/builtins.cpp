@@ -43,6 +43,10 @@ constexpr llvm::StringLiteral names[] = {"kernel",
                                          "fence",
                                          "approximate",
                                          "dot_bytes",
+                                         "tile_load",
+                                         "tile_store",
+                                         "tile_multiply_add",
+                                         "tile_depth",
                                          "wait_for_predecessor",
                                          "release_successor"};
 static_assert(std::size(names) == static_cast<size_t>(builtin::release_successor) + 1);
@@ -105,9 +109,14 @@ uint64_t literal_argument(const llvm::CallInst &call, unsigned index) {
   return llvm::cast<llvm::ConstantInt>(call.getArgOperand(index))->getZExtValue();
 }
 
+bool is_tile_operation(builtin which) {
+  return which >= builtin::tile_load && which <= builtin::tile_multiply_add;
+}
+
 bool is_collective(builtin which) {
-  return which == builtin::group_barrier || which == builtin::sub_group_barrier ||
-         which == builtin::shuffle || which == builtin::shuffle_xor || which == builtin::ballot;
+  return is_tile_operation(which) || which == builtin::group_barrier ||
+         which == builtin::sub_group_barrier || which == builtin::shuffle ||
+         which == builtin::shuffle_xor || which == builtin::ballot;
 }
 
 bool is_inline_ptx(const llvm::Value &value) {

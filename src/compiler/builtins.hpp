@@ -50,6 +50,10 @@ enum class builtin : uint8_t {
   fence,
   approximate,
   dot_bytes,
+  tile_load,
+  tile_store,
+  tile_multiply_add,
+  tile_depth,
   wait_for_predecessor,
   release_successor,
 };
@@ -75,6 +79,8 @@ uint64_t literal_argument(const llvm::CallInst &call, unsigned index);
 /// Calls one of the queries for ids and sizes, which are `global_id` to `lane_count`.
 llvm::Value *call_query(llvm::IRBuilderBase &builder, builtin which,
                         std::optional<unsigned> axis = std::nullopt);
+
+bool is_tile_operation(builtin which);
 
 /// Whether several work-items must reach the builtin together.
 bool is_collective(builtin which);

@@ -15,6 +15,7 @@
 #include "compiler/outline/run_passes.hpp"
 #include "compiler/target/amdgcn/lower.hpp"
 #include "compiler/target/cpu/lower.hpp"
+#include "compiler/target/gpu/tiles.hpp"
 #include "compiler/target/host/lower.hpp"
 #include "compiler/target/ptx/lower.hpp"
 #include "compiler/target/ptx/work_items.hpp"
@@ -75,6 +76,14 @@ public:
       if (!take_own_sub_group_size(flattened, where))
         continue;
       flattened.entry = &flattener_for(where).flatten(*described.entry);
+      if (gpu::uses_tiles(*flattened.entry)) {
+        compiled.traits |= TANDEM_KERNEL_USES_TILES;
+        if (!gpu::has_tiles(where, flattened.required_sub_group_size)) {
+          compiled.refusals += std::string(where.name) + ": it has no matrix units for tiles of " +
+                               std::to_string(flattened.required_sub_group_size) + " lanes\n";
+          continue;
+        }
+      }
       const hidden_errors hidden(m_module.getContext(), where.is_optional);
       if (!add_code(flattened, where, compiled)) {
         if (!where.is_optional)

@@ -11,6 +11,24 @@ const tandem_image *find_image(const tandem_kernel &kernel, std::string_view tar
   return nullptr;
 }
 
+bool has_matrix_units_for(const tandem_kernel &kernel, const tandem_device_info &info) {
+  return (kernel.traits & TANDEM_KERNEL_USES_TILES) == 0 ||
+         kernel.required_sub_group_size == info.matrix_lanes;
+}
+
+const tandem_image &require_image(const tandem_kernel &kernel, const tandem_device_info &info,
+                                  std::string_view target) {
+  if (!has_matrix_units_for(kernel, info))
+    throw error(TANDEM_ERROR_KERNEL_NOT_SUPPORTED, "kernel ", kernel.name, " multiplies tiles of ",
+                kernel.required_sub_group_size, " lanes, and ", info.name, " has ",
+                info.matrix_lanes == 0 ? "no matrix units"
+                                       : text("matrix units for ", info.matrix_lanes),
+                "; choose the kernel by info::device::matrix_lanes");
+  if (const tandem_image *image = find_image(kernel, target))
+    return *image;
+  report_missing_image(kernel, info, target);
+}
+
 void report_missing_image(const tandem_kernel &kernel, const tandem_device_info &info,
                           std::string_view target) {
   const bool has_refusals = kernel.size > offsetof(tandem_kernel, refusals) && kernel.refusals;

@@ -7,6 +7,13 @@ namespace tandem::driver {
 /// Null if the kernel has none for this target.
 const tandem_image *find_image(const tandem_kernel &kernel, std::string_view target);
 
+/// False if the kernel multiplies tiles that the device's matrix units do not take.
+bool has_matrix_units_for(const tandem_kernel &kernel, const tandem_device_info &info);
+
+/// The image that a device with one target runs. Throws the reason if there is none.
+const tandem_image &require_image(const tandem_kernel &kernel, const tandem_device_info &info,
+                                  std::string_view target);
+
 /// Throws an error that says why the compiler refused the kernel for `target`, or else gives the
 /// flag which adds that to those that it has.
 [[noreturn]] void report_missing_image(const tandem_kernel &kernel, const tandem_device_info &info,

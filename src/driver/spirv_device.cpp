@@ -16,13 +16,11 @@ void *spirv_device::allocate(tandem_memory_kind kind, uint64_t bytes) {
 }
 
 const char *spirv_device::target_for(const tandem_kernel &kernel) const {
-  return find_image(kernel, "spirv") ? "spirv" : nullptr;
+  return find_image(kernel, "spirv") && has_matrix_units_for(kernel, info()) ? "spirv" : nullptr;
 }
 
 std::unique_ptr<program> spirv_device::load(const tandem_kernel &kernel) {
-  if (const tandem_image *image = find_image(kernel, "spirv"))
-    return compile(kernel, *image);
-  report_missing_image(kernel, info(), "spirv");
+  return compile(kernel, require_image(kernel, info(), "spirv"));
 }
 
 } // namespace tandem::driver

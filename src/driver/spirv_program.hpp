@@ -48,4 +48,9 @@ template <class Sizes> uint32_t spirv_sub_group_sizes(const Sizes &offered) {
   return sizes;
 }
 
+/// Intel's matrix units serve a device's narrowest sub-groups.
+inline uint32_t intel_matrix_lanes(uint32_t sub_group_sizes) {
+  return (sub_group_sizes & 8) != 0 ? 8 : sub_group_sizes & 16;
+}
+
 } // namespace tandem::driver

@@ -86,7 +86,8 @@ static_assert(AT(size, 0, 4) && AT(type, 4, 4) && AT(driver, 8, 8) && AT(name, 1
               AT(cache_line_bytes, 100, 4) && AT(cache_bytes, 104, 8) &&
               AT(local_memory_bytes, 112, 8) && AT(memory_bytes, 120, 8) &&
               AT(max_allocation_bytes, 128, 8) && AT(vector_bytes, 136, 8) &&
-              AT(usual_sub_group_size, 144, 4) && AT(device_id, 148, 4));
+              AT(usual_sub_group_size, 144, 4) && AT(device_id, 148, 4) &&
+              AT(matrix_lanes, 152, 4));
 } // namespace of_device_info
 
 namespace of_access {

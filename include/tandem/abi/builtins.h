@@ -136,8 +136,18 @@ void __tandem_fence(uint32_t order, uint32_t scope) noexcept;
 // The hardware's quick form where there is one. `function` is literal. On the CPU each is as
 // precise as the full function must be.
 float __tandem_approximate(uint32_t function, float x) TANDEM_QUERY;
-// The sum of the products of two words' signed bytes. Only the CPU and Vulkan have it.
+// The sum of the products of two words' signed bytes. PTX and SPIR-V lack it.
 int32_t __tandem_dot_bytes(uint32_t a, uint32_t b) TANDEM_QUERY;
+
+// The matrix units of Vulkan, SPIR-V and AMD; see <sycl/ext/tandem/native_tile.hpp>. The size of
+// sub-group that the kernel requires decides the tile's shape. `share` is the lane's private part.
+// The other pointers are local; they and the strides, in elements, are multiples of 16 bytes.
+void __tandem_tile_load(float *share, const float *first, uint32_t stride) noexcept;
+void __tandem_tile_store(const float *share, float *first, uint32_t stride) noexcept;
+void __tandem_tile_multiply_add(float *share, const void *left, const void *right,
+                                uint32_t stride) noexcept;
+// How many halves of each row a product reads: 16, or perhaps 8 with sub-groups of 8.
+uint32_t __tandem_tile_depth() TANDEM_QUERY;
 
 // Returns when the kernel before this one in its queue has ended and its writes are visible.
 // See TANDEM_KERNEL_STARTS_EARLY. Both do nothing on a target that never starts kernels early.

@@ -117,6 +117,8 @@ typedef enum tandem_kernel_trait {
   TANDEM_KERNEL_AWAITS_LINK = 16,
   // Its PTX divides each warp into sub-groups of the size that it requires.
   TANDEM_KERNEL_DIVIDES_WARPS = 32,
+  // Its Vulkan and SPIR-V code needs tandem_device_info::matrix_lanes to be its sub-group size.
+  TANDEM_KERNEL_USES_TILES = 64,
 } tandem_kernel_trait;
 
 typedef enum tandem_hidden_kind {

@@ -96,7 +96,8 @@ typedef struct tandem_device_info {
   uint64_t vector_bytes; // of the registers that one work-item can fill; zero on a GPU
   // Of a kernel that requires none. Zero leaves it to the rule of TANDEM_USUAL_SUB_GROUP_SIZE.
   uint32_t usual_sub_group_size;
-  uint32_t device_id; // the PCI one, or zero if the driver does not say
+  uint32_t device_id;    // the PCI one, or zero if the driver does not say
+  uint32_t matrix_lanes; // the size of sub-group whose tiles the matrix units take; zero if none
 } tandem_device_info;
 
 // The visible devices, best first. Fails if TANDEM_DEVICES is malformed or names nothing usable.

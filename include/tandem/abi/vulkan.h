@@ -25,6 +25,7 @@ typedef struct tandem_vulkan_specialization {
   uint32_t sub_group_size;
   uint32_t hardware_sub_group_size; // a multiple of that
   uint32_t features;                // tandem_vulkan_feature bits
+  uint32_t tile_depth;              // K of the device's cooperative matrices
 } tandem_vulkan_specialization;
 
 // What tandem_launch_details::aborted points to.

@@ -86,6 +86,7 @@ nlohmann::ordered_json device_json(const tandem_device_info &info) {
       {"max_work_item_sizes", {group[2], group[1], group[0]}},
       {"max_parameter_bytes", info.max_object_bytes},
       {"sub_group_sizes", sub_group_sizes(info)},
+      {"matrix_lanes", info.matrix_lanes},
       {"features", features(info)},
   };
 }

@@ -49,6 +49,7 @@ tandem_device_info describe(const machine &host, const std::string &architecture
       .vector_bytes = 16U << (std::clamp(level, 2U, 4U) - 2),
       .usual_sub_group_size = 0,
       .device_id = 0,
+      .matrix_lanes = 0,
   };
 }
 

@@ -181,6 +181,7 @@ private:
         {{has_matrix_units(), TANDEM_HAS_MATRIX_UNITS},
          {usable_architecture() >= first_architecture_with_early_start, TANDEM_HAS_EARLY_LAUNCH}});
     m_info.sub_group_sizes = m_context.query(device_attribute::warp_size);
+    m_info.matrix_lanes = has_matrix_units() ? m_info.sub_group_sizes : 0;
     m_info.max_object_bytes =
         parameter_bytes(version, usable_architecture()) - sizeof(tandem_frame);
     m_info.cache_line_bytes = 128;

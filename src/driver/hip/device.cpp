@@ -1,5 +1,6 @@
 #include "driver/hip/device.hpp"
 
+#include "base/amd_processors.hpp"
 #include "base/vendors.hpp"
 #include "driver/card_device.hpp"
 #include "driver/hip/architecture.hpp"
@@ -98,6 +99,7 @@ private:
     // Where pages cannot move, hipMallocManaged gives pinned memory of the host.
     m_info.capabilities |= TANDEM_HAS_SHARED_ALLOCATIONS;
     m_info.sub_group_sizes = 8 | 16 | 32 | m_wave_size;
+    m_info.matrix_lanes = amd_matrix_lanes(m_processor);
     m_info.max_object_bytes = parameter_bytes - hidden_parameter_bytes - sizeof(tandem_frame) -
                               sizeof(tandem_launch_details);
     m_info.cache_line_bytes = m_wave_size == 32 ? 128 : 64;

@@ -82,6 +82,22 @@ struct device_facts {
         compute.subGroupSizes, std::min<size_t>(compute.numSubGroupSizes, ZE_SUBGROUPSIZE_COUNT)));
   }
 
+  // Intel's driver has this extension in a header of its own.
+  bool has_matrix_units() const {
+    constexpr uint32_t has_dpas = 2;
+    struct {
+      uint32_t type = 0x00030013;
+      void *next = nullptr;
+      uint32_t flags = 0;
+    } products;
+    if (!has("ZE_intel_experimental_device_module_dp_properties"))
+      return false;
+    auto all = tagged<ze_device_module_properties_t>(ZE_STRUCTURE_TYPE_DEVICE_MODULE_PROPERTIES);
+    all.pNext = &products;
+    check(calls.module_properties(handle, &all), "querying a device");
+    return (products.flags & has_dpas) != 0;
+  }
+
   uint64_t memory_bytes() const {
     uint64_t total = 0;
     for (const auto &memory : ask_list(
@@ -243,6 +259,7 @@ private:
         .vector_bytes = 0,
         .usual_sub_group_size = TANDEM_SPIRV_SUB_GROUP_SIZE,
         .device_id = general.deviceId,
+        .matrix_lanes = facts.has_matrix_units() ? intel_matrix_lanes(facts.sub_group_sizes()) : 0,
     };
   }
 

@@ -205,6 +205,9 @@ private:
         .vector_bytes = 0,
         .usual_sub_group_size = TANDEM_SPIRV_SUB_GROUP_SIZE,
         .device_id = 0,
+        .matrix_lanes = facts.has("cl_intel_subgroup_matrix_multiply_accumulate")
+                            ? intel_matrix_lanes(facts.sub_group_sizes())
+                            : 0,
     };
   }
 

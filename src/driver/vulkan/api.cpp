@@ -36,6 +36,8 @@ api api::load() {
 #define TANDEM_RESOLVE(member, symbol) resolve(calls.member, #symbol);
   TANDEM_VULKAN_FUNCTIONS(TANDEM_RESOLVE)
 #undef TANDEM_RESOLVE
+  calls.list_matrix_shapes = reinterpret_cast<decltype(calls.list_matrix_shapes)>(
+      find(calls.instance, "vkGetPhysicalDeviceCooperativeMatrixPropertiesKHR"));
   return calls;
 }
 

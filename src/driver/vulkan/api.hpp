@@ -60,11 +60,15 @@ namespace tandem::driver::vulkan {
   X(reset_query, vkCmdResetQueryPool)                                                              \
   X(write_time, vkCmdWriteTimestamp)
 
+struct matrix_shape;
+
 struct api {
   /// With an instance that lasts as long as the process. Throws the reason if there can be none.
   static api load();
 
   VkInstance instance;
+  /// Null if no driver knows cooperative matrices.
+  VkResult (*list_matrix_shapes)(VkPhysicalDevice, uint32_t *, matrix_shape *);
 #define TANDEM_DECLARE(member, symbol) PFN_##symbol member;
   TANDEM_VULKAN_FUNCTIONS(TANDEM_DECLARE)
 #undef TANDEM_DECLARE
@@ -97,6 +101,7 @@ template <class Head, class Link> void chain(Head &head, Link &added) {
 inline constexpr const char *second_map_extension = "VK_KHR_map_memory2";
 inline constexpr const char *placed_map_extension = "VK_EXT_map_memory_placed";
 inline constexpr const char *reconvergence_extension = "VK_KHR_shader_maximal_reconvergence";
+inline constexpr const char *matrix_extension = "VK_KHR_cooperative_matrix";
 
 template <uint32_t Type> struct extension_struct {
   uint32_t type = Type;
@@ -126,6 +131,17 @@ struct map_place : extension_struct<1000272002> {
 };
 struct reconvergence_features : extension_struct<1000434000> {
   VkBool32 reconverges = VK_FALSE;
+};
+struct matrix_features : extension_struct<1000506000> {
+  VkBool32 multiplies = VK_FALSE;
+  VkBool32 checks_bounds = VK_FALSE;
+};
+struct matrix_shape : extension_struct<1000506001> {
+  static constexpr uint32_t f16 = 0, f32 = 1, sub_group = 3;
+  uint32_t rows = 0, columns = 0, depth = 0;
+  uint32_t left = 0, right = 0, sums = 0, result = 0;
+  VkBool32 saturates = VK_FALSE;
+  uint32_t scope = 0;
 };
 
 using map_function = VkResult (*)(VkDevice, const map_request *, void **);

@@ -16,7 +16,7 @@ connection::connection(const api &calls, const device_facts &facts) : calls(call
        {VK_KHR_WORKGROUP_MEMORY_EXPLICIT_LAYOUT_EXTENSION_NAME,
         VK_EXT_SHADER_ATOMIC_FLOAT_EXTENSION_NAME, VK_EXT_EXTERNAL_MEMORY_HOST_EXTENSION_NAME,
         VK_KHR_EXTERNAL_MEMORY_FD_EXTENSION_NAME, VK_EXT_EXTERNAL_MEMORY_DMA_BUF_EXTENSION_NAME,
-        second_map_extension, placed_map_extension, reconvergence_extension})
+        second_map_extension, placed_map_extension, reconvergence_extension, matrix_extension})
     if (facts.has(name))
       extensions.push_back(name);
   feature_set features = facts.features;

@@ -54,14 +54,12 @@ public:
   }
 
   const char *target_for(const tandem_kernel &kernel) const override {
-    return find_image(kernel, target) ? target : nullptr;
+    return find_image(kernel, target) && has_matrix_units_for(kernel, m_info) ? target : nullptr;
   }
 
   std::unique_ptr<driver::program> load(const tandem_kernel &kernel) override {
-    const tandem_image *image = find_image(kernel, target);
-    if (!image)
-      report_missing_image(kernel, m_info, target);
-    return std::make_unique<program>(open(), m_info, kernel, *image, [this] { return features(); });
+    const tandem_image &image = require_image(kernel, m_info, target);
+    return std::make_unique<program>(open(), m_info, kernel, image, [this] { return features(); });
   }
 
   std::unique_ptr<driver::stream> make_stream() override { return vulkan::make_stream(open()); }
@@ -130,6 +128,7 @@ private:
     info.compute_units = compute_units(is_card);
     info.sub_group_sizes = (2 * m_facts.most_sub_group - 1) & ~7U;
     info.usual_sub_group_size = m_facts.usual_sub_group_size();
+    info.matrix_lanes = m_facts.matrix_lanes;
     info.max_group_size = group;
     std::ranges::fill(info.max_local_size, group);
     info.max_object_bytes = TANDEM_VULKAN_PARAMETER_BYTES - uint32_t{TANDEM_VULKAN_OBJECT_OFFSET};

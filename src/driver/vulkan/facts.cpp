@@ -41,7 +41,8 @@ constexpr uint32_t narrowest_sub_group = 8, widest_sub_group = 64;
   X(real_atomics, shaderSharedFloat64AtomicAdd)                                                    \
   X(placed_maps, places)                                                                           \
   X(placed_maps, reserves)                                                                         \
-  X(reconvergence, reconverges)
+  X(reconvergence, reconverges)                                                                    \
+  X(matrices, multiplies)
 
 std::set<std::string> list_extensions(const api &calls, VkPhysicalDevice handle) {
   uint32_t count = 0;
@@ -75,6 +76,8 @@ void feature_set::link(const std::set<std::string> &extensions) {
     chain(core, placed_maps);
   if (extensions.contains(reconvergence_extension))
     chain(core, reconvergence);
+  if (extensions.contains(matrix_extension))
+    chain(core, matrices);
 }
 
 device_facts::device_facts(const api &calls, VkPhysicalDevice handle)
@@ -91,6 +94,7 @@ device_facts::device_facts(const api &calls, VkPhysicalDevice handle)
   read_properties(calls);
   read_features(calls);
   choose_queues(calls);
+  choose_matrices(calls);
 
   std::string missing;
 #define TANDEM_REQUIRE(part, member) missing += features.part.member ? "" : ", " #member;
@@ -179,6 +183,31 @@ void device_facts::choose_queues(const api &calls) {
          (queues.queueFlags & ~offered.queueFlags & VK_QUEUE_GRAPHICS_BIT) != 0)) {
       family = index;
       queues = offered;
+    }
+  }
+}
+
+void device_facts::choose_matrices(const api &calls) {
+  if (!features.matrices.multiplies || !features.v12.shaderFloat16 || !calls.list_matrix_shapes)
+    return;
+  uint32_t count = 0;
+  check(calls.list_matrix_shapes(handle, &count, nullptr), "querying a device");
+  std::vector<matrix_shape> offered(count);
+  check(calls.list_matrix_shapes(handle, &count, offered.data()), "querying a device");
+  // Lanes, rows, columns and depth, the best first.
+  constexpr std::array<uint32_t, 4> wanted[] = {
+      {32, 16, 16, 16}, {64, 16, 16, 16}, {16, 8, 16, 16}, {8, 8, 8, 16}, {8, 8, 8, 8}};
+  for (const auto [lanes, rows, columns, depth] : wanted) {
+    const auto fits = [&](const matrix_shape &shape) {
+      return shape.rows == rows && shape.columns == columns && shape.depth == depth &&
+             shape.left == matrix_shape::f16 && shape.right == matrix_shape::f16 &&
+             shape.sums == matrix_shape::f32 && shape.result == matrix_shape::f32 &&
+             shape.scope == matrix_shape::sub_group;
+    };
+    if (lanes >= least_sub_group && lanes <= most_sub_group && std::ranges::any_of(offered, fits)) {
+      matrix_lanes = lanes;
+      matrix_depth = depth;
+      return;
     }
   }
 }

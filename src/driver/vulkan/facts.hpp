@@ -17,6 +17,7 @@ struct feature_set {
   VkPhysicalDeviceShaderAtomicFloatFeaturesEXT real_atomics{};
   placed_map_features placed_maps;
   reconvergence_features reconvergence;
+  matrix_features matrices;
 
   /// Chains to `core` those that the extensions allow.
   void link(const std::set<std::string> &extensions);
@@ -61,6 +62,8 @@ struct device_facts {
   VkQueueFamilyProperties queues{};
   uint32_t least_sub_group = 0;
   uint32_t most_sub_group = 0;
+  uint32_t matrix_lanes = 0; // as in tandem_device_info
+  uint32_t matrix_depth = 0;
   uint64_t host_alignment = 0; // of memory that is placed or imported
   uint32_t compute_units = 0;  // zero if the driver does not say
   std::string bus_id;
@@ -69,6 +72,7 @@ private:
   void read_properties(const api &calls);
   void read_features(const api &calls);
   void choose_queues(const api &calls);
+  void choose_matrices(const api &calls);
 };
 
 } // namespace tandem::driver::vulkan

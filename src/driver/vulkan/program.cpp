@@ -85,13 +85,23 @@ tandem_vulkan_specialization program::specialize(const launch &work) const {
   while (hardware < facts.most_sub_group &&
          divide_up(items, hardware) > facts.v13.maxComputeWorkgroupSubgroups)
     hardware *= 2;
+  if (hardware != width && (m_kernel.traits & TANDEM_KERNEL_USES_TILES) != 0)
+    throw error(TANDEM_ERROR_ND_RANGE, "kernel ", m_kernel.name, " has groups of ", items, ", and ",
+                facts.properties.deviceName, " allows ",
+                width * facts.v13.maxComputeWorkgroupSubgroups, " where they multiply tiles");
   // Sizes that are close share a pipeline.
   const uint64_t step = std::max<uint64_t>(std::bit_floor(work.local_bytes) / 8, local_alignment);
   const auto local =
       static_cast<uint32_t>(std::min(round_up(work.local_bytes, step), max_local_bytes()));
   const auto [x, y, z] = work.local_size;
-  return {items,    {x, y, z}, std::max(local + m_own_local_bytes, 16U), local, width,
-          hardware, m_features};
+  return {items,
+          {x, y, z},
+          std::max(local + m_own_local_bytes, 16U),
+          local,
+          width,
+          hardware,
+          m_features,
+          facts.matrix_depth};
 }
 
 VkPipeline program::pipeline_for(const launch &work) const {

@@ -69,6 +69,8 @@ public:
 
 private:
   bool lacks(uint32_t features) const { return (m_features & features) == 0; }
+  // A device that rounds them wrongly may still multiply them in tiles.
+  bool lacks_halves() const { return lacks(TANDEM_VULKAN_FLOAT16) && m_facts.matrix_lanes == 0; }
 
   void take(Op opcode, std::span<const uint32_t> words) {
     if (opcode == Op::OpExtInstImport && m_facts.features.reconvergence.reconverges) {
@@ -108,7 +110,7 @@ private:
                  "SPV_EXT_shader_atomic_float_add";
     case Op::OpTypeFloat:
     case Op::OpFConvert:
-      if (!lacks(TANDEM_VULKAN_FLOAT16) || m_real_bits[words[1]] != 16)
+      if (!lacks_halves() || m_real_bits[words[1]] != 16)
         return false;
       if (opcode == Op::OpFConvert)
         m_halves.insert(words[2]);
@@ -127,7 +129,7 @@ private:
     if (missing)
       throw error(TANDEM_ERROR_KERNEL_NOT_SUPPORTED, "kernel ", m_name, " needs ", missing,
                   ", which ", m_facts.properties.deviceName, " does not offer");
-    return (needed == Capability::Float16 && lacks(TANDEM_VULKAN_FLOAT16)) ||
+    return (needed == Capability::Float16 && lacks_halves()) ||
            (needed == Capability::AtomicFloat32AddEXT && lacks(TANDEM_VULKAN_FLOAT_ATOMIC_ADD)) ||
            (needed == Capability::AtomicFloat64AddEXT && lacks(TANDEM_VULKAN_DOUBLE_ATOMIC_ADD));
   }

@@ -23,6 +23,8 @@ TANDEM_DEVICE_DESCRIPTOR(bus_id, std::string, facts.bus_id);
 /// Such as "sm_90" or "x86-64-v3".
 TANDEM_DEVICE_DESCRIPTOR(architecture, std::string, facts.architecture);
 TANDEM_DEVICE_DESCRIPTOR(has_matrix_units, bool, facts.capabilities &TANDEM_HAS_MATRIX_UNITS);
+/// The `Lanes` of the native_tile that the device's matrix units take; zero if it has none.
+TANDEM_DEVICE_DESCRIPTOR(matrix_lanes, std::uint32_t, facts.matrix_lanes);
 /// Whether a kernel can start while the one before it still runs.
 TANDEM_DEVICE_DESCRIPTOR(has_early_launch, bool, facts.capabilities &TANDEM_HAS_EARLY_LAUNCH);
 /// Whether it is a GPU whose memory is the host's. False for a card, and for a CPU.

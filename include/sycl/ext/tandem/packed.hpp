@@ -93,7 +93,8 @@ inline std::int32_t dot_bytes(std::uint32_t a, std::uint32_t b, std::int32_t sum
     TANDEM_PURE_PTX("dp4a.s32.s32 %0, %1, %2, %0;" : "+r"(sum) : "r"(a), "r"(b));
     return sum;
   }
-  if (__tandem_target() == TANDEM_TARGET_VULKAN || __tandem_target() == TANDEM_TARGET_CPU)
+  if (__tandem_target() == TANDEM_TARGET_VULKAN || __tandem_target() == TANDEM_TARGET_AMDGCN ||
+      __tandem_target() == TANDEM_TARGET_CPU)
     return sum + __tandem_dot_bytes(a, b);
   for (int i = 0; i < 32; i += 8)
     sum += static_cast<std::int8_t>(a >> i) * static_cast<std::int8_t>(b >> i);

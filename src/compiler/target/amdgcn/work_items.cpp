@@ -1,6 +1,7 @@
 // A sub-group is a wavefront, or for a kernel that requires a smaller size, an aligned part of one.
 #include "compiler/target/amdgcn/work_items.hpp"
 
+#include "compiler/target/amdgcn/products.hpp"
 #include "compiler/target/gpu/atomics.hpp"
 #include "compiler/target/gpu/launch_details.hpp"
 #include "compiler/target/gpu/work_items.hpp"
@@ -30,8 +31,9 @@ constexpr std::array<Intrinsic::ID, 7> approximations = {
 
 class amdgcn_lowering final : public gpu::work_item_lowering {
 public:
-  amdgcn_lowering(CallInst &call, const kernel &described, uint32_t width, uint32_t wave_size)
-      : work_item_lowering(call, described, width), m_wave_size(wave_size) {}
+  amdgcn_lowering(CallInst &call, const kernel &described, const target &where, uint32_t width,
+                  uint32_t wave_size)
+      : work_item_lowering(call, described, width), m_target(where), m_wave_size(wave_size) {}
 
 private:
   bool perform(builtin which) override {
@@ -39,6 +41,8 @@ private:
       barrier(Intrinsic::amdgcn_s_barrier, "workgroup");
     else if (which == builtin::sub_group_barrier)
       barrier(Intrinsic::amdgcn_wave_barrier, "wavefront");
+    else if (is_tile_operation(which))
+      expand_tile(m_call, which, lane_in_wave(), m_target);
     else
       return which == builtin::wait_for_predecessor || which == builtin::release_successor;
     return true;
@@ -89,6 +93,7 @@ private:
     return m_builder.CreateUnaryIntrinsic(approximations.at(function), x);
   }
 
+  const target &m_target;
   uint32_t m_wave_size;
 };
 
@@ -100,7 +105,8 @@ void lower_work_item_builtins(Function &entry, const kernel &described, const ta
   const uint32_t required = described.required_sub_group_size;
   const uint32_t width = required != 0 ? std::min(required, wave_size) : wave_size;
   for (const auto [call, which] : builtin_calls(entry))
-    amdgcn_lowering(*call, described, width, wave_size).lower(which);
+    amdgcn_lowering(*call, described, where, width, wave_size).lower(which);
+  lower_dot_bytes(entry, where);
 }
 
 void lower_atomics(Function &entry) {

@@ -1,5 +1,7 @@
 #include "compiler/target/gpu/work_items.hpp"
 
+#include "compiler/target/gpu/tiles.hpp"
+
 #include <cstddef>
 
 namespace tandem::compiler::gpu {
@@ -45,10 +47,14 @@ Value *work_item_lowering::value_of(builtin which) {
     return ballot();
   case builtin::approximate:
     return approximate(literal_argument(m_call, 0), m_call.getArgOperand(1));
+  case builtin::tile_depth:
+    return depth_of_tiles();
   default:
     return nullptr;
   }
 }
+
+Value *work_item_lowering::depth_of_tiles() { return m_builder.getInt32(tile_depth); }
 
 // The selections fold away when the axis is a constant.
 Value *work_item_lowering::along_axis(Value *(work_item_lowering::*query)(uint32_t),

@@ -26,6 +26,7 @@ protected:
   virtual bool perform(builtin which) = 0;
 
   virtual llvm::Value *sub_group_width() { return m_builder.getInt32(m_width); }
+  virtual llvm::Value *depth_of_tiles();
   virtual llvm::Value *local_id(uint32_t axis) = 0;
   virtual llvm::Value *linear_local_id();
   virtual llvm::Value *launched_local_size(uint32_t axis) = 0;

@@ -6,6 +6,7 @@
 #include "compiler/target/gpu/back_end.hpp"
 #include "compiler/target/spirv/integers.hpp"
 #include "compiler/target/spirv/intrinsics.hpp"
+#include "compiler/target/spirv/tiles.hpp"
 
 #include <llvm/ADT/PostOrderIterator.h>
 #include <llvm/IR/IRBuilder.h>
@@ -38,6 +39,8 @@ Error check_type(Type *type) {
 }
 
 Error check(const Instruction &instruction) {
+  if (is_part_of_product(instruction))
+    return Error::success();
   if (const auto *call = dyn_cast<IntrinsicInst>(&instruction); call && !is_native(*call))
     return createStringError("use '" + call->getCalledFunction()->getName() + "'");
   for (const Value *operand : instruction.operands())

@@ -3,6 +3,7 @@
 #include "compiler/target/gpu/launch_details.hpp"
 #include "compiler/target/gpu/work_items.hpp"
 #include "compiler/target/spirv/calls.hpp"
+#include "compiler/target/spirv/tiles.hpp"
 
 #include <llvm/ADT/SmallVectorExtras.h>
 #include <llvm/Transforms/Utils/BasicBlockUtils.h>
@@ -30,6 +31,10 @@ public:
 
 private:
   bool perform(builtin which) override {
+    if (is_tile_operation(which)) {
+      expand_tile(m_call, which, m_builder.CreateAnd(linear_local_id(), m_width - 1), m_width);
+      return true;
+    }
     if (which != builtin::group_barrier && which != builtin::sub_group_barrier)
       return which == builtin::wait_for_predecessor || which == builtin::release_successor;
     Value *reach = scope_operand(m_builder, which == builtin::group_barrier ? scope::work_group

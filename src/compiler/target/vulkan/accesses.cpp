@@ -3,6 +3,7 @@
 #include "compiler/target/spirv/intrinsics.hpp"
 #include "compiler/target/vulkan/atomics.hpp"
 #include "compiler/target/vulkan/places.hpp"
+#include "compiler/target/vulkan/tiles.hpp"
 
 #include <llvm/IR/InstIterator.h>
 #include <llvm/IR/IntrinsicInst.h>
@@ -220,6 +221,7 @@ Expected<std::vector<private_array>> lower_accesses(Function &entry) {
   const SmallVector<memory_access> accesses = without_private_atomics(map.separate_accesses());
   std::vector<private_array> arrays = shape_variables(map, accesses);
   place_finder places(entry, map);
+  place_tiles(entry, places);
 
   // A loaded pointer has to stay until the places that depend on it are known.
   SmallVector<Value *> results;

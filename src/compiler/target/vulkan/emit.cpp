@@ -5,6 +5,7 @@
 #include "compiler/target/vulkan/memory_writer.hpp"
 #include "compiler/target/vulkan/scalar_writer.hpp"
 #include "compiler/target/vulkan/structure.hpp"
+#include "compiler/target/vulkan/tile_writer.hpp"
 
 #include <llvm/IR/Module.h>
 
@@ -148,6 +149,8 @@ private:
     if (which == operation::extended)
       return m_module.compute(static_cast<GLSLstd450>(literal), m_module.type(call.getType()),
                               values.drop_front());
+    if (which >= operation::tile_load)
+      return write_tile_operation(m_module, m_memory, call, which, values);
     if (which != operation::instruction)
       return m_memory.write(call, which, values);
     const auto opcode = static_cast<Op>(literal);

@@ -18,6 +18,7 @@
 #include "compiler/target/vulkan/integers.hpp"
 #include "compiler/target/vulkan/library_calls.hpp"
 #include "compiler/target/vulkan/reals.hpp"
+#include "compiler/target/vulkan/tiles.hpp"
 #include "compiler/target/vulkan/work_items.hpp"
 
 #include <llvm/IR/Module.h>
@@ -118,6 +119,7 @@ Expected<std::string> compile(Function &entry, arithmetic_library &arithmetic,
     return arrays.takeError();
   if (Error problem = reduce_to_scalars(entry, arithmetic))
     return problem;
+  join_tiles(entry);
   Expected<shader> written = emit(entry, *arrays);
   if (!written)
     return written.takeError();

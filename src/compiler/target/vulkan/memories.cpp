@@ -2,6 +2,7 @@
 
 #include "compiler/target/gpu/entry.hpp"
 #include "compiler/target/gpu/local_memory.hpp"
+#include "compiler/target/vulkan/tiles.hpp"
 
 #include <llvm/ADT/SetVector.h>
 #include <llvm/Analysis/ValueTracking.h>
@@ -23,7 +24,7 @@ bool escapes(Value *start) {
   for (size_t next = 0; next < derived.size(); ++next) {
     for (Use &use : derived[next]->uses()) {
       auto *user = dyn_cast<Instruction>(use.getUser());
-      if (!user || isa<ICmpInst>(user) || address_of(*user) == &use)
+      if (!user || isa<ICmpInst>(user) || address_of(*user) == &use || is_tile_access(*user))
         continue;
       if (!isa<GetElementPtrInst, AddrSpaceCastInst, PHINode, SelectInst>(user))
         return true;

@@ -95,12 +95,17 @@ id memory_writer::pointer_to(const CallInst &call, Type *accessed, id place) {
                             {place});
   }
   if (within == local_memory)
-    return m_module.compute(Op::OpAccessChain, m_module.pointer_type(StorageClass::Workgroup, type),
-                            {local_view(accessed, bytes), m_module.word_constant(0), place});
+    return local_pointer(accessed, bytes, place);
   if (within == parameter_memory)
     return parameter(*call.getArgOperand(1), place);
   return m_module.compute(Op::OpAccessChain, m_module.pointer_type(StorageClass::Function, type),
                           {m_variables[within - first_variable], place});
+}
+
+id memory_writer::local_pointer(Type *accessed, uint32_t bytes, id place) {
+  const id pointer = m_module.pointer_type(StorageClass::Workgroup, m_module.type(accessed));
+  return m_module.compute(Op::OpAccessChain, pointer,
+                          {local_view(accessed, bytes), m_module.word_constant(0), place});
 }
 
 id memory_writer::parameter(const Value &index, id place) {

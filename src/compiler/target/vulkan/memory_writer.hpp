@@ -19,6 +19,9 @@ public:
   /// `values` stand for the call's arguments. Zero if there is no result.
   id write(const llvm::CallInst &call, operation which, operands values);
 
+  /// `place` counts in values of that type, which have `bytes`.
+  id local_pointer(llvm::Type *accessed, uint32_t bytes, id place);
+
 private:
   id input(spv::BuiltIn which, uint32_t axis);
   id pointer_to(const llvm::CallInst &call, llvm::Type *accessed, id place);

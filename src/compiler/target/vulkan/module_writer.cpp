@@ -1,5 +1,7 @@
 #include "compiler/target/vulkan/module_writer.hpp"
 
+#include "compiler/target/vulkan/tile_writer.hpp"
+
 namespace tandem::compiler::vulkan {
 namespace {
 
@@ -61,6 +63,8 @@ id module_writer::integer_type(unsigned bits) {
 id module_writer::type(Type *type) {
   if (const id known = m_translated.lookup(type))
     return known;
+  if (const auto *tile = dyn_cast<TargetExtType>(type))
+    return declare_tile_type(*this, *tile);
   if (type->isDoubleTy())
     require(Capability::Float64);
   const id made = type->isVoidTy() ? declare_type(Op::OpTypeVoid)
@@ -91,6 +95,8 @@ id module_writer::block_type(id element, uint32_t stride, id length) {
 id module_writer::constant(const Constant &value) {
   if (const id known = m_translated.lookup(&value))
     return known;
+  if (auto *tile = dyn_cast<TargetExtType>(value.getType()))
+    return zero_tile(*this, *tile);
   const auto *real = dyn_cast<ConstantFP>(&value);
   const auto *integer = dyn_cast<ConstantInt>(&value);
   const APInt bits = real      ? real->getValue().bitcastToAPInt()

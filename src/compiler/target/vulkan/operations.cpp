@@ -10,9 +10,10 @@ using namespace llvm;
 constexpr StringLiteral prefix = "vulkan.";
 
 // In the order of the enumeration.
-constexpr StringLiteral names[] = {"instruction", "extended", "specialization", "input",
-                                   "load",        "store",    "atomic"};
-static_assert(std::size(names) == static_cast<size_t>(operation::atomic) + 1);
+constexpr StringLiteral names[] = {"instruction", "extended",     "specialization", "input",
+                                   "load",        "store",        "atomic",         "tile_load",
+                                   "tile_store",  "tile_product", "tile_of",        "tile_element"};
+static_assert(std::size(names) == static_cast<size_t>(operation::tile_element) + 1);
 
 } // namespace
 

@@ -19,11 +19,19 @@ enum class operation : uint8_t {
   load,           ///< memory, place, alignment, is volatile
   store,          ///< memory, place, alignment, is volatile, words
   atomic,         ///< memory, place, spv::Op, spv::Scope, operands
+  tile_load,      ///< tile_use, pointer or place, stride
+  tile_store,     ///< tile_use, pointer or place, stride, tile
+  tile_product,   ///< zero, left, right, sums
+  tile_of,        ///< zero, the lane's elements
+  tile_element,   ///< index, tile
 };
 
 /// A place in global memory is an address. In the others it is an index, which counts in values of
 /// the type that is accessed.
 enum memory : uint32_t { global_memory, local_memory, parameter_memory, first_variable };
+
+/// As SPIR-V numbers them. With the size of the sub-group, it is a parameter of a tile's type.
+enum tile_use : uint32_t { left_operand, right_operand, accumulator };
 
 std::optional<operation> called_operation(const llvm::Value &value);
 

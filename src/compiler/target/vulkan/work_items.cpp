@@ -2,6 +2,7 @@
 
 #include "compiler/target/gpu/work_items.hpp"
 #include "compiler/target/vulkan/operations.hpp"
+#include "compiler/target/vulkan/tiles.hpp"
 
 #include <llvm/Analysis/ConstantFolding.h>
 
@@ -31,6 +32,10 @@ public:
 
 private:
   bool perform(builtin which) override {
+    if (is_tile_operation(which)) {
+      expand_tile(m_call, which, m_width);
+      return true;
+    }
     if (which != builtin::group_barrier && which != builtin::sub_group_barrier)
       return which == builtin::wait_for_predecessor || which == builtin::release_successor;
     Value *reach = scope_operand(m_builder, which == builtin::group_barrier ? spv::Scope::Workgroup
@@ -45,6 +50,12 @@ private:
       return m_builder.getInt32(m_width);
     return within(read_specialization(m_builder, offsetof(specialization, sub_group_size)),
                   narrowest, widest);
+  }
+
+  Value *depth_of_tiles() override {
+    if (m_width != narrowest)
+      return work_item_lowering::depth_of_tiles();
+    return read_specialization(m_builder, offsetof(specialization, tile_depth));
   }
 
   CallInst *input(spv::BuiltIn which, uint32_t axis) {
