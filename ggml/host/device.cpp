@@ -142,8 +142,9 @@ device::device(abi::registry *registry, size_t index, std::unique_ptr<device_que
 void device::announce_first_graph() {
   call_once(first_graph, [&] {
     const device_identity &known = work.identity();
-    log(abi::log_level::info,
-        (name + " is " + known.description + ", with " + known.kernels + " kernels").c_str());
+    log(abi::log_level::info, (name + " is " + known.description + ", with " + known.kernels +
+                               " kernels" + (known.has_native_tiles ? " and matrix units" : ""))
+                                  .c_str());
     report_to_launcher("used");
   });
 }

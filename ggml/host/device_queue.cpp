@@ -2,7 +2,9 @@
 
 #include "base/arithmetic.hpp"
 #include "base/together.hpp"
+#include "host/host_library.hpp"
 #include "host/uploader.hpp"
+#include "tile/matrix_units.hpp"
 
 #include <sycl/ext/tandem/device_info.hpp>
 #include <sycl/ext/tandem/graph.hpp>
@@ -30,12 +32,25 @@ void rethrow_first(const sycl::exception_list &errors) {
 
 std::string in_mebibytes(uint64_t bytes) { return std::to_string(bytes >> 20) + " MiB"; }
 
-kernel_set best_kernels(const sycl::device &device) {
-  if (device.get_info<extension::info::device::has_matrix_units>())
+kernel_set best_kernels(const sycl::device &device, const settings &chosen) {
+  if (device.get_info<extension::info::device::has_matrix_units>() &&
+      chosen.uses_matrix_units.value_or(true))
     return kernel_set::tuned;
-  if (device.get_backend() == sycl::backend::ext_oneapi_cuda)
-    return kernel_set::fused;
-  return device.is_gpu() ? kernel_set::portable : kernel_set::general;
+  if (!device.is_gpu() || device.get_backend() == sycl::backend::ext_tandem_cpu)
+    return device.is_gpu() ? kernel_set::portable : kernel_set::general;
+  return tuned::runs_row_kernels(device) ? kernel_set::fused : kernel_set::portable;
+}
+
+/// Of the matrix units that the portable kernels are to use, or zero.
+uint32_t matrix_lanes_of(const sycl::device &device, kernel_set kernels, const settings &chosen) {
+  constexpr uint32_t imitated_lanes = 32;
+  const bool is_cpu = device.get_backend() == sycl::backend::ext_tandem_cpu;
+  if (kernels == kernel_set::general || kernels == kernel_set::tuned ||
+      !chosen.uses_matrix_units.value_or(!is_cpu))
+    return 0;
+  const uint32_t lanes =
+      is_cpu ? imitated_lanes : device.get_info<extension::info::device::matrix_lanes>();
+  return tuned::has_product_code(device, lanes) ? lanes : 0;
 }
 
 } // namespace
@@ -65,7 +80,7 @@ struct step_queue {
       : queue(device, rethrow_first, sycl::property::queue::in_order()), is_serial(is_serial) {}
 
   void submit(const step &next) {
-    const launcher on{queue, is_serial};
+    const launcher on{queue, is_serial, tuned_stream ? tuned_stream->facts().matrix_lanes : 0};
     std::visit(
         [&](const auto &work) {
           if constexpr (requires { enqueue(on, work); })
@@ -88,6 +103,7 @@ struct device_queue::state {
   sycl::device device;
   device_identity identity;
   kernel_set kernels;
+  uint32_t matrix_lanes;
   bool is_serial;
 
   // A program that only lists devices should not pay for a context on each.
@@ -118,6 +134,21 @@ struct device_queue::state {
     return queue();
   }
 
+  uint32_t trusted_matrix_lanes() const {
+    if (matrix_lanes == 0)
+      return 0;
+    try {
+      sycl::queue own(device, rethrow_first);
+      tuned::try_matrix_units(own, matrix_lanes);
+      return matrix_lanes;
+    } catch (const std::exception &problem) {
+      log(abi::log_level::warning,
+          ("the matrix units of " + identity.description + " are left out: " + problem.what())
+              .c_str());
+      return 0;
+    }
+  }
+
   bool can_join_staged(const byte_range &bytes) const {
     const auto overlaps = [&](const small_writes::piece &piece) {
       return byte_range::at(piece.destination, piece.bytes).overlaps(bytes);
@@ -132,16 +163,18 @@ std::vector<std::unique_ptr<device_queue>> device_queue::open_all(const settings
   for (const sycl::device &device : sycl::device::get_devices()) {
     if (!device.is_gpu() && !chosen.names_devices)
       continue;
-    const kernel_set kernels = chosen.kernels.value_or(best_kernels(device));
+    const kernel_set kernels = chosen.kernels.value_or(best_kernels(device, chosen));
+    const uint32_t matrix_lanes = matrix_lanes_of(device, kernels, chosen);
     queues.push_back(std::make_unique<device_queue>(std::make_unique<state>(state{
         .device = device,
         .identity = {device.get_info<sycl::info::device::name>(),
                      device.get_info<extension::info::device::bus_id>(),
                      device.get_info<sycl::info::device::global_mem_size>(),
                      device.is_gpu() && device.get_info<extension::info::device::is_integrated>(),
-                     name_of(kernels),
+                     name_of(kernels), matrix_lanes != 0,
                      chosen.offloads.value_or(kernels != kernel_set::general && device.is_gpu())},
         .kernels = kernels,
+        .matrix_lanes = matrix_lanes,
         .is_serial = !chosen.kernels && device.get_backend() == sycl::backend::ext_tandem_cpu})));
   }
   return queues;
@@ -170,6 +203,7 @@ plan_limits device_queue::limits() {
     tuned::device_facts facts = tuned::facts_of(self.device);
     if (self.kernels == kernel_set::tuned && !tuned::has_code_for_wide_tiles(self.device))
       facts.local_memory_bytes = std::min(facts.local_memory_bytes, tuned::turing_local_bytes);
+    facts.matrix_lanes = self.trusted_matrix_lanes();
     for (step_queue *each : {self.recorder.get(), self.runner.get()})
       each->tuned_stream.emplace(each->queue, facts);
   }

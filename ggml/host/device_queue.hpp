@@ -20,8 +20,9 @@ struct device_identity {
   std::string bus_id; ///< Empty if it is on no bus.
   uint64_t memory_bytes = 0;
   bool is_integrated = false;
-  std::string kernels;   ///< As TANDEM_GGML_KERNELS names them.
-  bool offloads = false; ///< It takes ops whose weights are in host memory.
+  std::string kernels;           ///< As TANDEM_GGML_KERNELS names them.
+  bool has_native_tiles = false; ///< The portable kernels are to use its matrix units.
+  bool offloads = false;         ///< It takes ops whose weights are in host memory.
 };
 
 /// A plan's launches, ready to be submitted as one.

@@ -28,6 +28,10 @@ Value choose(const setting &which, std::initializer_list<std::pair<const char *,
   throw std::invalid_argument(text(which.name, " is \"", value, "\"; use one of ", known));
 }
 
+std::optional<bool> switch_if_set(const setting &which) {
+  return read_list(which).empty() ? std::nullopt : std::optional(read_switch(which));
+}
+
 } // namespace
 
 settings read_settings() {
@@ -38,6 +42,7 @@ settings read_settings() {
                                                                       named(kernel_set::portable),
                                                                       named(kernel_set::fused),
                                                                       named(kernel_set::tuned)}),
+          .uses_matrix_units = switch_if_set(table::ggml_matrix_units),
           .report = choose<plan_report>(table::ggml_plan, {{"0", plan_report::none},
                                                            {"1", plan_report::steps},
                                                            {"times", plan_report::times},
@@ -47,9 +52,7 @@ settings read_settings() {
                                                            {"yes", plan_report::steps},
                                                            {"false", plan_report::none},
                                                            {"true", plan_report::steps}}),
-          .offloads = read_list(table::ggml_offload).empty()
-                          ? std::nullopt
-                          : std::optional(read_switch(table::ggml_offload)),
+          .offloads = switch_if_set(table::ggml_offload),
           .serves_any_version = read_switch(table::ggml_any_version),
           .names_devices = !read_list(table::devices).empty()};
 }

@@ -76,6 +76,10 @@ if(TANDEM_GGML_TARGETS MATCHES "sm_60|ptx")
   string(REGEX REPLACE "sm_75,|,sm_75" "" fused_targets ${fused_targets})
   string(APPEND fused_targets ",sm_60")
 endif()
+# Not spirv: the row programs are larger than the 2 KB of arguments that Intel's drivers take.
+string(REPLACE "," ";" other_vendors "${TANDEM_GGML_TARGETS}")
+list(FILTER other_vendors INCLUDE REGEX "^(vulkan|amdgcn|gfx)")
+string(JOIN "," fused_targets ${fused_targets} ${other_vendors})
 add_library(ggml_fused_kernels OBJECT
   matmul/direct.cpp
   matmul/dot.cpp
@@ -96,9 +100,12 @@ if(NOT TANDEM_GGML_TUNED_TARGETS MATCHES cpu)
 endif()
 list(JOIN portable_targets "," portable_targets)
 add_library(ggml_portable_kernels OBJECT
+  ../tile/matrix_units.cpp
   ../tile/stream.cpp
-  matmul/integer.cpp
-  matmul/integer_input.cpp
+  attention/native.cpp
   matmul/integer_matmul.cpp
+  matmul/native_matmul.cpp
+  matmul/span_input.cpp
+  matmul/spans.cpp
   matvec/integer_matvec.cpp)
 tandem_use_sycl(ggml_portable_kernels TARGETS ${portable_targets})

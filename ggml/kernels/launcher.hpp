@@ -14,6 +14,7 @@ struct launcher {
   sycl::queue &queue; ///< In order.
   /// A work-group runs on one core, so that sharing a row among more than a vector is a loss.
   bool is_serial;
+  unsigned matrix_lanes = 0; ///< As in `device_facts`.
 };
 
 } // namespace tandem::ggml

@@ -8,8 +8,8 @@ namespace tandem::ggml {
 
 enum class kernel_set : uint8_t {
   general,  ///< One node at a time, in f32.
-  portable, ///< Integer matmuls, for any GPU.
-  fused,    ///< Row kernels, scans, prologues and epilogues, for NVIDIA's cards.
+  portable, ///< Integer matmuls and native tiles, for any GPU.
+  fused,    ///< Row kernels, scans, prologues and epilogues, for sub-groups of 32.
   tuned,    ///< Matmuls and attention on tensor cores.
 };
 

@@ -155,7 +155,7 @@ bool lower_scan(lowering &state, tensor_id node) {
   tuned::register_scan made{std::get<scan>(kernels.at(0))};
   made.is_chunked =
       state.limits.has_tensor_cores() && tuned::suits_chunks(made.op, state.limits.device);
-  if (!serves(made))
+  if (!serves(made, state.limits.device))
     return false;
 
   // With a block of their own, the states can go straight to where the host copies them.

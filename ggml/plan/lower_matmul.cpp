@@ -20,7 +20,7 @@ constexpr size_t most_pieces = 4;
 
 using tuned::weight_path;
 
-enum class kernel_choice : uint8_t { none, packed, plain, integer, direct, f16 };
+enum class kernel_choice : uint8_t { none, packed, plain, spans, direct, f16 };
 
 /// The order in which the axes of the activations and of the result count tokens.
 constexpr axis_order batches_first{0, 2, 1, 3};
@@ -50,7 +50,7 @@ tuned::matmul_job job_of(const lowering &state, tensor_id node) {
 /// The first rows of a matrix may go to the tensor cores though its last few cannot.
 int64_t tiled_rows(const tuned::matmul_job &job) {
   const int64_t rows = job.weights.extent[1];
-  return job.routes.exists || rows <= few_rows || job.path == weight_path::integer
+  return job.routes.exists || rows <= few_rows || job.path == weight_path::spans
              ? rows
              : rows / multiple * multiple;
 }
@@ -58,12 +58,13 @@ int64_t tiled_rows(const tuned::matmul_job &job) {
 kernel_choice choose_without_tensor_cores(const lowering &state, tensor_id node,
                                           tuned::matmul_job job) {
   const bool is_direct = state.limits.fuses() && serves(job, state.limits.device);
-  job.path = weight_path::integer;
-  if (!asks_for_f32(state.flow, node) && serves(job, state.limits.device))
-    return kernel_choice::integer;
-  return is_direct && (job.input.tokens <= few_tokens || job.weights.extent[1] <= most_direct_rows)
-             ? kernel_choice::direct
-             : kernel_choice::none;
+  job.path = weight_path::spans;
+  const bool suits_direct =
+      is_direct && (job.input.tokens <= few_tokens || job.weights.extent[1] <= most_direct_rows);
+  const bool is_small = is_float(job.weights.type) && job.weights.extent[1] <= few_rows;
+  if (!asks_for_f32(state.flow, node) && !is_small && serves(job, state.limits.device))
+    return kernel_choice::spans;
+  return suits_direct ? kernel_choice::direct : kernel_choice::none;
 }
 
 kernel_choice choose(const lowering &state, tensor_id node, tuned::matmul_job job) {
@@ -215,10 +216,10 @@ bool lower_matmul(lowering &state, tensor_id node) {
   if (choice == kernel_choice::none || choice == kernel_choice::f16)
     return choice == kernel_choice::f16 && lower_f16_matmul(state, node);
 
-  job.path = choice == kernel_choice::packed    ? weight_path::packed
-             : choice == kernel_choice::plain   ? weight_path::plain
-             : choice == kernel_choice::integer ? weight_path::integer
-                                                : weight_path::direct;
+  job.path = choice == kernel_choice::packed  ? weight_path::packed
+             : choice == kernel_choice::plain ? weight_path::plain
+             : choice == kernel_choice::spans ? weight_path::spans
+                                              : weight_path::direct;
   if (job.path == weight_path::packed)
     state.pack({job.weights.data, job.weights.type, tiled_rows(job) * job.weights.extent[2],
                 job.weights.extent[0], job.weights.grid});

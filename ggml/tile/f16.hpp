@@ -18,4 +18,9 @@ inline f16x4 to_f16(const float4 &values, float factor = 1) {
            ext::pack_halves(values.at[2] * factor, values.at[3] * factor)}};
 }
 
+inline f16x8 to_f16(const float4 &first, const float4 &second, float factor) {
+  const f16x4 low = to_f16(first, factor), high = to_f16(second, factor);
+  return {{low.at[0].bits, low.at[1].bits, high.at[0].bits, high.at[1].bits}};
+}
+
 } // namespace tandem::ggml::tuned

@@ -20,7 +20,7 @@ template <class Kernel> constexpr const char *targets_of() {
   if constexpr (requires { requires Kernel::least_local_bytes > turing_local_bytes; })
     return "cpu,sm_80,sm_86,sm_87,sm_89,sm_90,sm_90a,sm_100,sm_120";
   else
-    return "cpu,ptx";
+    return "cpu,ptx,vulkan,amdgcn";
 }
 
 /// Runs `Kernel::run(item, local_memory)` in groups of `Kernel::sub_groups` sub-groups, compiled so

@@ -18,6 +18,8 @@ struct device_facts {
   int compute_units = 1;
   int local_memory_bytes = 0;
   bool starts_kernels_early = false;
+  /// Of the sub-groups whose matrix units the portable kernels use; zero if they use none.
+  std::uint32_t matrix_lanes = 0;
 
   /// Whether so many small groups are likely to start long before they can do their work.
   [[nodiscard]] bool has_time_to_rehearse(std::size_t groups) const {

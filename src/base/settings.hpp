@@ -35,6 +35,9 @@ inline constexpr setting trace{"TANDEM_TRACE",
 inline constexpr setting dump{"TANDEM_DUMP", "a folder for the GPU code that tandem++ makes"};
 inline constexpr setting ggml_kernels{
     "TANDEM_GGML_KERNELS", "the ggml backend's kernels: auto, general, portable, fused or tuned"};
+inline constexpr setting ggml_matrix_units{
+    "TANDEM_GGML_MATRIX_UNITS",
+    "0 keeps the ggml backend off a GPU's matrix units; 1 imitates them on a CPU"};
 inline constexpr setting ggml_plan{
     "TANDEM_GGML_PLAN",
     "1 prints the ggml backend's plans and refusals; times also times each step"};
@@ -45,8 +48,19 @@ inline constexpr setting ggml_any_version{
     "TANDEM_GGML_ANY_VERSION", "1 has the ggml backend serve a ggml that is newer than it knows"};
 
 inline constexpr std::array all{
-    devices, oneapi_selector, max_architecture, imitate_card, cpu_as_gpu,       profile, trace,
-    dump,    ggml_kernels,    ggml_plan,        ggml_offload, ggml_any_version,
+    devices,
+    oneapi_selector,
+    max_architecture,
+    imitate_card,
+    cpu_as_gpu,
+    profile,
+    trace,
+    dump,
+    ggml_kernels,
+    ggml_matrix_units,
+    ggml_plan,
+    ggml_offload,
+    ggml_any_version,
 };
 
 } // namespace settings

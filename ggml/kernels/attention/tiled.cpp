@@ -3,13 +3,13 @@
 // four rows.
 #include "kernels/attention/tiled.hpp"
 
+#include "kernels/attention/native.hpp"
 #include "kernels/attention/tiled_shape.hpp"
+#include "kernels/attention/tiled_softmax.hpp"
 #include "tile/element_access.hpp"
 #include "tile/vec.hpp"
 
 #include <sycl/ext/tandem/read_only.hpp>
-
-#include <limits>
 
 namespace tandem::ggml {
 namespace {
@@ -19,28 +19,6 @@ using tuned::float4;
 using tuned::vec;
 
 constexpr int chunk_length = tiled_shape::chunk_length;
-constexpr float masked = -std::numeric_limits<float>::infinity();
-constexpr float lowest = std::numeric_limits<float>::lowest();
-
-/// `total` is the sum of exp(score - highest).
-struct softmax_sum {
-  float highest, total;
-
-  /// What the weighted sum of the values is multiplied by.
-  [[nodiscard]] float scale(const generic_attention &op, int64_t head) const {
-    const float sink = op.sinks.data ? load(op.sinks, {head, 0, 0, 0}) : masked;
-    const float top = sycl::fmax(highest, sink), decay = sycl::exp(highest - top);
-    const float all = total * decay + sycl::exp(sink - top);
-    return all == 0 ? 0 : decay / all;
-  }
-};
-
-/// A slice's softmax_sum and weighted sum, for the row at [any, head, query, sequence].
-float *partial_of(const tiled_attention &work, int64_t slices, const index4 &at, int64_t slice) {
-  const index4 &extent = work.op.output.extent;
-  return work.partials +
-         ((at[1] + extent[1] * (at[2] + extent[2] * at[3])) * slices + slice) * (2 + extent[0]);
-}
 
 /// Maps the order of floats to that of integers, and back.
 int32_t reordered(int32_t bits) { return bits < 0 ? bits ^ INT32_MAX : bits; }
@@ -70,18 +48,6 @@ float4 quad_of(const tensor_view &cache, uint8_t *row, int quad) {
   return found;
 }
 
-/// Replaces each value by `change(value, row)`, through a single copy of that code.
-template <int Rows, class Change> void change_each(float (&values)[Rows], Change change) {
-#pragma nounroll
-  for (int row = 0; row < Rows; ++row) {
-    const float changed = change(values[0], row);
-#pragma unroll
-    for (int i = 1; i < Rows; ++i)
-      values[i - 1] = values[i];
-    values[Rows - 1] = changed;
-  }
-}
-
 template <int Rows> struct group_state {
   int64_t value_offsets[chunk_length]; ///< Negative where no row looks.
   int64_t mask_offsets[Rows];
@@ -100,8 +66,9 @@ public:
         m_rows(static_cast<int>(std::min<int64_t>(
             m_op.queries.extent[1] * shape.sharers - m_task[1] * shape.rows, shape.rows))),
         m_state(state), m_shares(local), m_queries(local + Rows / 4 * chunk_length),
-        m_results(m_queries + shape.rows * shape.key_quads), m_keys(head_of(m_op.keys)),
-        m_values(head_of(m_op.values)) {}
+        m_results(m_queries + shape.rows * shape.key_quads),
+        m_keys(shape.head_of(m_op, m_op.keys, m_task)),
+        m_values(shape.head_of(m_op, m_op.values, m_task)) {}
 
   void run() {
     start();
@@ -114,17 +81,9 @@ public:
   }
 
 private:
-  uint8_t *head_of(const tensor_view &cache) const {
-    const index4 &extent = m_op.queries.extent;
-    return cache.address({0, 0, m_task[2] * m_shape.sharers / (extent[2] / cache.extent[2]),
-                          m_task[3] / (extent[3] / cache.extent[3])});
-  }
-
-  /// [0, query, head, sequence]. Rows past the end stand for the last one.
+  /// Rows past the end stand for the last one.
   index4 place_of(int row) const {
-    const int64_t number = m_task[1] * m_shape.rows + std::min(row, m_rows - 1);
-    return {0, number / m_shape.sharers, m_task[2] * m_shape.sharers + number % m_shape.sharers,
-            m_task[3]};
+    return m_shape.place_of(m_task[1] * m_shape.rows + std::min(row, m_rows - 1), m_task);
   }
 
   void start() {
@@ -397,7 +356,9 @@ void enqueue(const launcher &on, const tiled_attention &work) {
     return;
   }
   const tiled_shape shape(work.op);
-  if (shape.rows == tiled_shape::many_rows)
+  if (on.matrix_lanes != 0 && suits_matrix_units(work.op, shape))
+    attend_natively(on, work, shape);
+  else if (shape.rows == tiled_shape::many_rows)
     walk<tiled_shape::many_rows>(on.queue, work, shape);
   else
     walk<tiled_shape::few_rows>(on.queue, work, shape);

@@ -1,4 +1,4 @@
-// Attention in f32, for GPUs without matrix units and for whatever the tuned kernels turn down.
+// Attention for any GPU, and for whatever the tuned kernels turn down.
 #pragma once
 
 #include "kernels/attention/generic.hpp"

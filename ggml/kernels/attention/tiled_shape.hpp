@@ -8,6 +8,14 @@
 
 namespace tandem::ggml {
 
+/// Whether its rows can be read so many elements of this type at a time.
+inline bool has_vectors(const tensor_view &view, element_type type, int64_t elements) {
+  const int64_t bits =
+      reinterpret_cast<intptr_t>(view.data) | view.stride[1] | view.stride[2] | view.stride[3];
+  return view.type == type && view.stride[0] == float_bytes(type) &&
+         view.extent[0] % elements == 0 && bits % (view.stride[0] * elements) == 0;
+}
+
 struct tiled_shape {
   static constexpr int chunk_length = 128; ///< Also the size of a group.
   static constexpr int few_rows = 4;
@@ -29,7 +37,8 @@ struct tiled_shape {
         value_quads(static_cast<int>(pieces(op.values.extent[0], 4))),
         sharers(std::gcd(op.queries.extent[2] / op.keys.extent[2],
                          op.queries.extent[2] / op.values.extent[2])),
-        has_f16_keys(is_aligned_f16(op.keys, 8)), has_f16_values(is_aligned_f16(op.values, 4)) {
+        has_f16_keys(has_vectors(op.keys, element_type::f16, 8)),
+        has_f16_values(has_vectors(op.values, element_type::f16, 4)) {
     // SYCL promises 32 KB, of which group algorithms take a little.
     constexpr int most_local_quads = (28 << 10) / 16;
     constexpr int64_t wanted_groups = 512, most_slices = 64;
@@ -58,12 +67,17 @@ struct tiled_shape {
     return row_quads() * chunk_length + rows * (key_quads + parts * value_quads);
   }
 
-private:
-  static bool is_aligned_f16(const tensor_view &cache, int64_t elements) {
-    const int64_t bits = reinterpret_cast<intptr_t>(cache.data) | cache.stride[1] |
-                         cache.stride[2] | cache.stride[3];
-    return cache.type == element_type::f16 && cache.stride[0] == 2 &&
-           cache.extent[0] % elements == 0 && bits % (2 * elements) == 0;
+  // A task is [slice, block of rows, head of the cache, sequence].
+
+  [[nodiscard]] uint8_t *head_of(const generic_attention &op, const tensor_view &cache,
+                                 const index4 &task) const {
+    const index4 &asked = op.queries.extent;
+    return cache.address({0, 0, task[2] * sharers / (asked[2] / cache.extent[2]),
+                          task[3] / (asked[3] / cache.extent[3])});
+  }
+  /// [0, query, head, sequence]
+  [[nodiscard]] index4 place_of(int64_t row, const index4 &task) const {
+    return {0, row / sharers, task[2] * sharers + row % sharers, task[3]};
   }
 };
 

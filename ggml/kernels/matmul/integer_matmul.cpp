@@ -1,21 +1,21 @@
 // An integer matmul of many tokens.
 //
-// A group takes 128 rows and up to as many tokens, and a work-item half a block pair and every
-// sixteenth token. Both pass through local memory two spans at a time, of which each work-item
-// brings one of a row and one of a token. With routes, a group takes all those of one expert.
+// A work-item takes half a block pair and every sixteenth token. Both pass through local memory two
+// spans at a time, of which each work-item brings one of a row and one of a token.
 #include "kernels/matmul/epilogue_loader.hpp"
-#include "kernels/matmul/integer_launches.hpp"
+#include "kernels/matmul/span_blocks.hpp"
+#include "tile/addressable.hpp"
 #include "tile/element_access.hpp"
 #include "tile/span_reader.hpp"
 
 namespace tandem::ggml::tuned {
 namespace {
 
-constexpr std::uint32_t side = integer_matmul_shape::most_columns;
-constexpr std::uint32_t pitch = integer_matmul_shape::group_halves;
-constexpr std::uint32_t stage_spans = integer_group_size / side;
+constexpr std::uint32_t side = span_matmul_shape::most_columns;
+constexpr std::uint32_t pitch = span_matmul_shape::group_halves;
+constexpr std::uint32_t stage_spans = span_group_size / side;
 constexpr std::uint32_t own_columns = side / pitch;
-static_assert(pitch * half_rows == side && pitch * pitch == integer_group_size);
+static_assert(pitch * half_rows == side && pitch * pitch == span_group_size);
 
 /// Spans of `side` rows or tokens, in planes of 16 bytes.
 template <class Span> class local_spans {
@@ -48,44 +48,27 @@ private:
   half_span *m_first;
 };
 
-struct integer_matmul_kernel {
+struct integer_matmul_kernel : span_blocks {
   static constexpr std::uint32_t local_size =
       local_spans<weight_span>::size + local_spans<rounded_span>::size;
 
-  integer_work work;
-  integer_matmul_shape shape;
-  divisor segments; ///< Experts, or runs of tokens.
   sycl::local_accessor<half_span> local;
 
-  [[sycl::reqd_work_group_size(integer_group_size)]] TANDEM_GROUPS_PER_UNIT(2) void
+  [[sycl::reqd_work_group_size(span_group_size)]] TANDEM_GROUPS_PER_UNIT(2) void
   operator()(sycl::nd_item<1> item) const {
-    const auto group = static_cast<std::uint32_t>(item.get_group(0));
-    const std::uint32_t segment = group % segments, which = work.job_index(group / segments);
-    const bool is_routed = work.routes.exists();
-    const std::uint32_t end = is_routed ? shape.sorted.starts[segment + 1]
-                                        : std::min((segment + 1) * shape.columns, work.tokens);
-    tile mine{work.jobs[which], (group / segments - work.first_groups[which]) * pitch,
-              is_routed ? segment : 0,
-              is_routed ? shape.sorted.starts[segment] : segment * shape.columns, 0};
-#pragma nounroll
-    for (; mine.first_column < end; mine.first_column += shape.columns) {
-      mine.columns = std::min(end - mine.first_column, shape.columns);
+    indexable<span_group_size>(*this, item).run(item);
+  }
+
+  void run(sycl::nd_item<1> item) const {
+    for_each(item, [&](const span_block &mine) {
       row_sums sums[own_columns] = {};
-      if (mine.expert < work.routes.experts)
+      if (has_weights(mine))
         multiply(item, mine, sums);
       finish(item, mine, sums);
-    }
+    });
   }
 
 private:
-  struct tile {
-    const integer_work::job &job;
-    std::uint32_t first_half;
-    std::uint32_t expert;
-    std::uint32_t first_column;
-    std::uint32_t columns;
-  };
-
   [[nodiscard]] local_spans<weight_span> weights() const {
     return local_spans<weight_span>(&local[0]);
   }
@@ -93,17 +76,11 @@ private:
     return local_spans<rounded_span>(&local[local_spans<weight_span>::size]);
   }
 
-  [[nodiscard]] std::uint32_t token_of(const tile &mine, std::uint32_t column) const {
-    const std::uint32_t place = mine.first_column + column;
-    return work.routes.exists() ? shape.sorted.routes[place] : place;
-  }
-
-  void multiply(sycl::nd_item<1> item, const tile &mine, row_sums (&sums)[own_columns]) const {
+  void multiply(sycl::nd_item<1> item, const span_block &mine,
+                row_sums (&sums)[own_columns]) const {
     const auto id = static_cast<std::uint32_t>(item.get_local_id(0));
     const std::uint32_t line = id / stage_spans, own_span = id % stage_spans;
-    const std::uint8_t *const row =
-        mine.job.row(std::min(mine.first_half + line % pitch, mine.job.halves - 1), line / pitch) +
-        mine.expert * mine.job.part.expert_bytes;
+    const std::uint8_t *const row = mine.row(line % pitch, line / pitch);
     const rounded_row input = work.input_of(token_of(mine, std::min(line, mine.columns - 1)));
 #pragma nounroll
     for (std::uint32_t first = 0; first < work.spans; first += stage_spans) {
@@ -130,29 +107,34 @@ private:
     }
   }
 
+  // A loop over both would be too long to unroll for some targets, and keep the sums in memory.
   template <bool HasHalves>
   void multiply_span(std::uint32_t id, std::uint32_t span, std::uint32_t columns,
                      row_sums (&sums)[own_columns]) const {
+    multiply_rows<HasHalves, /*IsUpper=*/true>(id, span, columns, sums);
+    multiply_rows<HasHalves, /*IsUpper=*/false>(id, span, columns, sums);
+  }
+
+  template <bool HasHalves, bool IsUpper>
+  void multiply_rows(std::uint32_t id, std::uint32_t span, std::uint32_t columns,
+                     row_sums (&sums)[own_columns]) const {
+    weight_span rows[4];
 #pragma unroll
-    for (std::uint32_t first_row = 0; first_row < half_rows; first_row += 4) {
-      weight_span rows[4];
+    for (std::uint32_t i = 0; i < 4; ++i)
+      rows[i] = weights().load(span, ((IsUpper ? 0 : 4) + i) * pitch + id % pitch);
+#pragma unroll
+    for (std::uint32_t column = 0; column < own_columns; ++column) {
+      if (column * pitch % shape.fewest_columns == 0 && column * pitch >= columns)
+        break;
+      const rounded_span input = inputs().load(span, column * pitch + id / pitch);
+      float4 &own = IsUpper ? sums[column].upper : sums[column].lower;
 #pragma unroll
       for (std::uint32_t i = 0; i < 4; ++i)
-        rows[i] = weights().load(span, (first_row + i) * pitch + id % pitch);
-#pragma unroll
-      for (std::uint32_t column = 0; column < own_columns; ++column) {
-        if (column * pitch % shape.fewest_columns == 0 && column * pitch >= columns)
-          break;
-        const rounded_span input = inputs().load(span, column * pitch + id / pitch);
-        float4 &own = first_row == 0 ? sums[column].upper : sums[column].lower;
-#pragma unroll
-        for (std::uint32_t i = 0; i < 4; ++i)
-          add_product<HasHalves, true>(rows[i], input, own.at[i]);
-      }
+        add_product<HasHalves, true>(rows[i], input, own.at[i]);
     }
   }
 
-  void finish(sycl::nd_item<1> item, const tile &mine, row_sums (&sums)[own_columns]) const {
+  void finish(sycl::nd_item<1> item, const span_block &mine, row_sums (&sums)[own_columns]) const {
     const auto id = static_cast<std::uint32_t>(item.get_local_id(0));
     const std::uint32_t half = mine.first_half + id % pitch;
     if (half >= mine.job.halves)
@@ -161,9 +143,7 @@ private:
     // An epilogue is long, so all columns pass through one copy of it.
 #pragma nounroll
     for (std::uint32_t column = id / pitch; column < mine.columns; column += pitch) {
-      loader
-          .operands_of(token_of(mine, column),
-                       mine.expert < work.routes.experts ? mine.expert : no_expert)
+      loader.operands_of(token_of(mine, column), has_weights(mine) ? mine.expert : no_expert)
           .finish(sums[0], 1);
 #pragma unroll
       for (std::uint32_t i = 1; i < own_columns; ++i)
@@ -174,15 +154,11 @@ private:
 
 } // namespace
 
-void integer_matmul(sycl::queue &queue, const integer_work &work, integer_matmul_shape shape) {
+void integer_matmul(sycl::queue &queue, const span_work &work, span_matmul_shape shape) {
   using kernel = integer_matmul_kernel;
-  const std::uint32_t segments =
-      work.routes.exists() ? work.routes.experts + 1 : divide_up(work.tokens, shape.columns);
-  const std::size_t groups = std::size_t{work.row_groups} * segments;
+  const span_blocks blocks(work, shape);
   queue.submit([&](sycl::handler &handler) {
-    handler.parallel_for(sycl::nd_range<1>(groups * integer_group_size, integer_group_size),
-                         kernel{work, shape, divisor(segments),
-                                sycl::local_accessor<half_span>(kernel::local_size, handler)});
+    handler.parallel_for(blocks.range(), kernel{blocks, {kernel::local_size, handler}});
   });
 }
 

@@ -1,8 +1,8 @@
 #include "kernels/matmul/matmul.hpp"
 
 #include "kernels/matmul/direct.hpp"
-#include "kernels/matmul/integer.hpp"
 #include "kernels/matmul/launch_choice.hpp"
+#include "kernels/matmul/spans.hpp"
 #include "tile/packed_layout.hpp"
 #include "tile/tuned_formats.hpp"
 
@@ -255,8 +255,8 @@ bool serves(const matmul_job &job, const device_facts &device) {
   if (job.path == weight_path::direct)
     return !job.routes.exists && experts == 1 &&
            (rows + block_pair_rows) * columns_of(job) < max_blocks;
-  if (job.path == weight_path::integer)
-    return has_integer_kernels(job.weights) &&
+  if (job.path == weight_path::spans)
+    return has_span_kernels(job, device) &&
            divide_up<std::int64_t>(rows, block_pair_rows) * (columns_of(job) / 4 + 3 * experts) <
                max_blocks / 2;
   return can_pack({job.weights.data, job.weights.type, rows, k}) && is_aligned(job.weights.data) &&
@@ -293,8 +293,8 @@ bool wants_alternate_successor(const matmul &work) {
 
 std::int64_t scratch_bytes(const matmul &work, const device_facts &device) {
   const std::vector<batch> batches = batches_of(work);
-  const std::vector<const matmul_job *> integer = jobs_of(work, weight_path::integer);
-  std::int64_t bytes = integer.empty() ? 0 : integer_scratch_bytes(*integer.front());
+  const std::vector<const matmul_job *> spans = jobs_of(work, weight_path::spans);
+  std::int64_t bytes = spans.empty() ? 0 : span_scratch_bytes(*spans.front(), device);
   if (!takes_matvec(batches, device))
     for (const batch &one : batches)
       bytes = std::max(
@@ -313,9 +313,9 @@ void enqueue(stream &stream, const matmul &work, void *scratch) {
     else
       multiply_many(stream, one, &one == &batches.front(), static_cast<std::uint8_t *>(scratch));
   }
-  if (const std::vector<const matmul_job *> integer = jobs_of(work, weight_path::integer);
-      !integer.empty())
-    enqueue_integer(stream, integer, static_cast<std::uint8_t *>(scratch));
+  if (const std::vector<const matmul_job *> spans = jobs_of(work, weight_path::spans);
+      !spans.empty())
+    enqueue_spans(stream, spans, static_cast<std::uint8_t *>(scratch));
   if (const std::vector<const matmul_job *> direct = jobs_of(work, weight_path::direct);
       !direct.empty())
     enqueue_direct(stream, direct);

@@ -36,10 +36,10 @@ struct routing {
 
 /// How a job's weights reach its kernel.
 enum class weight_path : std::uint8_t {
-  direct,  ///< in ggml's layout, without tensor cores or routes
-  packed,  ///< They have the packed layout when the job runs.
-  plain,   ///< in ggml's layout, to the tensor cores
-  integer, ///< in ggml's layout, to integer dot products
+  direct, ///< in ggml's layout, without tensor cores or routes
+  packed, ///< They have the packed layout when the job runs.
+  plain,  ///< in ggml's layout, to the tensor cores
+  spans,  ///< in ggml's layout, to the kernels that any GPU runs
 };
 
 /// Rows of the destination have room for N rounded up to 16. Unless N is a multiple of that, the

@@ -3,7 +3,8 @@
 // A team's work-items take the spans of two rows in turn. Its size is a multiple of the spans in
 // any block, so each keeps its place in the blocks. The first work-items run the epilogues.
 #include "kernels/matmul/epilogue_loader.hpp"
-#include "kernels/matmul/integer_launches.hpp"
+#include "kernels/matmul/span_launches.hpp"
+#include "tile/addressable.hpp"
 #include "tile/element_access.hpp"
 #include "tile/span_reader.hpp"
 
@@ -13,13 +14,17 @@ namespace {
 struct integer_matvec_kernel {
   using two_sums = vec<float, 2>; // of the upper row and the lower one
 
-  integer_work work;
+  span_work work;
   integer_matvec_shape shape;
   divisor token_blocks;
   sycl::local_accessor<two_sums> sums; ///< For each token and work-item.
 
-  [[sycl::reqd_work_group_size(integer_group_size)]] TANDEM_GROUPS_PER_UNIT(4) void
+  [[sycl::reqd_work_group_size(span_group_size)]] TANDEM_GROUPS_PER_UNIT(4) void
   operator()(sycl::nd_item<1> item) const {
+    indexable<span_group_size>(*this, item).run(item);
+  }
+
+  void run(sycl::nd_item<1> item) const {
     // Groups that read the same weights run together.
     const auto group = static_cast<std::uint32_t>(item.get_group(0));
     const std::uint32_t which = work.job_index(group / token_blocks);
@@ -31,7 +36,7 @@ struct integer_matvec_kernel {
     const auto id = static_cast<std::uint32_t>(item.get_local_id(0));
 #pragma nounroll
     for (std::uint32_t token = 0; token < mine.tokens; ++token)
-      sums[token * integer_group_size + id] = {};
+      sums[token * span_group_size + id] = {};
     if (mine.expert < work.routes.experts)
       visit_format_of(
           mine.job.weights, [&](const auto &format) { multiply(format, mine, id); },
@@ -43,7 +48,7 @@ struct integer_matvec_kernel {
 
 private:
   struct task {
-    const integer_work::job &job;
+    const span_work::job &job;
     std::uint32_t first_half;
     std::uint32_t first_token;
     std::uint32_t tokens;
@@ -72,11 +77,11 @@ private:
 #pragma nounroll
       do {
         const rounded_span rounded = input.load(span);
-        two_sums own = sums[token * integer_group_size + id];
+        two_sums own = sums[token * span_group_size + id];
 #pragma unroll
         for (int row = 0; row < 2; ++row)
           add_product<reader::has_halves, Format::has_offset>(weights[row], rounded, own.at[row]);
-        sums[token * integer_group_size + id] = own;
+        sums[token * span_group_size + id] = own;
         input.advance();
       } while (++token < mine.tokens);
     }
@@ -88,13 +93,13 @@ private:
     const auto width = std::min<std::uint32_t>(shape.team, sub_group.get_max_local_range()[0]);
 #pragma nounroll
     for (std::uint32_t token = 0; token < mine.tokens; ++token) {
-      two_sums own = sums[token * integer_group_size + item.get_local_id(0)];
+      two_sums own = sums[token * span_group_size + item.get_local_id(0)];
 #pragma unroll
       for (std::uint32_t bit = 1; bit < shape.largest_team; bit *= 2)
         if (bit < width)
           for (float &sum : own.at)
             sum += sycl::permute_group_by_xor(sub_group, sum, bit);
-      sums[token * integer_group_size + item.get_local_id(0)] = own;
+      sums[token * span_group_size + item.get_local_id(0)] = own;
     }
     return width;
   }
@@ -108,7 +113,7 @@ private:
         epilogue_loader(mine.job.part, work.rope, half / 2, half % 2)
             .operands_of(mine.first_token + token,
                          mine.expert < work.routes.experts ? mine.expert : no_expert);
-    const two_sums *const parts = &sums[token * integer_group_size + 4 * own_half * shape.team];
+    const two_sums *const parts = &sums[token * span_group_size + 4 * own_half * shape.team];
     row_sums all{};
 #pragma nounroll
     for (std::uint32_t part = 0; part < shape.team; part += width)
@@ -123,13 +128,13 @@ private:
 
 } // namespace
 
-void integer_matvec(sycl::queue &queue, const integer_work &work, integer_matvec_shape shape) {
+void integer_matvec(sycl::queue &queue, const span_work &work, integer_matvec_shape shape) {
   const std::uint32_t token_blocks = divide_up(work.tokens, shape.tokens);
   const std::size_t groups = std::size_t{work.row_groups} * token_blocks;
   queue.submit([&](sycl::handler &handler) {
-    const sycl::local_accessor<integer_matvec_kernel::two_sums> sums(
-        shape.tokens * integer_group_size, handler);
-    handler.parallel_for(sycl::nd_range<1>(groups * integer_group_size, integer_group_size),
+    const sycl::local_accessor<integer_matvec_kernel::two_sums> sums(shape.tokens * span_group_size,
+                                                                     handler);
+    handler.parallel_for(sycl::nd_range<1>(groups * span_group_size, span_group_size),
                          integer_matvec_kernel{work, shape, divisor(token_blocks), sums});
   });
 }

@@ -1,7 +1,7 @@
 #include "kernels/row/interpreter.hpp"
 
-#include "kernels/row/addressable.hpp"
 #include "kernels/row/row.hpp"
+#include "tile/addressable.hpp"
 
 namespace tandem::ggml::tuned {
 namespace {
@@ -19,6 +19,13 @@ template <bool Quantises> struct interpreter_kernel {
 };
 
 } // namespace
+
+bool runs_row_kernels(const sycl::device &device) {
+  constexpr std::size_t largest_group = 512;
+  return std::ranges::count(device.get_info<sycl::info::device::sub_group_sizes>(), lanes) != 0 &&
+         device.get_info<sycl::info::device::max_work_group_size>() >= largest_group &&
+         sycl::is_compatible<grouped<interpreter_kernel<false>>>(device);
+}
 
 void enqueue(stream &stream, const row_bundle &work) {
   if (work.quantises)

@@ -1,10 +1,10 @@
 // Runs pipelines. A work-item keeps `Width` float4s of its row in registers.
-#include "kernels/row/addressable.hpp"
 #include "kernels/row/cache_rows.hpp"
 #include "kernels/row/head_rope.hpp"
 #include "kernels/row/row.hpp"
 #include "kernels/row/row_access.hpp"
 #include "program/evaluate.hpp"
+#include "tile/addressable.hpp"
 
 #include <sycl/ext/tandem/cache.hpp>
 

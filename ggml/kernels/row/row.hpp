@@ -14,6 +14,9 @@ struct row_launch {
   bool starts_long_before = false; ///< the previous kernel ends, on a device where that can be
 };
 
+/// Whether this build has their code for the device, and it takes their groups and sub-groups.
+bool runs_row_kernels(const sycl::device &device);
+
 void enqueue(stream &stream, const pipeline_bundle &work, bool starts_long_before);
 void enqueue(stream &stream, const top_k &work);
 void enqueue(stream &stream, const row_bundle &work);

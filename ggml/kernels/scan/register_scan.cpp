@@ -218,10 +218,16 @@ private:
   }
 };
 
+std::uint32_t local_bytes_for(std::int64_t key_size) {
+  return key_size == 64    ? scan_kernel<64, true>::local_bytes
+         : key_size == 128 ? scan_kernel<128, true>::local_bytes
+                           : scan_kernel<256, true>::local_bytes;
+}
+
 template <std::uint32_t KeySize> void launch_sized(stream &stream, const scan &work) {
   const index4 &extent = work.output.extent;
   const std::size_t groups = extent[0] / group_rows(KeySize) * extent[1] * extent[3];
-  const std::uint32_t local_bytes = scan_kernel<KeySize, true>::local_bytes;
+  const std::uint32_t local_bytes = local_bytes_for(KeySize);
   if (work.rule == scan_rule::delta)
     launch(stream.queue(), groups, local_bytes, scan_kernel<KeySize, true>{work});
   else
@@ -235,7 +241,7 @@ bool has_float4s(const tensor_view &view) {
 
 } // namespace
 
-bool serves(const register_scan &work) {
+bool serves(const register_scan &work, const device_facts &device) {
   const scan &op = work.op;
   const std::int64_t size = op.keys.extent[0];
   const auto tiles = [&](const tensor_view *view) {
@@ -244,6 +250,7 @@ bool serves(const register_scan &work) {
   return (op.rule == scan_rule::delta || op.rule == scan_rule::state_space) &&
          (size == 64 || size == 128 || size == 256) && op.decays.extent[0] == 1 &&
          (work.is_chunked || op.output.extent[0] % group_rows(size) == 0) &&
+         std::cmp_less_equal(local_bytes_for(size), device.local_memory_bytes) &&
          op.output.rows() < 1 << 30 &&
          std::ranges::all_of(std::array{&op.keys, &op.queries, &op.decays, &op.rates}, tiles) &&
          std::ranges::all_of(

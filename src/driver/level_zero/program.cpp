@@ -25,7 +25,8 @@ owned<ze_module_handle_t> compile(context &owner, const tandem_kernel &kernel,
   // Without the first, offsets into an allocation may have 32 bits.
   const std::string flags =
       text("-ze-opt-greater-than-4GB-buffer-required",
-           owner.facts().can_round_exactly ? " -ze-fp32-correctly-rounded-divide-sqrt" : "");
+           owner.facts().can_round_exactly ? " -ze-fp32-correctly-rounded-divide-sqrt" : "",
+           (kernel.traits & TANDEM_KERNEL_USES_TILES) != 0 ? " -ze-opt-large-register-file" : "");
   description.pBuildFlags = flags.c_str();
   ze_module_handle_t built = nullptr;
   ze_module_build_log_handle_t log = nullptr;

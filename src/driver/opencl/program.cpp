@@ -26,10 +26,11 @@ owned<cl_program> compile(context &owner, const tandem_kernel &kernel, const std
                           calls.program_release);
   const bool rounds_exactly = (owner.query<cl_device_fp_config>(CL_DEVICE_SINGLE_FP_CONFIG) &
                                CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT) != 0;
+  const std::string flags =
+      text(rounds_exactly ? "-cl-fp32-correctly-rounded-divide-sqrt" : "",
+           (kernel.traits & TANDEM_KERNEL_USES_TILES) != 0 ? " -cl-intel-256-GRF-per-thread" : "");
   if (built)
-    outcome = calls.program_build(built.get(), 0, nullptr,
-                                  rounds_exactly ? "-cl-fp32-correctly-rounded-divide-sqrt" : "",
-                                  nullptr, nullptr);
+    outcome = calls.program_build(built.get(), 0, nullptr, flags.c_str(), nullptr, nullptr);
   if (outcome == CL_SUCCESS)
     return built;
   const std::string log =

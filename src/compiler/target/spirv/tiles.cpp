@@ -59,8 +59,9 @@ bool is_part_of_product(const Instruction &instruction) {
   if (isa<InsertElementInst>(instruction))
     return all_of(instruction.users(),
                   [](const User *user) { return is_part_of_product(*cast<Instruction>(user)); });
-  return is_product(isa<ExtractElementInst>(instruction) ? *instruction.getOperand(0)
-                                                         : instruction);
+  if (isa<ExtractElementInst>(instruction))
+    return is_product(*instruction.getOperand(0));
+  return is_product(instruction);
 }
 
 } // namespace tandem::compiler::spirv

@@ -1,5 +1,6 @@
-// Prepares the activations and the routes of an integer matmul.
-#include "kernels/matmul/integer_launches.hpp"
+// Prepares the activations and the routes of a matmul by spans.
+#include "kernels/matmul/span_launches.hpp"
+#include "tile/range_scale.hpp"
 
 #include <sycl/sycl.hpp>
 
@@ -10,6 +11,13 @@ constexpr std::uint32_t group_size = 128;
 
 float4 load(const float *floats, std::uint32_t at) {
   return sycl::ext::tandem::load_read_only(reinterpret_cast<const float4 *>(floats + at));
+}
+
+/// Each work-item brings a part of the row's squares.
+template <int Dimensions>
+float norm_scale(sycl::nd_item<Dimensions> item, const activations &input, float squares) {
+  squares = sycl::reduce_over_group(item.get_group(), squares, sycl::plus<float>());
+  return sycl::native::rsqrt(squares / static_cast<float>(input.k) + input.norm_epsilon);
 }
 
 /// A work-item rounds a span.
@@ -32,22 +40,21 @@ struct rounding_kernel {
 #pragma unroll
       for (std::uint32_t i = 0; i < span_length; ++i)
         values[i] *= load(input.norm_weight, first + i / 4 * 4).at[i % 4];
-      scale = norm_scale(item, row);
+      scale = norm_scale(item, input, own_squares(item, row));
     }
     if (span < spans)
       rounded_row(rounded, token, spans).store(span, round(values, scale));
   }
 
 private:
-  [[nodiscard]] float norm_scale(sycl::nd_item<2> item, const float *row) const {
+  [[nodiscard]] float own_squares(sycl::nd_item<2> item, const float *row) const {
     float squares = 0;
 #pragma unroll 8
     for (auto at = static_cast<std::uint32_t>(4 * item.get_local_id(1)); at < input.k;
          at += 4 * group_size)
       for (const float value : load(row, at).at)
         squares += value * value;
-    squares = sycl::reduce_over_group(item.get_group(), squares, sycl::plus<float>());
-    return sycl::native::rsqrt(squares / static_cast<float>(input.k) + input.norm_epsilon);
+    return squares;
   }
 
   static rounded_span round(const float (&values)[span_length], float scale) {
@@ -72,6 +79,45 @@ private:
     };
     made.facts = {scaled(1), scaled(sums[0] + sums[1]), {scaled(sums[0]), scaled(sums[1])}};
     return made;
+  }
+};
+
+/// A group converts a row.
+struct converting_kernel {
+  activations input;
+  f16_rows converted;
+
+  [[sycl::reqd_work_group_size(group_size)]] void operator()(sycl::nd_item<1> item) const {
+    const auto token = static_cast<std::uint32_t>(item.get_group(0));
+    const auto id = static_cast<std::uint32_t>(item.get_local_id(0));
+    const float *const row = input.data + token * input.stride;
+    float squares = 0, peak = 0;
+#pragma unroll 2
+    for (std::uint32_t at = 4 * id; at < input.k; at += 4 * group_size) {
+      for (const float value : load(row, at).at)
+        squares += value * value;
+      for (const float value : weighted(row, at).at)
+        peak = sycl::fmax(peak, sycl::fabs(value));
+    }
+    const range_scale scale(
+        sycl::reduce_over_group(item.get_group(), peak, sycl::maximum<float>()));
+#pragma nounroll
+    for (std::uint32_t octet = id; octet < converted.octets; octet += group_size)
+      converted.row(token)[octet] =
+          to_f16(weighted(row, 8 * octet), weighted(row, 8 * octet + 4), scale.into_f16);
+    const float norm = input.norm_weight != nullptr ? norm_scale(item, input, squares) : 1;
+    if (id == 0)
+      converted.back(token) = scale.back * norm;
+  }
+
+private:
+  [[nodiscard]] float4 weighted(const float *row, std::uint32_t at) const {
+    float4 values = load(row, at);
+    if (input.norm_weight != nullptr)
+#pragma unroll
+      for (int i = 0; i < 4; ++i)
+        values.at[i] *= load(input.norm_weight, at).at[i];
+    return values;
   }
 };
 
@@ -113,6 +159,11 @@ void round_spans(sycl::queue &queue, const activations &input, std::uint32_t row
   const std::size_t items = std::size_t{divide_up(input.k / span_length, group_size)} * group_size;
   queue.parallel_for(sycl::nd_range<2>({rows, items}, {1, group_size}),
                      rounding_kernel{input, rounded});
+}
+
+void convert_rows(sycl::queue &queue, const activations &input, const f16_rows &converted) {
+  queue.parallel_for(sycl::nd_range<1>(std::size_t{converted.rows} * group_size, group_size),
+                     converting_kernel{input, converted});
 }
 
 void sort_by_expert(sycl::queue &queue, const route_table &table, std::uint32_t count,

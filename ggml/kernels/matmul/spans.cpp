@@ -1,8 +1,8 @@
-// Chooses the launches of an integer matmul.
-#include "kernels/matmul/integer.hpp"
+// Chooses the launches of a matmul by spans.
+#include "kernels/matmul/spans.hpp"
 
 #include "kernels/matmul/direct.hpp"
-#include "kernels/matmul/integer_launches.hpp"
+#include "kernels/matmul/span_launches.hpp"
 #include "tile/span_reader.hpp"
 
 #include <bit>
@@ -24,9 +24,12 @@ std::uint32_t input_rows(const matmul_job &job) {
       job.input.tokens * (job.routes.has_input_per_route ? job.routes.routes_per_token : 1));
 }
 
-std::int64_t rounded_bytes(const matmul_job &job) {
-  return input_rows(job) * (job.weights.extent[0] / span_length) *
-         std::int64_t{sizeof(rounded_span)};
+/// The larger form of the activations that the device may use.
+std::int64_t input_bytes(const matmul_job &job, const device_facts &device) {
+  const std::int64_t k = job.weights.extent[0];
+  return input_rows(job) * (device.matrix_lanes != 0
+                                ? 2 * k + std::int64_t{sizeof(float)}
+                                : k / span_length * std::int64_t{sizeof(rounded_span)});
 }
 
 std::uint64_t halves_of(std::span<const matmul_job *const> jobs) {
@@ -36,10 +39,10 @@ std::uint64_t halves_of(std::span<const matmul_job *const> jobs) {
   return halves;
 }
 
-integer_work work_of(std::span<const matmul_job *const> jobs, std::uint32_t group_halves,
-                     std::uint8_t *rounded) {
+span_work work_of(std::span<const matmul_job *const> jobs, std::uint32_t group_halves,
+                  std::uint8_t *rounded) {
   const activations input = activations_of(*jobs[0]);
-  integer_work work{};
+  span_work work{};
   work.routes = table_of(*jobs[0], /*is_settled=*/false);
   work.tokens = input.tokens;
   work.spans = input.k / span_length;
@@ -58,12 +61,18 @@ integer_work work_of(std::span<const matmul_job *const> jobs, std::uint32_t grou
   return work;
 }
 
-bool takes_matvec(const matmul_job &job, std::uint64_t halves, std::uint64_t units) {
-  const std::uint32_t tokens = activations_of(job).tokens;
-  if (job.routes.exists)
-    return tokens <= few_routes_per_expert * job.weights.extent[2];
-  const bool has_idle_units = halves / integer_matmul_shape::group_halves < units;
-  return tokens <= (has_idle_units ? integer_matmul_shape::fewest_columns : few_tokens);
+bool has_few_tokens(const matmul_job &job) {
+  return activations_of(job).tokens <=
+         (job.routes.exists ? few_routes_per_expert * job.weights.extent[2] : few_tokens);
+}
+
+bool takes_matvec(std::span<const matmul_job *const> jobs, std::uint64_t units) {
+  const matmul_job &first = *jobs[0];
+  const bool leaves_units_idle = !first.routes.exists &&
+                                 first.input.tokens <= span_matmul_shape::fewest_columns &&
+                                 halves_of(jobs) / span_matmul_shape::group_halves < units;
+  return (has_few_tokens(first) || leaves_units_idle) &&
+         std::ranges::none_of(jobs, [](const auto *job) { return is_float(job->weights.type); });
 }
 
 integer_matvec_shape choose_matvec(const matmul_job &job, std::uint64_t halves,
@@ -81,53 +90,69 @@ integer_matvec_shape choose_matvec(const matmul_job &job, std::uint64_t halves,
           divide_up(input.tokens, token_blocks)};
 }
 
-std::uint32_t choose_columns(const matmul_job &job, std::uint64_t halves, std::uint64_t units) {
-  using shape = integer_matmul_shape;
+std::uint32_t choose_columns(const matmul_job &job, std::uint64_t halves,
+                             const device_facts &device) {
+  using shape = span_matmul_shape;
   const std::uint64_t row_groups = divide_up<std::uint64_t>(halves, shape::group_halves);
   const std::uint32_t tokens = activations_of(job).tokens;
-  std::uint32_t columns = shape::most_columns;
+  std::uint32_t columns =
+      device.matrix_lanes != 0 ? most_native_columns(device) : shape::most_columns;
   // Half of them are enough, as a narrower tile reads the weights more often.
   while (!job.routes.exists && columns > shape::fewest_columns &&
-         2 * row_groups * divide_up(tokens, columns) < units * matmul_groups)
+         2 * row_groups * divide_up(tokens, columns) < device.compute_units * matmul_groups)
     columns /= 2;
   return columns;
 }
 
 } // namespace
 
-bool has_integer_kernels(const tensor_view &weights) {
+bool has_span_kernels(const matmul_job &job, const device_facts &device) {
+  const tensor_view &weights = job.weights;
   const std::int64_t bits =
       reinterpret_cast<std::intptr_t>(weights.data) | weights.stride[1] | weights.stride[2];
+  if (is_among(format_list<f16, bf16>{}, weights.type))
+    return device.matrix_lanes != 0 && !has_few_tokens(job) &&
+           weights.extent[0] % span_length == 0 && bits % alignof(f16x8) == 0;
   return is_among(span_formats{}, weights.type) &&
          bits % block_alignment(static_cast<int>(weights.stride[0])) == 0;
 }
 
-std::int64_t integer_scratch_bytes(const matmul_job &job) {
+std::int64_t span_scratch_bytes(const matmul_job &job, const device_facts &device) {
   const std::int64_t words = job.weights.extent[2] + 2 + activations_of(job).tokens;
-  return rounded_bytes(job) + (job.routes.exists ? words * std::int64_t{sizeof(std::uint32_t)} : 0);
+  return input_bytes(job, device) +
+         (job.routes.exists ? words * std::int64_t{sizeof(std::uint32_t)} : 0);
 }
 
-void enqueue_integer(stream &stream, std::span<const matmul_job *const> jobs,
-                     std::uint8_t *scratch) {
+void enqueue_spans(stream &stream, std::span<const matmul_job *const> jobs, std::uint8_t *scratch) {
   const matmul_job &first = *jobs[0];
-  const auto units = static_cast<std::uint64_t>(stream.facts().compute_units);
+  const device_facts &device = stream.facts();
+  const auto units = static_cast<std::uint64_t>(device.compute_units);
+  const bool is_matvec = takes_matvec(jobs, units);
+  const bool is_native = !is_matvec && device.matrix_lanes != 0;
   const activations input = activations_of(first);
-  round_spans(stream.queue(), input, input_rows(first), scratch);
+  const f16_rows converted{scratch, input_rows(first), input.k / 8};
+  if (is_native)
+    convert_rows(stream.queue(), input, converted);
+  else
+    round_spans(stream.queue(), input, input_rows(first), scratch);
 
-  const bool is_matvec = takes_matvec(first, halves_of(jobs), units);
-  auto *const starts = reinterpret_cast<std::uint32_t *>(scratch + rounded_bytes(first));
+  auto *const starts = reinterpret_cast<std::uint32_t *>(scratch + input_bytes(first, device));
   const sorted_routes sorted{starts, starts + first.weights.extent[2] + 2};
   if (first.routes.exists && !is_matvec)
     sort_by_expert(stream.queue(), table_of(first, /*is_settled=*/false), input.tokens, sorted);
 
   while (!jobs.empty()) {
-    const auto some = jobs.first(std::min<std::size_t>(jobs.size(), integer_work::max_jobs));
+    const auto some = jobs.first(std::min<std::size_t>(jobs.size(), span_work::max_jobs));
     if (is_matvec) {
       const integer_matvec_shape shape = choose_matvec(first, halves_of(some), units);
       integer_matvec(stream.queue(), work_of(some, shape.group_halves(), scratch), shape);
     } else {
-      integer_matmul(stream.queue(), work_of(some, integer_matmul_shape::group_halves, scratch),
-                     {choose_columns(first, halves_of(some), units), sorted});
+      const span_work work = work_of(some, span_matmul_shape::group_halves, scratch);
+      const span_matmul_shape shape{choose_columns(first, halves_of(some), device), sorted};
+      if (is_native)
+        native_matmul(stream, work, shape, converted);
+      else
+        integer_matmul(stream.queue(), work, shape);
     }
     jobs = jobs.subspan(some.size());
   }

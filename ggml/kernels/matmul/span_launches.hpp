@@ -1,13 +1,14 @@
-// The kernels of an integer matmul. None asks for a size of sub-group.
+// The kernels that multiply weights in ggml's layout a span at a time, on any GPU.
 #pragma once
 
 #include "kernels/matmul/plain_part.hpp"
+#include "tile/f16.hpp"
 #include "tile/span.hpp"
 #include "tile/stream.hpp"
 
 namespace tandem::ggml::tuned {
 
-inline constexpr std::uint32_t integer_group_size = 256;
+inline constexpr std::uint32_t span_group_size = 256;
 
 /// Where routes lie once they are sorted by expert. Those without an expert come last.
 struct sorted_routes {
@@ -15,7 +16,7 @@ struct sorted_routes {
   std::uint32_t *routes;
 };
 
-struct integer_work {
+struct span_work {
   static constexpr int max_jobs = 4;
 
   struct job : plain_part {
@@ -50,13 +51,29 @@ struct integer_work {
 void round_spans(sycl::queue &queue, const activations &input, std::uint32_t rows,
                  std::uint8_t *rounded);
 
+/// Each row times a power of two, and after all rows the factors that undo that and the norm.
+struct f16_rows {
+  std::uint8_t *first;
+  std::uint32_t rows;
+  std::uint32_t octets; ///< in a row
+
+  [[nodiscard]] f16x8 *row(std::uint32_t number) const {
+    return reinterpret_cast<f16x8 *>(first) + std::uint64_t{number} * octets;
+  }
+  [[nodiscard]] float &back(std::uint32_t number) const {
+    return reinterpret_cast<float *>(row(rows))[number];
+  }
+};
+
+void convert_rows(sycl::queue &queue, const activations &input, const f16_rows &converted);
+
 void sort_by_expert(sycl::queue &queue, const route_table &table, std::uint32_t count,
                     sorted_routes sorted);
 
 /// A team of work-items multiplies an upper row and its lower one.
 struct integer_matvec_shape {
   static constexpr std::uint32_t smallest_team = 8;
-  static constexpr std::uint32_t largest_team = integer_group_size / 4;
+  static constexpr std::uint32_t largest_team = span_group_size / 4;
   static constexpr std::uint32_t most_halves = largest_team / smallest_team;
   static constexpr std::uint32_t most_tokens = 8;
 
@@ -66,9 +83,9 @@ struct integer_matvec_shape {
   [[nodiscard]] std::uint32_t group_halves() const { return largest_team / team; }
 };
 
-void integer_matvec(sycl::queue &queue, const integer_work &work, integer_matvec_shape shape);
+void integer_matvec(sycl::queue &queue, const span_work &work, integer_matvec_shape shape);
 
-struct integer_matmul_shape {
+struct span_matmul_shape {
   static constexpr std::uint32_t group_halves = 16;
   static constexpr std::uint32_t fewest_columns = 32;
   static constexpr std::uint32_t most_columns = 128;
@@ -77,6 +94,11 @@ struct integer_matmul_shape {
   sorted_routes sorted;
 };
 
-void integer_matmul(sycl::queue &queue, const integer_work &work, integer_matmul_shape shape);
+void integer_matmul(sycl::queue &queue, const span_work &work, span_matmul_shape shape);
+
+/// The most that the registers and the local memory of a group can hold.
+std::uint32_t most_native_columns(const device_facts &device);
+void native_matmul(const stream &stream, const span_work &work, span_matmul_shape shape,
+                   const f16_rows &input);
 
 } // namespace tandem::ggml::tuned
