@@ -30,6 +30,9 @@ function(tandem_test_on_opencl target)
   set_property(GLOBAL APPEND PROPERTY tandem_opencl_programs $<TARGET_FILE:${target}>)
 endfunction()
 
+# Debian's are older than cooperative matrices.
+set(recent_spirv_tools PATH=path_list_prepend:${TANDEM_VULKAN_PREFIX}/bin)
+
 # Runs a program whose targets include vulkan once more, on lavapipe under the validation layer.
 # The stand-in of test/vulkan makes it look like a card.
 #   tandem_test_on_vulkan(target [ARGUMENT...])

@@ -23,6 +23,10 @@ endforeach()
 set_tests_properties(ggml_operations_general ggml_operations_portable ggml_operations_fused
   PROPERTIES LABELS device)
 
+add_test(NAME ggml_operations_with_native_tiles COMMAND ggml_operations --gtest_filter=-*full_size*)
+set_tests_properties(ggml_operations_with_native_tiles PROPERTIES
+  ENVIRONMENT "TANDEM_DEVICES=cpu;TANDEM_GGML_KERNELS=fused;TANDEM_GGML_MATRIX_UNITS=1;TANDEM_GGML_OFFLOAD=1")
+
 # Products and attention are left out, as Intel's runtime takes minutes to compile them.
 if(TANDEM_GGML_TARGETS MATCHES spirv)
   add_test(NAME ggml_operations_on_opencl COMMAND ggml_operations
@@ -37,6 +41,11 @@ endif()
 if(TANDEM_GGML_TARGETS MATCHES vulkan)
   tandem_test_on_vulkan(ggml_operations --gtest_filter=integer_matmuls.take_every*:tiled_attention.*)
   set_property(TEST ggml_operations_on_vulkan APPEND PROPERTY ENVIRONMENT TANDEM_GGML_KERNELS=portable)
+  get_property(settings TEST ggml_operations_on_vulkan PROPERTY ENVIRONMENT)
+  add_test(NAME ggml_cooperative_matrices COMMAND ggml_operations --gtest_filter=native_*)
+  set_tests_properties(ggml_cooperative_matrices PROPERTIES LABELS vulkan ENVIRONMENT "${settings}"
+    FAIL_REGULAR_EXPRESSION "Validation Error;are left out;kernels\n")
+  set_property(TEST ggml_operations_on_vulkan APPEND PROPERTY ENVIRONMENT TANDEM_GGML_MATRIX_UNITS=0)
 endif()
 
 add_test(NAME ggml_two_drivers COMMAND ggml_operations --gtest_filter=two_devices.*)
@@ -47,6 +56,7 @@ set_tests_properties(ggml_two_drivers PROPERTIES
 add_test(NAME ggml_gpu_code
   COMMAND ${TANDEM_PYTHON} ${CMAKE_CURRENT_SOURCE_DIR}/gpu_code_test.py $<TARGET_FILE:tandem_cli>
           ${TANDEM_PTXAS} ${TANDEM_OLD_PTXAS} $<TARGET_FILE:ggml-tandem>)
+set_tests_properties(ggml_gpu_code PROPERTIES ENVIRONMENT_MODIFICATION ${recent_spirv_tools})
 
 # One library serves every host. Each of these programs is compiled against its own ggml.
 foreach(age oldest newest)

@@ -1,4 +1,4 @@
-"""The backend's PTX, which a machine without a GPU never loads.
+"""The backend's code for GPUs, which a machine without one never loads.
 
 gpu_code_test.py TANDEM PTXAS OLD_PTXAS LIBRARY [TEST...]
 """
@@ -75,6 +75,18 @@ class GpuCode(unittest.TestCase):
             for name in hot:
                 with self.subTest(name):
                     self.assertLessEqual(self.local_bytes(name), allowed)
+
+    def test_portable_kernels_keep_no_arrays(self) -> None:
+        if all(kernel["target"] not in ("spirv", "vulkan") for kernel in listed_kernels()):
+            self.skipTest("TANDEM_GGML_TARGETS has neither spirv nor vulkan")
+        with tempfile.TemporaryDirectory() as folder:
+            inspect("spirv,vulkan", "--extract", folder)
+            images = Path(folder).glob("*.spv")
+            hot = [image for image in images if re.search("_(integer|native)_", image.name)]
+            self.assertTrue(hot)
+            for image in hot:
+                code = subprocess.check_output(["spirv-dis", image], text=True)
+                self.assertFalse("OpVariable %_ptr_Function__arr" in code, image.name)
 
     def local_bytes(self, name: str) -> int:
         (module,) = modules_of("sm_90a", "--kernel", name)

@@ -15,7 +15,9 @@ set_property(TEST spirv_lockstep_test_on_opencl APPEND PROPERTY ENVIRONMENT
 get_property(programs GLOBAL PROPERTY tandem_opencl_programs)
 add_test(NAME gpu_images
   COMMAND ${TANDEM_PYTHON} ${PROJECT_SOURCE_DIR}/test/runtime/check_images.py
-          $<TARGET_FILE:tandem_cli> $<TARGET_FILE:tandem_cli> ${programs})
+          $<TARGET_FILE:tandem_cli> $<TARGET_FILE:tandem_cli> ${programs}
+          $<TARGET_FILE:native_tile_test>)
+set_tests_properties(gpu_images PROPERTIES ENVIRONMENT_MODIFICATION ${recent_spirv_tools})
 
 find_package(OpenCLHeaders CONFIG REQUIRED)
 add_library(stand_in_opencl MODULE stand_in_driver.cpp)
