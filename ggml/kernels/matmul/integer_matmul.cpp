@@ -17,6 +17,11 @@ constexpr std::uint32_t stage_spans = span_group_size / side;
 constexpr std::uint32_t own_columns = side / pitch;
 static_assert(pitch * half_rows == side && pitch * pitch == span_group_size);
 
+/// Intel's GPUs have registers for half as many sums.
+std::uint32_t most_columns() {
+  return ext::this_target() == ext::code_target::spirv ? side / 2 : side;
+}
+
 /// Spans of `side` rows or tokens, in planes of 16 bytes.
 template <class Span> class local_spans {
 public:
@@ -60,7 +65,7 @@ struct integer_matmul_kernel : span_blocks {
   }
 
   void run(sycl::nd_item<1> item) const {
-    for_each(item, [&](const span_block &mine) {
+    for_each(item, most_columns(), [&](const span_block &mine) {
       row_sums sums[own_columns] = {};
       if (has_weights(mine))
         multiply(item, mine, sums);
@@ -124,7 +129,8 @@ private:
       rows[i] = weights().load(span, ((IsUpper ? 0 : 4) + i) * pitch + id % pitch);
 #pragma unroll
     for (std::uint32_t column = 0; column < own_columns; ++column) {
-      if (column * pitch % shape.fewest_columns == 0 && column * pitch >= columns)
+      if (column * pitch % shape.fewest_columns == 0 &&
+          column * pitch >= std::min(columns, most_columns()))
         break;
       const rounded_span input = inputs().load(span, column * pitch + id / pitch);
       float4 &own = IsUpper ? sums[column].upper : sums[column].lower;
@@ -147,7 +153,8 @@ private:
           .finish(sums[0], 1);
 #pragma unroll
       for (std::uint32_t i = 1; i < own_columns; ++i)
-        sums[i - 1] = sums[i];
+        if (i * pitch < most_columns())
+          sums[i - 1] = sums[i];
     }
   }
 };

@@ -42,7 +42,7 @@ template <std::uint32_t Lanes> struct native_matmul_kernel : span_blocks {
   }
 
   void run(sycl::nd_item<1> item) const {
-    for_each(item, [&](const span_block &mine) {
+    for_each(item, most_columns, [&](const span_block &mine) {
       const auto id = static_cast<std::uint32_t>(item.get_local_id(0));
       float factor = mine.job.weights.type == element_type::f16 ? 1 : usual_factor;
       float back = 1 / factor;

@@ -36,7 +36,9 @@ struct span_blocks {
     return {std::size_t{work.row_groups} * segments.value() * span_group_size, span_group_size};
   }
 
-  template <class Body> void for_each(sycl::nd_item<1> item, Body body) const {
+  /// Each block has at most `most_columns`.
+  template <class Body>
+  void for_each(sycl::nd_item<1> item, std::uint32_t most_columns, Body body) const {
     const auto group = static_cast<std::uint32_t>(item.get_group(0));
     const std::uint32_t segment = group % segments, which = work.job_index(group / segments);
     const bool is_routed = work.routes.exists();
@@ -46,9 +48,10 @@ struct span_blocks {
                     (group / segments - work.first_groups[which]) * shape.group_halves,
                     is_routed ? segment : 0,
                     is_routed ? shape.sorted.starts[segment] : segment * shape.columns, 0};
+    const std::uint32_t step = std::min(shape.columns, most_columns);
 #pragma nounroll
-    for (; mine.first_column < end; mine.first_column += shape.columns) {
-      mine.columns = std::min(end - mine.first_column, shape.columns);
+    for (; mine.first_column < end; mine.first_column += step) {
+      mine.columns = std::min(end - mine.first_column, step);
       body(mine);
     }
   }
