@@ -171,6 +171,7 @@ add_library(tandem_compiler MODULE
   target/vulkan/structure.cpp
   target/vulkan/tile_writer.cpp
   target/vulkan/tiles.cpp
+  target/vulkan/word_pairs.cpp
   target/vulkan/work_items.cpp
   vulkan_library.cpp)
 add_dependencies(tandem_compiler tandem_kernel_library_arm tandem_kernel_library_windows

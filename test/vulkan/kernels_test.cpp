@@ -22,6 +22,30 @@ template <class Function> std::string message_of(Function function) {
   return "";
 }
 
+template <int Distance> uint32_t shuffle_words(uint32_t low, uint32_t high, uint32_t rounds) {
+  uint64_t pair = uint64_t{high} << 32 | low;
+  for (uint32_t round = 0; round < rounds; ++round) {
+    const uint64_t moved = (low >> round & 1) != 0 ? pair << Distance : pair >> Distance;
+    pair = (moved ^ (uint64_t{low + round} << 24)) | (pair & 0x0f00000000f0f000);
+  }
+  return static_cast<uint32_t>(pair) + 3 * static_cast<uint16_t>(pair >> 27) +
+         5 * static_cast<uint32_t>(pair >> 32);
+}
+
+TEST(pairs_of_words, keep_their_bits_through_shifts_choices_and_loops) {
+  constexpr uint32_t count = 64;
+  const auto all = [](uint32_t i) {
+    const uint32_t low = i * 0x9e3779b1, high = ~i * 0x85ebca6b, rounds = i % 5;
+    return std::array{shuffle_words<1>(low, high, rounds), shuffle_words<31>(low, high, rounds),
+                      shuffle_words<32>(low, high, rounds), shuffle_words<33>(low, high, rounds),
+                      shuffle_words<63>(low, high, rounds)};
+  };
+  const auto results = pinned_array<decltype(all(0))>(count);
+  queue().parallel_for(count, [=, to = results.get()](size_t i) { to[i] = all(i); }).wait();
+  for (uint32_t i = 0; i < count; ++i)
+    EXPECT_EQ(results[i], all(i)) << i;
+}
+
 TEST(pointers, that_are_stored_lead_through_all_kinds_of_memory) {
   struct node {
     node *next;

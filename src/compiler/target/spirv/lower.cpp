@@ -91,7 +91,7 @@ Expected<std::string> compile(Function &entry) {
   name_local_variables(entry);
   run_passes(entry, "lower-expect,lower-constant-intrinsics,loop(loop-rotate),"
                     "loop-unroll<O2;no-runtime;no-partial;no-peeling>,sroa,early-cse<memssa>,"
-                    "instcombine<no-verify-fixpoint>,simplifycfg,adce");
+                    "instcombine<no-verify-fixpoint>,simplifycfg,adce,infer-alignment");
   mark_diverging_sub_groups(entry);
   if (Error problem = reduce_to_scalars(entry))
     return problem;

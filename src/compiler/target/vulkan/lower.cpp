@@ -19,6 +19,7 @@
 #include "compiler/target/vulkan/library_calls.hpp"
 #include "compiler/target/vulkan/reals.hpp"
 #include "compiler/target/vulkan/tiles.hpp"
+#include "compiler/target/vulkan/word_pairs.hpp"
 #include "compiler/target/vulkan/work_items.hpp"
 
 #include <llvm/IR/Module.h>
@@ -54,9 +55,10 @@ void optimise(Function &entry) {
       relax_fused_products(imported);
   gpu::lower_atomic_builtins(entry);
   gpu::mark_global_pointers(entry);
-  run_passes(module, "always-inline,function(lower-expect,lower-constant-intrinsics,"
-                     "loop(loop-rotate),loop-unroll<O3;no-runtime;no-partial;no-peeling>,sroa,"
-                     "early-cse<memssa>,instcombine<no-verify-fixpoint>,simplifycfg,adce)");
+  run_passes(module,
+             "always-inline,function(lower-expect,lower-constant-intrinsics,"
+             "loop(loop-rotate),loop-unroll<O3;no-runtime;no-partial;no-peeling>,sroa,"
+             "early-cse<memssa>,instcombine<no-verify-fixpoint>,simplifycfg,adce,infer-alignment)");
 }
 
 Error reduce_to_scalars(Function &entry, arithmetic_library &arithmetic) {
@@ -78,6 +80,7 @@ Error reduce_to_scalars(Function &entry, arithmetic_library &arithmetic) {
     tidy.run(function);
     if (Error problem = spirv::split_odd_integers(function))
       return problem;
+    bypass_word_pairs(function);
     lower_integers(function);
     tidy.run(function);
     expand_constant_expressions(function);
