@@ -45,6 +45,11 @@ if(TANDEM_GGML_TARGETS MATCHES vulkan)
   add_test(NAME ggml_cooperative_matrices COMMAND ggml_operations --gtest_filter=native_*)
   set_tests_properties(ggml_cooperative_matrices PROPERTIES LABELS vulkan ENVIRONMENT "${settings}"
     FAIL_REGULAR_EXPRESSION "Validation Error;are left out;kernels\n")
+  add_test(NAME ggml_without_faulty_matrix_units
+    COMMAND ggml_operations --gtest_filter=native_attention.passes*)
+  set_tests_properties(ggml_without_faulty_matrix_units PROPERTIES LABELS vulkan
+    ENVIRONMENT "${settings};STAND_IN_VULKAN=weak"
+    PASS_REGULAR_EXPRESSION "are left out: they gave a wrong product.*PASSED  . 1 test")
   set_property(TEST ggml_operations_on_vulkan APPEND PROPERTY ENVIRONMENT TANDEM_GGML_MATRIX_UNITS=0)
 endif()
 

@@ -4,7 +4,8 @@
 //
 // STAND_IN_VULKAN chooses the kind:
 //   (not set)  a card with VK_EXT_map_memory_placed, which two drivers offer
-//   weak       an integrated GPU that can only import memory, without float atomics or a fused Fma
+//   weak       an integrated GPU that can only import memory, without float atomics or a fused Fma,
+//              and whose products of matrices add nothing
 //   exporting  a card that refuses imports and exports dma-bufs, without doubles
 //   refusing   a card that only refuses imports
 //   lacking    a card that Tandem cannot use
@@ -187,7 +188,7 @@ VkResult unmap_placed(VkDevice device, const unmap_request *request) {
 // Makes a product and a sum of each Fma, as the drivers of older GPUs do.
 VkResult load_module(VkDevice device, const VkShaderModuleCreateInfo *request,
                      const VkAllocationCallbacks *, VkShaderModule *module) {
-  constexpr size_t bound = 3, header_words = 5;
+  constexpr size_t bound = 3, header_words = 5, matrix_product = 4459;
   const auto start = [](uint32_t words, spv::Op opcode) { return words << 16 | uint32_t(opcode); };
   std::span rest(request->pCode, request->codeSize / sizeof(uint32_t));
   std::vector<uint32_t> words(rest.begin(), rest.begin() + header_words), decorations;
@@ -201,6 +202,8 @@ VkResult load_module(VkDevice device, const VkShaderModuleCreateInfo *request,
                                  start(5, spv::Op::OpFAdd), rest[1], rest[2], product, rest[7]});
       decorations.insert(decorations.end(), {start(3, spv::Op::OpDecorate), product,
                                              uint32_t(spv::Decoration::NoContraction)});
+    } else if (kind() == "weak" && (rest[0] & 0xffff) == matrix_product) {
+      words.insert(words.end(), {start(4, spv::Op::OpCopyObject), rest[1], rest[2], rest[5]});
     } else {
       words.insert(words.end(), rest.begin(), rest.begin() + (rest[0] >> 16));
     }
