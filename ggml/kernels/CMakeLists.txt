@@ -77,8 +77,9 @@ if(TANDEM_GGML_TARGETS MATCHES "sm_60|ptx")
   string(APPEND fused_targets ",sm_60")
 endif()
 # Not spirv: the row programs are larger than the 2 KB of arguments that Intel's drivers take.
+# Nor all of amdgcn, which would take the downloads past 20 MB.
 string(REPLACE "," ";" other_vendors "${TANDEM_GGML_TARGETS}")
-list(FILTER other_vendors INCLUDE REGEX "^(vulkan|amdgcn|gfx)")
+list(FILTER other_vendors INCLUDE REGEX "^(vulkan|gfx)")
 string(JOIN "," fused_targets ${fused_targets} ${other_vendors})
 add_library(ggml_fused_kernels OBJECT
   matmul/direct.cpp
