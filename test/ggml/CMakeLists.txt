@@ -177,6 +177,11 @@ foreach(kernels portable fused)
   endforeach()
 endforeach()
 
+add_test(NAME logits_with_native_tiles
+  COMMAND compare_logits ${models}/llama-8b_shallow.gguf --prompt 40 --decode 2 --limit 3e-3)
+set_tests_properties(logits_with_native_tiles PROPERTIES FIXTURES_REQUIRED llama-8b_shallow
+  ENVIRONMENT "TANDEM_DEVICES=cpu;TANDEM_GGML_KERNELS=fused;TANDEM_GGML_MATRIX_UNITS=1")
+
 add_tuned_logits_test(logits_offloaded toy-moe_q4_k_m --layers 2 --prompt 32 --decode 1 --limit 3e-3)
 set_property(TEST logits_offloaded APPEND PROPERTY ENVIRONMENT TANDEM_GGML_OFFLOAD=1)
 
