@@ -36,9 +36,11 @@ kernel_set best_kernels(const sycl::device &device, const settings &chosen) {
   if (device.get_info<extension::info::device::has_matrix_units>() &&
       chosen.uses_matrix_units.value_or(true))
     return kernel_set::tuned;
-  if (!device.is_gpu() || device.get_backend() == sycl::backend::ext_tandem_cpu)
-    return device.is_gpu() ? kernel_set::portable : kernel_set::general;
-  return tuned::runs_row_kernels(device) ? kernel_set::fused : kernel_set::portable;
+  if (!device.is_gpu())
+    return kernel_set::general;
+  const bool is_imitation = device.get_backend() == sycl::backend::ext_tandem_cpu;
+  return !is_imitation && tuned::runs_row_kernels(device) ? kernel_set::fused
+                                                          : kernel_set::portable;
 }
 
 /// Of the matrix units that the portable kernels are to use, or zero.

@@ -5,6 +5,7 @@
 
 #include "kernels/attention/tiled_softmax.hpp"
 #include "tile/group_product.hpp"
+#include "tile/group_tools.hpp"
 #include "tile/range_scale.hpp"
 
 #include <sycl/ext/tandem/read_only.hpp>
@@ -66,10 +67,7 @@ private:
   void barrier() const { sycl::group_barrier(m_item.get_group()); }
 
   template <class Operation> float across_team(float value, Operation operation) const {
-#pragma unroll
-    for (uint32_t bit = 1; bit < team; bit *= 2)
-      value = operation(value, sycl::permute_group_by_xor(m_item.get_sub_group(), value, bit));
-    return value;
+    return across_lanes<1, team>(m_item.get_sub_group(), value, operation);
   }
 
   float query_peak() const {
@@ -126,7 +124,6 @@ private:
     return sees;
   }
 
-  // The cache may hold anything where a row is masked, so that product is dropped.
   void add_products(int64_t first, uint32_t count, float (&scores)[run]) const {
     const uint32_t line = m_id / team, part = m_id % team;
     const auto *const key = reinterpret_cast<const f16x8 *>(
@@ -157,12 +154,7 @@ private:
 #pragma unroll
     for (uint32_t i = 0; i < run; ++i)
       sums[i] = m_local.scores[line][(part * run + i) / 4].at[i % 4] * (m_scale.back * m_op.scale);
-    if (m_op.soft_cap != 0)
-      change_each(sums,
-                  [&](float sum, int) { return m_op.soft_cap * sycl::tanh(sum / m_op.soft_cap); });
-#pragma unroll
-    for (uint32_t i = 0; i < run; ++i)
-      scores[i] = scores[i] == masked ? masked : scores[i] + sums[i];
+    add_unless_masked(m_op, sums, scores);
   }
 
   /// Returns a bit for each position that has a share.

@@ -157,7 +157,6 @@ private:
     return std::any_of(biases, biases + Rows, [](float bias) { return bias != masked; });
   }
 
-  // The cache may hold anything where a row is masked, so that product is dropped.
   void add_products(uint8_t *key, float (&scores)[Rows]) const {
     float sums[Rows] = {};
     const auto multiply = [&](int quad, const float4 &keys) {
@@ -192,12 +191,7 @@ private:
     }
     for (float &sum : sums)
       sum *= m_op.scale;
-    if (m_op.soft_cap != 0)
-      change_each(sums,
-                  [&](float sum, int) { return m_op.soft_cap * sycl::tanh(sum / m_op.soft_cap); });
-#pragma unroll
-    for (int row = 0; row < Rows; ++row)
-      scores[row] = scores[row] == masked ? masked : scores[row] + sums[row];
+    add_unless_masked(m_op, sums, scores);
   }
 
   void leave_shares(const float (&scores)[Rows]) {

@@ -23,6 +23,19 @@ template <int Rows, class Change> void change_each(float (&values)[Rows], Change
   }
 }
 
+/// Caps the scaled products, and adds them to what the mask gave. The cache may hold anything where
+/// that masks it, so such a product is dropped.
+template <int Count>
+void add_unless_masked(const generic_attention &op, float (&products)[Count],
+                       float (&scores)[Count]) {
+  if (op.soft_cap != 0)
+    change_each(products,
+                [&](float each, int) { return op.soft_cap * sycl::tanh(each / op.soft_cap); });
+#pragma unroll
+  for (int i = 0; i < Count; ++i)
+    scores[i] = scores[i] == masked ? masked : scores[i] + products[i];
+}
+
 /// `total` is the sum of exp(score - highest).
 struct softmax_sum {
   float highest, total;
