@@ -2,13 +2,14 @@
 
 #include <cstring>
 #include <map>
+#include <utility>
 
 namespace tandem::driver::vulkan {
 namespace {
 
 using spv::Capability, spv::ExecutionMode, spv::Op;
 
-constexpr size_t header_words = 5;
+constexpr size_t header_words = 5, longest_name = 1024;
 constexpr uint32_t maximally_reconverges = 6023; // newer than some distributions' headers
 
 /// For floats of 16, 32 and 64 bits.
@@ -77,7 +78,11 @@ private:
       add(m_words, Op::OpExtension);
       add_text(m_words, m_words.size() - 1, "SPV_KHR_maximal_reconvergence");
     } else if (opcode == Op::OpExecutionModeId) {
-      add_modes(words[1]);
+      add_modes(m_entry = words[1]);
+    } else if (opcode == Op::OpDecorate && m_entry != 0) {
+      // Profilers and debuggers show it.
+      add(m_words, Op::OpName, std::exchange(m_entry, 0));
+      add_text(m_words, m_words.size() - 2, std::string_view(m_name).substr(0, longest_name));
     } else if (opcode == Op::OpTypeFloat) {
       m_real_bits[words[1]] = words[2];
     } else if (opcode == Op::OpConstant &&
@@ -147,6 +152,7 @@ private:
   const char *m_name;
   uint32_t m_features;
   spirv_words m_words;
+  uint32_t m_entry = 0;                     // until it has its name
   std::map<uint32_t, uint32_t> m_real_bits; // by type
   std::set<uint32_t> m_sub_group_scopes;
   std::set<uint32_t> m_halves; // that were dropped
