@@ -43,9 +43,12 @@ public:
     return {get_global_range(), get_local_range(), m_offset};
   }
 
-  /// From SYCL 1.2.1. Every fence space is treated as both.
-  void barrier(access::fence_space = access::fence_space::global_and_local) const noexcept {
-    __tandem_group_barrier();
+  /// From SYCL 1.2.1. Only Vulkan gains by leaving out global memory.
+  void barrier(access::fence_space space = access::fence_space::global_and_local) const noexcept {
+    if (__tandem_target() == TANDEM_TARGET_VULKAN && space == access::fence_space::local_space)
+      __tandem_local_barrier();
+    else
+      __tandem_group_barrier();
   }
 
   friend bool operator==(const nd_item &a, const nd_item &b) noexcept {

@@ -166,8 +166,10 @@ add_library(tandem_compiler MODULE
   target/vulkan/module_writer.cpp
   target/vulkan/operations.cpp
   target/vulkan/places.cpp
+  target/vulkan/prefetch.cpp
   target/vulkan/reals.cpp
   target/vulkan/scalar_writer.cpp
+  target/vulkan/specialized_words.cpp
   target/vulkan/structure.cpp
   target/vulkan/tile_writer.cpp
   target/vulkan/tiles.cpp

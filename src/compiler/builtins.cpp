@@ -27,6 +27,7 @@ constexpr llvm::StringLiteral names[] = {"kernel",
                                          "lane_count",
                                          "group_barrier",
                                          "sub_group_barrier",
+                                         "local_barrier",
                                          "shuffle",
                                          "shuffle_xor",
                                          "ballot",
@@ -43,6 +44,10 @@ constexpr llvm::StringLiteral names[] = {"kernel",
                                          "fence",
                                          "approximate",
                                          "dot_bytes",
+                                         "has_half_pairs",
+                                         "pack_halves",
+                                         "multiply_add_halves",
+                                         "specialize_on",
                                          "tile_load",
                                          "tile_store",
                                          "tile_multiply_add",
@@ -115,8 +120,8 @@ bool is_tile_operation(builtin which) {
 
 bool is_collective(builtin which) {
   return is_tile_operation(which) || which == builtin::group_barrier ||
-         which == builtin::sub_group_barrier || which == builtin::shuffle ||
-         which == builtin::shuffle_xor || which == builtin::ballot;
+         which == builtin::local_barrier || which == builtin::sub_group_barrier ||
+         which == builtin::shuffle || which == builtin::shuffle_xor || which == builtin::ballot;
 }
 
 bool is_inline_ptx(const llvm::Value &value) {

@@ -34,6 +34,7 @@ enum class builtin : uint8_t {
 
   group_barrier,
   sub_group_barrier,
+  local_barrier,
   shuffle,
   shuffle_xor,
   ballot,
@@ -50,6 +51,10 @@ enum class builtin : uint8_t {
   fence,
   approximate,
   dot_bytes,
+  has_half_pairs,
+  pack_halves,
+  multiply_add_halves,
+  specialize_on,
   tile_load,
   tile_store,
   tile_multiply_add,

@@ -84,6 +84,7 @@ vulkan_code_view read_vulkan_code(std::string_view code) {
   const auto header = read_record<tandem_vulkan_code>(code, 0);
   if (!header || header->module_bytes < least_module_bytes ||
       header->pushed_count > std::size(header->pushed) ||
+      header->specialized_count > std::size(header->specialized) ||
       code.size() != uint64_t{header->size} + header->module_bytes + header->constant_bytes +
                          uint64_t{header->pointer_count} * sizeof(uint32_t))
     report_damage("a kernel's vulkan code");

@@ -180,22 +180,24 @@ namespace of_vulkan_specialization {
 using type = tandem_vulkan_specialization;
 static_assert(AT(group_items, 0, 4) && AT(local_size, 4, 12) && AT(local_bytes, 16, 4) &&
               AT(scratch_offset, 20, 4) && AT(sub_group_size, 24, 4) &&
-              AT(hardware_sub_group_size, 28, 4) && AT(features, 32, 4));
+              AT(hardware_sub_group_size, 28, 4) && AT(features, 32, 4) && AT(tile_depth, 36, 4) &&
+              AT(words, 40, 128));
 } // namespace of_vulkan_specialization
 
 namespace of_vulkan_launch {
 using type = tandem_vulkan_launch;
 static_assert(sizeof(type) <= TANDEM_VULKAN_OBJECT_OFFSET && TANDEM_VULKAN_OBJECT_OFFSET == 256);
 static_assert(AT(frame, 0, 96) && AT(details, 96, 24) && AT(constants, 120, 8) &&
-              AT(output, 128, 8) && AT(bias, 136, 4));
+              AT(output, 128, 8) && AT(bias, 136, 4) && AT(parameters, 144, 8));
 } // namespace of_vulkan_launch
 
 namespace of_vulkan_code {
 using type = tandem_vulkan_code;
-static_assert(sizeof(type) >= 92 && TANDEM_IMAGE_VULKAN == 5);
+static_assert(sizeof(type) >= 160 && TANDEM_IMAGE_VULKAN == 5);
 static_assert(AT(size, 0, 4) && AT(module_bytes, 4, 4) && AT(constant_bytes, 8, 4) &&
               AT(pointer_count, 12, 4) && AT(traits, 16, 4) && AT(sub_group_size, 20, 4) &&
-              AT(pushed_count, 24, 4) && AT(pushed, 28, 64));
+              AT(pushed_count, 24, 4) && AT(pushed, 28, 64) && AT(specialized_count, 92, 4) &&
+              AT(specialized, 96, 64));
 } // namespace of_vulkan_code
 
 static_assert(TANDEM_IMAGE_VERSION == 1 && TANDEM_IMAGE_MAGIC == 0x4d444e54);

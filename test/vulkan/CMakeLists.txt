@@ -8,7 +8,7 @@ set_target_properties(stand_in_vulkan PROPERTIES OUTPUT_NAME vulkan SUFFIX .so.1
   CXX_VISIBILITY_PRESET default LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
 
 # With the question mark, a kernel that Vulkan cannot hold stops no build.
-add_executable(vulkan_test arithmetic_test.cpp kernels_test.cpp)
+add_executable(vulkan_test arithmetic_test.cpp extensions_test.cpp kernels_test.cpp)
 target_link_libraries(vulkan_test PRIVATE GTest::gmock GTest::gtest_main)
 tandem_use_sycl(vulkan_test TARGETS cpu,vulkan?)
 tandem_test_on_vulkan(vulkan_test)

@@ -58,6 +58,9 @@ struct internals {
   template <class Object> static tandem_native *adopted(const Object &object) {
     return object.m_adopted.get();
   }
+  template <class Object> static const auto &local_offset(const Object &object) {
+    return object.m_layout.block.offset;
+  }
   template <class Object> static tandem_kernel &code(const Object &object) { return object.code(); }
   template <class Object, class... Arguments> static Object make(Arguments &&...arguments) {
     return Object(std::forward<Arguments>(arguments)...);

@@ -101,6 +101,8 @@ uint32_t __tandem_lane() TANDEM_QUERY;
 // Barriers order the memory accesses of those who meet.
 void __tandem_group_barrier() noexcept;
 void __tandem_sub_group_barrier() noexcept;
+// For Vulkan: a group barrier that orders only local memory.
+void __tandem_local_barrier() noexcept;
 // A lane that does not exist yields an unspecified value, never undefined behaviour.
 uint32_t __tandem_shuffle(uint32_t value, uint32_t lane) noexcept;
 uint32_t __tandem_shuffle_xor(uint32_t value, uint32_t lane_mask) noexcept;
@@ -138,6 +140,14 @@ void __tandem_fence(uint32_t order, uint32_t scope) noexcept;
 float __tandem_approximate(uint32_t function, float x) TANDEM_QUERY;
 // The sum of the products of two words' signed bytes. PTX and SPIR-V lack it.
 int32_t __tandem_dot_bytes(uint32_t a, uint32_t b) TANDEM_QUERY;
+
+// Two halves in a word, on Vulkan where the first gives 1. AMD has the last too.
+uint32_t __tandem_has_half_pairs() TANDEM_QUERY;
+uint32_t __tandem_pack_halves(float first, float second) TANDEM_QUERY;
+uint32_t __tandem_multiply_add_halves(uint32_t a, uint32_t b, uint32_t c) TANDEM_QUERY;
+
+// For Vulkan: the words of the kernel's object from which `word` comes are worth compiling for.
+void __tandem_specialize_on(uint32_t word) noexcept;
 
 // The matrix units of Vulkan, SPIR-V and AMD; see <sycl/ext/tandem/native_tile.hpp>. The size of
 // sub-group that the kernel requires decides the tile's shape. `share` is the lane's private part.

@@ -16,6 +16,8 @@ typedef enum tandem_vulkan_feature {
   TANDEM_VULKAN_DOUBLE_ATOMIC_ADD = 16,
 } tandem_vulkan_feature;
 
+enum { TANDEM_VULKAN_SPECIALIZED_WORDS = 32 };
+
 // The specialization constants, each with its index for an id.
 typedef struct tandem_vulkan_specialization {
   uint32_t group_items;
@@ -23,9 +25,10 @@ typedef struct tandem_vulkan_specialization {
   uint32_t local_bytes;    // all of them; a multiple of 16, and not zero
   uint32_t scratch_offset; // of the image's own, which follow the launch's; a multiple of 128
   uint32_t sub_group_size;
-  uint32_t hardware_sub_group_size; // a multiple of that
-  uint32_t features;                // tandem_vulkan_feature bits
-  uint32_t tile_depth;              // K of the device's cooperative matrices
+  uint32_t hardware_sub_group_size;                // a multiple of that
+  uint32_t features;                               // tandem_vulkan_feature bits
+  uint32_t tile_depth;                             // K of the device's cooperative matrices
+  uint32_t words[TANDEM_VULKAN_SPECIALIZED_WORDS]; // that tandem_vulkan_code::specialized names
 } tandem_vulkan_specialization;
 
 // What tandem_launch_details::aborted points to.
@@ -49,6 +52,8 @@ typedef struct tandem_vulkan_launch {
   const void *constants;
   tandem_vulkan_output *output;
   uint32_t bias; // its upper half; the lower is zero
+  // If they are in a buffer: its address on the device. TANDEM_VULKAN_PARAMETER_BYTES can be read.
+  uint64_t parameters;
 } tandem_vulkan_launch;
 
 enum { TANDEM_VULKAN_OBJECT_OFFSET = 256, TANDEM_VULKAN_CONSTANT_ALIGNMENT = 256 };
@@ -76,4 +81,6 @@ typedef struct tandem_vulkan_code {
   uint32_t sub_group_size; // that it requires, which may differ from other targets'; or zero
   uint32_t pushed_count;
   uint16_t pushed[TANDEM_VULKAN_PUSHED_WORDS]; // which 32-bit word of the parameters each one is
+  uint32_t specialized_count;
+  uint16_t specialized[TANDEM_VULKAN_SPECIALIZED_WORDS]; // likewise; they lie in the object
 } tandem_vulkan_code;

@@ -34,10 +34,8 @@ constexpr std::array drivers{
     known_driver{"level_zero", "not yet run on hardware"},
     known_driver{"opencl",
                  "has run on CPUs only, and offers those only if TANDEM_DEVICES names them"},
-    known_driver{
-        "vulkan",
-        "has run on an NVIDIA H100, and not yet on AMD's or Intel's GPUs, nor on matrix units; "
-        "offers lavapipe only if TANDEM_DEVICES names it"},
+    known_driver{"vulkan", "has run on an NVIDIA H100, and not yet on AMD's or Intel's GPUs; "
+                           "offers lavapipe only if TANDEM_DEVICES names it"},
     known_driver{"cpu", "has run on x86-64, and on Arm under QEMU only"},
 };
 

@@ -107,13 +107,13 @@ void command_list::push(std::span<const std::byte> parameters) {
                  parameters.data());
 }
 
-char *command_list::bind_parameters(uint64_t bytes) {
+place command_list::bind_parameters(uint64_t bytes) {
   const place start = borrow(chunk_kind::parameters, bytes);
   const auto offset = static_cast<uint32_t>(start.offset);
   m_calls.bind_set(m_handle, VK_PIPELINE_BIND_POINT_COMPUTE, m_owner.layout, 0, 1,
                    &m_cursors[static_cast<size_t>(chunk_kind::parameters)].current->set, 1,
                    &offset);
-  return start.within->mapped() + offset;
+  return start;
 }
 
 void command_list::dispatch(VkPipeline pipeline, const std::array<uint32_t, 3> &groups) {

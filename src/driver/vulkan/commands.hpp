@@ -23,7 +23,7 @@ public:
   place stage(uint64_t bytes);
   void push(std::span<const std::byte> parameters);
   /// Where the caller writes the parameters of the next dispatch.
-  char *bind_parameters(uint64_t bytes);
+  place bind_parameters(uint64_t bytes);
   void dispatch(VkPipeline pipeline, const std::array<uint32_t, 3> &groups);
   void write_time(std::shared_ptr<const time_slot> slot);
 

@@ -94,21 +94,33 @@ tandem_vulkan_specialization program::specialize(const launch &work) const {
   const auto local =
       static_cast<uint32_t>(std::min(round_up(work.local_bytes, step), max_local_bytes()));
   const auto [x, y, z] = work.local_size;
-  return {items,
-          {x, y, z},
-          std::max(local + m_own_local_bytes, 16U),
-          local,
-          width,
-          hardware,
-          m_features,
-          facts.matrix_depth};
+  tandem_vulkan_specialization values{items,
+                                      {x, y, z},
+                                      std::max(local + m_own_local_bytes, 16U),
+                                      local,
+                                      width,
+                                      hardware,
+                                      m_features,
+                                      facts.matrix_depth,
+                                      {}};
+  for (uint32_t index = 0; index < m_code.specialized_count; ++index)
+    values.words[index] = word_of_object(work, m_code.specialized[index]);
+  return values;
+}
+
+uint32_t program::word_of_object(const launch &work, uint16_t parameter) const {
+  const std::string_view object(static_cast<const char *>(work.object), m_kernel.object_bytes);
+  uint32_t word = 0;
+  if (const size_t offset = size_t{parameter} * word_bytes - TANDEM_VULKAN_OBJECT_OFFSET;
+      offset < object.size())
+    object.copy(reinterpret_cast<char *>(&word), word_bytes, offset);
+  return word;
 }
 
 VkPipeline program::pipeline_for(const launch &work) const {
   const tandem_vulkan_specialization values = specialize(work);
-  const auto [x, y, z] = work.local_size;
   const std::lock_guard lock(m_mutex);
-  owned<VkPipeline> &pipeline = m_pipelines[{x, y, z, values.scratch_offset}];
+  owned<VkPipeline> &pipeline = m_pipelines[std::bit_cast<pipeline_key>(values)];
   if (!pipeline)
     pipeline = m_shader->compile(
         values, has(TANDEM_VULKAN_USES_SUB_GROUPS) ? values.hardware_sub_group_size : 0);
@@ -123,12 +135,14 @@ size_t program::pipeline_count() const {
   return m_pipelines.size();
 }
 
-void program::pass(command_list &commands, const tandem_vulkan_launch &details,
+void program::pass(command_list &commands, tandem_vulkan_launch &details,
                    const launch &work) const {
   const std::string_view first(reinterpret_cast<const char *>(&details), sizeof details);
   const std::string_view object(static_cast<const char *>(work.object), m_kernel.object_bytes);
   if (has(TANDEM_VULKAN_PARAMETERS_IN_BUFFER)) {
-    char *start = commands.bind_parameters(TANDEM_VULKAN_OBJECT_OFFSET + object.size());
+    const place bound = commands.bind_parameters(TANDEM_VULKAN_OBJECT_OFFSET + object.size());
+    details.parameters = bound.within->address() + bound.offset;
+    char *start = bound.within->mapped() + bound.offset;
     first.copy(start, first.size());
     object.copy(start + TANDEM_VULKAN_OBJECT_OFFSET, object.size());
     return;
@@ -136,11 +150,10 @@ void program::pass(command_list &commands, const tandem_vulkan_launch &details,
   std::array<uint32_t, TANDEM_VULKAN_PUSHED_WORDS> words{};
   for (uint32_t index = 0; index < m_code.pushed_count; ++index) {
     const size_t offset = size_t{m_code.pushed[index]} * word_bytes;
-    auto *word = reinterpret_cast<char *>(&words[index]);
     if (offset < first.size())
-      first.copy(word, word_bytes, offset);
-    else if (offset - TANDEM_VULKAN_OBJECT_OFFSET < object.size())
-      object.copy(word, word_bytes, offset - TANDEM_VULKAN_OBJECT_OFFSET);
+      first.copy(reinterpret_cast<char *>(&words[index]), word_bytes, offset);
+    else
+      words[index] = word_of_object(work, m_code.pushed[index]);
   }
   commands.push(std::as_bytes(std::span(words).first(m_code.pushed_count)));
 }
@@ -153,7 +166,8 @@ void program::record(command_list &commands, const launch &work,
                                {{x, y, z}, &m_owner.failure().aborted},
                                m_constants.get(),
                                output,
-                               static_cast<uint32_t>(m_owner.memory.bias() >> 32)};
+                               static_cast<uint32_t>(m_owner.memory.bias() >> 32),
+                               0};
   const uint32_t *most = m_owner.facts.properties.limits.maxComputeWorkGroupCount;
   for_each_part(work, {most[0], most[1], most[2]},
                 [&](const tandem_frame &frame, const std::array<uint32_t, 3> &groups) {

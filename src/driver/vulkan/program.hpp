@@ -8,7 +8,7 @@
 
 namespace tandem::driver::vulkan {
 
-/// A kernel, with a pipeline for each shape of group that it has been launched in.
+/// A kernel, with a pipeline for each specialization that its launches have needed.
 class program final : public basic_program {
 public:
   /// `features` gives the device's tandem_vulkan_feature bits, which may take time.
@@ -23,11 +23,16 @@ public:
   void record(command_list &commands, const launch &work, tandem_vulkan_output *output) const;
 
 private:
+  using pipeline_key =
+      std::array<uint32_t, sizeof(tandem_vulkan_specialization) / sizeof(uint32_t)>;
+
   bool has(tandem_vulkan_trait trait) const { return (m_code.traits & trait) != 0; }
   void upload_constants(std::string bytes, std::string_view pointers);
   tandem_vulkan_specialization specialize(const launch &work) const;
+  /// Zero where the object has no such word.
+  uint32_t word_of_object(const launch &work, uint16_t parameter) const;
   VkPipeline pipeline_for(const launch &work) const;
-  void pass(command_list &commands, const tandem_vulkan_launch &details, const launch &work) const;
+  void pass(command_list &commands, tandem_vulkan_launch &details, const launch &work) const;
 
   context &m_owner;
   const tandem_kernel &m_kernel;
@@ -37,7 +42,7 @@ private:
   std::optional<shader> m_shader;
   std::shared_ptr<char> m_constants;
   mutable std::mutex m_mutex;
-  mutable std::map<std::array<uint32_t, 4>, owned<VkPipeline>> m_pipelines;
+  mutable std::map<pipeline_key, owned<VkPipeline>> m_pipelines;
 };
 
 } // namespace tandem::driver::vulkan

@@ -85,6 +85,8 @@ private:
       add_text(m_words, m_words.size() - 2, std::string_view(m_name).substr(0, longest_name));
     } else if (opcode == Op::OpTypeFloat) {
       m_real_bits[words[1]] = words[2];
+    } else if (opcode == Op::OpTypeVector) {
+      m_real_bits[words[1]] = m_real_bits[words[2]];
     } else if (opcode == Op::OpConstant &&
                words[3] == static_cast<uint32_t>(spv::Scope::Subgroup)) {
       m_sub_group_scopes.insert(words[2]);
@@ -114,11 +116,14 @@ private:
              std::string_view(reinterpret_cast<const char *>(&words[1])) ==
                  "SPV_EXT_shader_atomic_float_add";
     case Op::OpTypeFloat:
+    case Op::OpTypeVector:
+      return lacks_halves() && m_real_bits[words[1]] == 16;
+    case Op::OpBitcast:
+    case Op::OpExtInst:
     case Op::OpFConvert:
       if (!lacks_halves() || m_real_bits[words[1]] != 16)
         return false;
-      if (opcode == Op::OpFConvert)
-        m_halves.insert(words[2]);
+      m_halves.insert(words[2]);
       return true;
     default:
       return false;

@@ -16,6 +16,18 @@ struct half_pair {
   }
 };
 
+namespace detail {
+
+inline bool has_vulkan_half_pairs() {
+  return __tandem_target() == TANDEM_TARGET_VULKAN && __tandem_has_half_pairs() != 0;
+}
+
+inline bool can_multiply_add_halves() {
+  return __tandem_target() == TANDEM_TARGET_AMDGCN || has_vulkan_half_pairs();
+}
+
+} // namespace detail
+
 /// Rounds to nearest.
 inline half_pair pack_halves(float first, float second) {
   half_pair pair;
@@ -23,12 +35,17 @@ inline half_pair pack_halves(float first, float second) {
     TANDEM_PURE_PTX("cvt.rn.f16x2.f32 %0, %1, %2;" : "=r"(pair.bits) : "r"(second), "r"(first));
     return pair;
   }
+  if (detail::has_vulkan_half_pairs())
+    return {__tandem_pack_halves(first, second)};
   const std::uint32_t low = __builtin_bit_cast(std::uint16_t, static_cast<_Float16>(first));
   const std::uint32_t high = __builtin_bit_cast(std::uint16_t, static_cast<_Float16>(second));
   return {low | high << 16};
 }
 
 inline half_pair operator-(half_pair a, half_pair b) {
+  constexpr std::uint32_t minus_ones = 0xbc00bc00;
+  if (detail::can_multiply_add_halves())
+    return {__tandem_multiply_add_halves(b.bits, minus_ones, a.bits)};
   if (!TANDEM_PTX_FROM(53))
     return pack_halves(a[0] - b[0], a[1] - b[1]);
   half_pair difference;
@@ -37,6 +54,9 @@ inline half_pair operator-(half_pair a, half_pair b) {
 }
 
 inline half_pair operator*(half_pair a, half_pair b) {
+  constexpr std::uint32_t negative_zeros = 0x80008000;
+  if (detail::can_multiply_add_halves())
+    return {__tandem_multiply_add_halves(a.bits, b.bits, negative_zeros)};
   if (!TANDEM_PTX_FROM(53))
     return pack_halves(a[0] * b[0], a[1] * b[1]);
   half_pair product;
@@ -46,6 +66,8 @@ inline half_pair operator*(half_pair a, half_pair b) {
 
 /// a * b + c, with the product not rounded.
 inline half_pair multiply_add(half_pair a, half_pair b, half_pair c) {
+  if (detail::can_multiply_add_halves())
+    return {__tandem_multiply_add_halves(a.bits, b.bits, c.bits)};
   if (!TANDEM_PTX_FROM(53))
     return pack_halves(a[0] * b[0] + c[0], a[1] * b[1] + c[1]);
   half_pair sum;

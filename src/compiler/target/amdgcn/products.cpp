@@ -57,6 +57,19 @@ void expand_tile(CallInst &call, builtin which, Value *lane, const target &where
   amd_tiles(call, lane, where).expand(which);
 }
 
+void lower_half_pairs(Function &entry) {
+  for (CallInst *call : calls_to(entry, builtin::multiply_add_halves)) {
+    IRBuilder<> builder(call);
+    Type *halves = FixedVectorType::get(builder.getHalfTy(), 2);
+    SmallVector<Value *> pairs;
+    for (Value *word : call->args())
+      pairs.push_back(builder.CreateBitCast(word, halves));
+    call->replaceAllUsesWith(builder.CreateBitCast(
+        builder.CreateIntrinsic(halves, Intrinsic::fma, pairs), call->getType()));
+    call->eraseFromParent();
+  }
+}
+
 // The instruction takes the sum that the product is added to.
 void lower_dot_bytes(Function &entry, const target &where) {
   for (CallInst *call : calls_to(entry, builtin::dot_bytes)) {

@@ -11,4 +11,6 @@ void expand_tile(llvm::CallInst &call, builtin which, llvm::Value *lane, const t
 
 void lower_dot_bytes(llvm::Function &entry, const target &where);
 
+void lower_half_pairs(llvm::Function &entry);
+
 } // namespace tandem::compiler::amdgcn

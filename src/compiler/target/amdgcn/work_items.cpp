@@ -107,6 +107,7 @@ void lower_work_item_builtins(Function &entry, const kernel &described, const ta
   for (const auto [call, which] : builtin_calls(entry))
     amdgcn_lowering(*call, described, where, width, wave_size).lower(which);
   lower_dot_bytes(entry, where);
+  lower_half_pairs(entry);
 }
 
 void lower_atomics(Function &entry) {

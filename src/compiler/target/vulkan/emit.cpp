@@ -86,7 +86,10 @@ private:
   void write_merge(BasicBlock &block, const structured_flow &flow) {
     const BasicBlock *merge = flow.merge.lookup(&block), *latch = flow.latch.lookup(&block);
     if (latch)
-      m_module.add(Op::OpLoopMerge, {id_of(*merge), id_of(*latch), spv::LoopControlMask::MaskNone});
+      m_module.add(Op::OpLoopMerge,
+                   {id_of(*merge), id_of(*latch),
+                    flow.rolled.contains(&block) ? spv::LoopControlMask::DontUnroll
+                                                 : spv::LoopControlMask::MaskNone});
     else if (merge)
       m_module.add(Op::OpSelectionMerge, {id_of(*merge), spv::SelectionControlMask::MaskNone});
   }
@@ -149,6 +152,8 @@ private:
     if (which == operation::extended)
       return m_module.compute(static_cast<GLSLstd450>(literal), m_module.type(call.getType()),
                               values.drop_front());
+    if (which == operation::half_pair)
+      return write_half_pair(m_module, static_cast<Op>(literal), values.drop_front());
     if (which >= operation::tile_load)
       return write_tile_operation(m_module, m_memory, call, which, values);
     if (which != operation::instruction)

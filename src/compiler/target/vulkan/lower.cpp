@@ -17,7 +17,10 @@
 #include "compiler/target/vulkan/emit.hpp"
 #include "compiler/target/vulkan/integers.hpp"
 #include "compiler/target/vulkan/library_calls.hpp"
+#include "compiler/target/vulkan/memory_writer.hpp"
+#include "compiler/target/vulkan/prefetch.hpp"
 #include "compiler/target/vulkan/reals.hpp"
+#include "compiler/target/vulkan/specialized_words.hpp"
 #include "compiler/target/vulkan/tiles.hpp"
 #include "compiler/target/vulkan/word_pairs.hpp"
 #include "compiler/target/vulkan/work_items.hpp"
@@ -110,7 +113,7 @@ std::string pack(const shader &written, const constant_data &constants, tandem_v
 }
 
 Expected<std::string> compile(Function &entry, arithmetic_library &arithmetic,
-                              const tandem_vulkan_code &header) {
+                              tandem_vulkan_code header) {
   optimise(entry);
   spirv::split_aggregates(entry);
   expand_block_copies(entry);
@@ -123,6 +126,9 @@ Expected<std::string> compile(Function &entry, arithmetic_library &arithmetic,
   if (Error problem = reduce_to_scalars(entry, arithmetic))
     return problem;
   join_tiles(entry);
+  header.specialized_count = copy(specialize_words(entry), header.specialized) - header.specialized;
+  if (!words_to_push(entry))
+    prefetch_parameters(entry);
   Expected<shader> written = emit(entry, *arrays);
   if (!written)
     return written.takeError();

@@ -14,6 +14,8 @@ constexpr const char *explicit_layout = "SPV_KHR_workgroup_memory_explicit_layou
 
 memory memory_of(const CallInst &call) { return static_cast<memory>(literal_argument(call, 0)); }
 
+} // namespace
+
 // Pushing is the quicker way, where the kernel reads few words and knows which.
 std::optional<std::vector<uint16_t>> words_to_push(const Function &entry) {
   std::set<uint16_t> words;
@@ -30,8 +32,6 @@ std::optional<std::vector<uint16_t>> words_to_push(const Function &entry) {
     return std::nullopt;
   return std::vector(words.begin(), words.end());
 }
-
-} // namespace
 
 memory_writer::memory_writer(module_writer &module, const Function &entry)
     : m_module(module), m_pushed(words_to_push(entry)) {}

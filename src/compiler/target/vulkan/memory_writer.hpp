@@ -6,6 +6,9 @@
 
 namespace tandem::compiler::vulkan {
 
+/// Nothing if the parameters have to come in a buffer.
+std::optional<std::vector<uint16_t>> words_to_push(const llvm::Function &entry);
+
 class memory_writer {
 public:
   memory_writer(module_writer &module, const llvm::Function &entry);

@@ -10,9 +10,10 @@ using namespace llvm;
 constexpr StringLiteral prefix = "vulkan.";
 
 // In the order of the enumeration.
-constexpr StringLiteral names[] = {"instruction", "extended",     "specialization", "input",
-                                   "load",        "store",        "atomic",         "tile_load",
-                                   "tile_store",  "tile_product", "tile_of",        "tile_element"};
+constexpr StringLiteral names[] = {"instruction", "extended",   "specialization", "input",
+                                   "half_pair",   "load",       "store",          "atomic",
+                                   "tile_load",   "tile_store", "tile_product",   "tile_of",
+                                   "tile_element"};
 static_assert(std::size(names) == static_cast<size_t>(operation::tile_element) + 1);
 
 } // namespace
@@ -76,6 +77,16 @@ Value *has_feature(IRBuilderBase &builder, tandem_vulkan_feature feature) {
       read_specialization(builder, offsetof(tandem_vulkan_specialization, features)), feature));
 }
 
+Value *read_launch_word(IRBuilderBase &builder, size_t offset) {
+  return call_operation(builder, operation::load, parameter_memory, builder.getInt32Ty(),
+                        builder.getInt32(offset / sizeof(uint32_t)));
+}
+
+Value *read_hidden_zero(IRBuilderBase &builder) {
+  return builder.CreateAnd(read_launch_word(builder, offsetof(tandem_vulkan_launch, constants)),
+                           TANDEM_VULKAN_CONSTANT_ALIGNMENT - 1);
+}
+
 Value *load_from_launch(IRBuilderBase &builder, Type *type, size_t offset) {
   Value *launch = builder.GetInsertBlock()->getParent()->getArg(1);
   return builder.CreateLoad(type, builder.CreateInBoundsPtrAdd(launch, builder.getInt64(offset)));
@@ -85,13 +96,14 @@ Value *scope_operand(IRBuilderBase &builder, spv::Scope scope) {
   return builder.getInt32(to_underlying(scope));
 }
 
-Value *semantics_operand(IRBuilderBase &builder, AtomicOrdering order) {
+Value *semantics_operand(IRBuilderBase &builder, AtomicOrdering order, bool orders_global) {
   using mask = spv::MemorySemanticsMask;
   const mask ordering = order == AtomicOrdering::Acquire ? mask::Acquire | mask::MakeVisible
                         : order == AtomicOrdering::Release
                             ? mask::Release | mask::MakeAvailable
                             : mask::AcquireRelease | mask::MakeVisible | mask::MakeAvailable;
-  return builder.getInt32(to_underlying(ordering | mask::UniformMemory | mask::WorkgroupMemory));
+  return builder.getInt32(to_underlying(ordering | mask::WorkgroupMemory |
+                                        (orders_global ? mask::UniformMemory : mask::MaskNone)));
 }
 
 StructType *vector_of(Type *element, unsigned count) {

@@ -16,6 +16,7 @@ enum class operation : uint8_t {
   extended,       ///< GLSLstd450, operands
   specialization, ///< id
   input,          ///< spv::BuiltIn, axis
+  half_pair,      ///< spv::Op: FConvert of two floats, or ExtInst for the Fma of three words
   load,           ///< memory, place, alignment, is volatile
   store,          ///< memory, place, alignment, is volatile, words
   atomic,         ///< memory, place, spv::Op, spv::Scope, operands
@@ -52,12 +53,18 @@ llvm::CallInst *call_extended(llvm::IRBuilderBase &builder, GLSLstd450 function,
 llvm::CallInst *read_specialization(llvm::IRBuilderBase &builder, size_t offset);
 llvm::Value *has_feature(llvm::IRBuilderBase &builder, tandem_vulkan_feature feature);
 
+/// For an entry whose accesses are operations. Takes an offset in tandem_vulkan_launch.
+llvm::Value *read_launch_word(llvm::IRBuilderBase &builder, size_t offset);
+/// The low bits of an aligned pointer, which a driver learns only at the launch.
+llvm::Value *read_hidden_zero(llvm::IRBuilderBase &builder);
+
 /// Takes an offset in tandem_vulkan_launch.
 llvm::Value *load_from_launch(llvm::IRBuilderBase &builder, llvm::Type *type, size_t offset);
 
 llvm::Value *scope_operand(llvm::IRBuilderBase &builder, spv::Scope scope);
-/// For global and local memory alike.
-llvm::Value *semantics_operand(llvm::IRBuilderBase &builder, llvm::AtomicOrdering order);
+/// It always orders local memory.
+llvm::Value *semantics_operand(llvm::IRBuilderBase &builder, llvm::AtomicOrdering order,
+                               bool orders_global = true);
 
 llvm::StructType *vector_of(llvm::Type *element, unsigned count);
 

@@ -20,9 +20,7 @@ Value *add(IRBuilder<> &builder, Value *value, int64_t constant) {
 
 Instruction *read_bias(Function &entry) {
   IRBuilder<> builder(&entry.front(), entry.front().begin());
-  Value *index = builder.getInt32(offsetof(tandem_vulkan_launch, bias) / sizeof(uint32_t));
-  Value *bias =
-      call_operation(builder, operation::load, parameter_memory, builder.getInt32Ty(), index);
+  Value *bias = read_launch_word(builder, offsetof(tandem_vulkan_launch, bias));
   return cast<Instruction>(builder.CreateShl(builder.CreateZExt(bias, builder.getInt64Ty()), 32));
 }
 

@@ -1,5 +1,6 @@
 #include "compiler/target/vulkan/reals.hpp"
 
+#include "compiler/builtins.hpp"
 #include "compiler/target/vulkan/operations.hpp"
 
 #include <llvm/ADT/SmallVectorExtras.h>
@@ -49,16 +50,6 @@ Value *to_float(IRBuilder<> &builder, Value *narrow) {
                                     is_upper ? 1 : 0);
 }
 
-// The low bits of an aligned pointer, which a driver learns only at the launch.
-Value *read_hidden_zero(Function &entry) {
-  IRBuilder<> builder(&entry.front(), entry.front().begin());
-  Value *index = builder.getInt32(offsetof(tandem_vulkan_launch, constants) / sizeof(uint32_t));
-  Value *word =
-      call_operation(builder, operation::load, parameter_memory, builder.getInt32Ty(), index);
-  return builder.CreateTrunc(builder.CreateAnd(word, TANDEM_VULKAN_CONSTANT_ALIGNMENT - 1),
-                             builder.getInt16Ty());
-}
-
 // NVIDIA's driver drops a rounding to half whose result it sees being widened again. It cannot once
 // the bits have met `zero`, which is null where nothing is widened.
 Value *to_narrow(IRBuilder<> &builder, Value *value, Type *narrow, Value *zero) {
@@ -69,6 +60,22 @@ Value *to_narrow(IRBuilder<> &builder, Value *value, Type *narrow, Value *zero) 
   if (zero && narrow->isHalfTy())
     bits = builder.CreateXor(bits, zero);
   return builder.CreateBitCast(bits, narrow);
+}
+
+void lower_half_pairs(Function &entry, Value *zero) {
+  for (const auto [call, which] : builtin_calls(entry)) {
+    const bool rounds = which == builtin::pack_halves;
+    if (!rounds && which != builtin::multiply_add_halves)
+      continue;
+    IRBuilder<> builder(call);
+    Value *pair = call_operation(builder, operation::half_pair,
+                                 to_underlying(rounds ? spv::Op::OpFConvert : spv::Op::OpExtInst),
+                                 call->getType(), SmallVector<Value *>(call->args()));
+    if (rounds && zero)
+      pair = builder.CreateXor(pair, builder.CreateMul(builder.CreateZExt(zero, call->getType()),
+                                                       builder.getInt32(0x10001)));
+    replace(*call, pair);
+  }
 }
 
 bool is_narrow(const Value *value) { return value->getType()->is16bitFPTy(); }
@@ -203,10 +210,14 @@ void expand_signs_and_rounding(Function &function) {
 
 void lower_reals(Function &entry) {
   // A driver also follows a value through memory, so any widening could be of any rounding.
-  Value *zero = any_of(instructions(entry), widens_half) ? read_hidden_zero(entry) : nullptr;
+  IRBuilder<> start(&entry.front(), entry.front().begin());
+  Value *zero = any_of(instructions(entry), widens_half)
+                    ? start.CreateTrunc(read_hidden_zero(start), start.getInt16Ty())
+                    : nullptr;
   for (Instruction &instruction : make_early_inc_range(instructions(entry)))
     if (computes_with_narrow(instruction))
       replace(instruction, compute_in_float(instruction, zero));
+  lower_half_pairs(entry, zero);
   expand_signs_and_rounding(entry);
   for (Instruction &instruction : make_early_inc_range(instructions(entry)))
     if (Value *result = replacement(instruction))

@@ -147,6 +147,22 @@ id write_instruction(module_writer &module, const Instruction &instruction, oper
 
 } // namespace
 
+id write_half_pair(module_writer &module, spv::Op opcode, operands values) {
+  module.require(spv::Capability::Float16);
+  const auto pair_of = [&](uint32_t bits) {
+    return module.declare_type(OpTypeVector, {module.declare_type(OpTypeFloat, {bits}), 2});
+  };
+  const id halves = pair_of(16), word = module.integer_type(32);
+  if (opcode == OpFConvert) {
+    const id floats = module.compute(OpCompositeConstruct, pair_of(32), values);
+    return module.compute(OpBitcast, word, {module.compute(OpFConvert, halves, {floats})});
+  }
+  SmallVector<operand> pairs;
+  for (const operand bits : values)
+    pairs.push_back(module.compute(OpBitcast, halves, {bits}));
+  return module.compute(OpBitcast, word, {module.compute(GLSLstd450Fma, halves, pairs)});
+}
+
 id write_scalar(module_writer &module, const Instruction &instruction, operands values) {
   const id result = write_instruction(module, instruction, values);
   if (result != 0 && must_stay_as_written(instruction))

@@ -8,4 +8,7 @@ namespace tandem::compiler::vulkan {
 /// operands. Zero for anything that SPIR-V lacks.
 id write_scalar(module_writer &module, const llvm::Instruction &instruction, operands values);
 
+/// For `operation::half_pair`.
+id write_half_pair(module_writer &module, spv::Op opcode, operands values);
+
 } // namespace tandem::compiler::vulkan

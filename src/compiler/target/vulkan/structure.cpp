@@ -63,6 +63,8 @@ private:
   // The header, the latch and the merge get blocks of their own, and so does each break.
   void prepare(Loop &loop, DominatorTree &dominators, LoopInfo &loops) {
     BasicBlock *header = loop.getHeader();
+    if (getBooleanLoopAttribute(&loop, "llvm.loop.unroll.disable"))
+      m_flow.rolled.insert(header);
     SplitBlock(header, header->getFirstNonPHIIt(), &dominators, &loops);
     BasicBlock *latch =
         SplitBlock(loop.getLoopLatch(), loop.getLoopLatch()->getTerminator(), &dominators, &loops);

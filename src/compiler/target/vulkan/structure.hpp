@@ -3,6 +3,7 @@
 #pragma once
 
 #include <llvm/ADT/DenseMap.h>
+#include <llvm/ADT/DenseSet.h>
 
 #include <vector>
 
@@ -19,6 +20,8 @@ struct structured_flow {
   llvm::DenseMap<llvm::BasicBlock *, llvm::BasicBlock *> merge;
   /// For the header of each loop, the block that only branches back or out.
   llvm::DenseMap<llvm::BasicBlock *, llvm::BasicBlock *> latch;
+  /// The headers of the loops that are not to be unrolled.
+  llvm::DenseSet<llvm::BasicBlock *> rolled;
 };
 
 /// For a function without switches. Breaks and returns stay jumps. Only paths that cross without

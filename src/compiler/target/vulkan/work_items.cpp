@@ -24,6 +24,10 @@ Value *within(CallInst *call, uint32_t least, uint32_t most) {
   return call;
 }
 
+bool is_group_barrier(builtin which) {
+  return which == builtin::group_barrier || which == builtin::local_barrier;
+}
+
 // The hardware's sub-group may hold several of the kernel's.
 class vulkan_lowering final : public gpu::work_item_lowering {
 public:
@@ -36,12 +40,14 @@ private:
       expand_tile(m_call, which, m_width);
       return true;
     }
-    if (which != builtin::group_barrier && which != builtin::sub_group_barrier)
+    if (!is_group_barrier(which) && which != builtin::sub_group_barrier)
       return which == builtin::wait_for_predecessor || which == builtin::release_successor;
-    Value *reach = scope_operand(m_builder, which == builtin::group_barrier ? spv::Scope::Workgroup
-                                                                            : spv::Scope::Subgroup);
+    Value *reach = scope_operand(m_builder, is_group_barrier(which) ? spv::Scope::Workgroup
+                                                                    : spv::Scope::Subgroup);
     call_collective(m_builder, spv::Op::OpControlBarrier, m_builder.getVoidTy(),
-                    {reach, reach, semantics_operand(m_builder, AtomicOrdering::AcquireRelease)});
+                    {reach, reach,
+                     semantics_operand(m_builder, AtomicOrdering::AcquireRelease,
+                                       which != builtin::local_barrier)});
     return true;
   }
 
@@ -146,11 +152,19 @@ Constant *value_at_width(Value *value, uint32_t width) {
 bool lower_work_item_builtins(Function &entry, const kernel &described) {
   bool lanes_meet = false;
   for (const auto [call, which] : builtin_calls(entry)) {
-    lanes_meet |= is_collective(which) && which != builtin::group_barrier;
+    lanes_meet |= is_collective(which) && !is_group_barrier(which);
     if (which == builtin::dot_bytes) {
       IRBuilder<> builder(call);
       replace(*call, call_instruction(builder, spv::Op::OpSDot, call->getType(),
                                       SmallVector<Value *>(call->args())));
+    } else if (which == builtin::has_half_pairs) {
+      // A device that fuses the products of floats is taken to fuse those of halves.
+      IRBuilder<> builder(call);
+      Value *rounds = has_feature(builder, TANDEM_VULKAN_FLOAT16);
+      Value *both = builder.CreateAnd(rounds, has_feature(builder, TANDEM_VULKAN_FUSED_FLOAT));
+      replace(*call, builder.CreateZExt(both, call->getType()));
+    } else if (which == builtin::specialize_on) {
+      call->setOnlyAccessesInaccessibleMemory();
     } else {
       vulkan_lowering(*call, described).lower(which);
     }
