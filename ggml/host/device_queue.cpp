@@ -82,7 +82,7 @@ struct step_queue {
       : queue(device, rethrow_first, sycl::property::queue::in_order()), is_serial(is_serial) {}
 
   void submit(const step &next) {
-    const launcher on{queue, is_serial, tuned_stream ? tuned_stream->facts().matrix_lanes : 0};
+    const launcher on{queue, is_serial, tuned_stream ? &tuned_stream->facts() : nullptr};
     std::visit(
         [&](const auto &work) {
           if constexpr (requires { enqueue(on, work); })

@@ -104,6 +104,7 @@ add_library(ggml_portable_kernels OBJECT
   ../tile/matrix_units.cpp
   ../tile/stream.cpp
   attention/native.cpp
+  attention/single_rows.cpp
   matmul/integer_matmul.cpp
   matmul/native_matmul.cpp
   matmul/span_input.cpp

@@ -10,11 +10,15 @@ class queue;
 
 namespace tandem::ggml {
 
+namespace tuned {
+struct device_facts;
+}
+
 struct launcher {
   sycl::queue &queue; ///< In order.
   /// A work-group runs on one core, so that sharing a row among more than a vector is a loss.
   bool is_serial;
-  unsigned matrix_lanes = 0; ///< As in `device_facts`.
+  const tuned::device_facts *facts = nullptr; ///< Null where only the general kernels run.
 };
 
 } // namespace tandem::ggml

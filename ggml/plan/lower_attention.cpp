@@ -90,12 +90,12 @@ tensor_view as_f16_mask(lowering &state, const operand &source, const tensor_vie
 
 bool add_tuned(lowering &state, const generic_attention &op, const operand &mask,
                const std::vector<tensor_id> &nodes) {
-  tuned::attention work{op};
+  tuned::attention work{.op = op, .has_single_rows = !state.limits.has_tensor_cores()};
   work.op.queries = laid_out(element_type::f32, op.queries.extent, natural_order);
   if (!serves(work, state.limits.device))
     return false;
   work.op.queries = in_float4s(state, op.queries);
-  if (mask.exists())
+  if (mask.exists() && !work.has_single_rows)
     work.f16_mask = as_f16_mask(state, mask, op.mask);
   state.add(work, nodes);
   return true;
@@ -127,8 +127,9 @@ bool lower_attention(lowering &state, tensor_id node) {
   const generic_attention op = attention_of(state, node);
   const operand mask =
       members.empty() ? state.flow.source(node, 3) : attention_form(state.flow, members).mask;
-  if (!state.limits.has_tensor_cores() || std::abs(op.scale) > largest_tuned_scale ||
-      !(add_unmasked(state, op, nodes) || add_tuned(state, op, mask, nodes)))
+  if (!state.limits.fuses() || std::abs(op.scale) > largest_tuned_scale ||
+      !((state.limits.has_tensor_cores() && add_unmasked(state, op, nodes)) ||
+        add_tuned(state, op, mask, nodes)))
     add_generic_attention(state, op, nodes);
   state.complete(node,
                  {state.flow.is(node, "MUL_MAT") ? with_axes(op.output, {0, 2, 1, 3}) : op.output});

@@ -49,10 +49,15 @@ public:
   void add(const operand_row *left, const operand_row *right, std::uint32_t depth) {
 #pragma nounroll
     for (std::uint32_t octet = 0; 8 * octet < depth; octet += tile::depth / 8)
+      add_from<Count>(left, right, octet);
+  }
+
+  /// The same over whole operands.
+  template <std::uint32_t Count = Rows>
+  void add_whole(const operand_row *left, const operand_row *right) {
 #pragma unroll
-      for (std::uint32_t band = 0; band < bands_in<Count>(); ++band)
-        multiply_add(m_sums[band], &left[m_first_row + band * band_rows][octet],
-                     &right[m_first_column][octet], sizeof(operand_row) / 2);
+    for (std::uint32_t octet = 0; octet < product_octets; octet += tile::depth / 8)
+      add_from<Count>(left, right, octet);
   }
 
   /// `factors` is local memory.
@@ -67,8 +72,8 @@ public:
     }
   }
 
-  /// Stores the first `Count` rows, whose place the next ones then take.
-  template <std::uint32_t Count = Rows> void move_out(sum_row *to) {
+  /// Stores the first `Count` rows, whose place the next ones of the `used` then take.
+  template <std::uint32_t Count = Rows> void move_out(sum_row *to, std::uint32_t used = Rows) {
 #pragma unroll
     for (std::uint32_t i = 0; i < bands * across; ++i) {
       const std::uint32_t band = i / across, side = i % across;
@@ -77,7 +82,7 @@ public:
             m_sums[band][0][side],
             to[m_first_row + band * band_rows][(m_first_column + side * tile::columns) / 4].at,
             sizeof(sum_row) / sizeof(float));
-      if (band + bands_in<Count>() < bands)
+      if (band + bands_in<Count>() < bands && band * band_rows + Count < used)
         m_sums[band][0][side] = m_sums[band + bands_in<Count>()][0][side];
     }
   }
@@ -93,6 +98,14 @@ private:
   template <std::uint32_t Count> static constexpr std::uint32_t bands_in() {
     static_assert(Count % band_rows == 0 && Count <= Rows);
     return Count / band_rows;
+  }
+
+  template <std::uint32_t Count>
+  void add_from(const operand_row *left, const operand_row *right, std::uint32_t octet) {
+#pragma unroll
+    for (std::uint32_t band = 0; band < bands_in<Count>(); ++band)
+      multiply_add(m_sums[band], &left[m_first_row + band * band_rows][octet],
+                   &right[m_first_column][octet], sizeof(operand_row) / 2);
   }
 
   /// In a form that the device can tell is the same in all lanes.

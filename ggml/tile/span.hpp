@@ -10,6 +10,7 @@
 namespace tandem::ggml::tuned {
 
 inline constexpr std::uint32_t span_length = 32;
+inline constexpr std::uint32_t span_octets = span_length / 8;
 
 /// Sixteen signed bytes.
 using half_span = vec<std::uint32_t, 4>;
@@ -39,24 +40,34 @@ public:
       : m_first(reinterpret_cast<half_span *>(rows) + std::uint64_t{row} * spans * planes),
         m_spans(spans) {}
 
+  /// From global memory that stays as it is.
   [[nodiscard]] rounded_span load(std::uint32_t span) const {
-    const auto plane = [&](std::uint32_t i) {
-      return sycl::ext::tandem::load_read_only(m_first + span + i * m_spans);
-    };
-    return {{plane(0), plane(1)}, __builtin_bit_cast(rounded_span::summary, plane(2))};
+    return load_with(
+        span, [](const half_span *piece) { return sycl::ext::tandem::load_read_only(piece); });
+  }
+  [[nodiscard]] rounded_span load_local(std::uint32_t span) const {
+    return load_with(span, [](const half_span *piece) { return *piece; });
   }
 
   /// To the next token.
   void advance() { m_first += m_spans * planes; }
 
-  void store(std::uint32_t span, const rounded_span &made) const {
-    m_first[span] = made.levels[0];
-    m_first[span + m_spans] = made.levels[1];
-    m_first[span + 2 * m_spans] = __builtin_bit_cast(half_span, made.facts);
+  void store(std::uint32_t octet, const vec<std::uint32_t, 2> &levels) const {
+    half_span *const place = m_first + (octet / 4 + octet / 2 % 2 * m_spans);
+    __builtin_memcpy(__builtin_assume_aligned(place->at + octet % 2 * 2, sizeof levels), &levels,
+                     sizeof levels);
+  }
+  void store(std::uint32_t span, const rounded_span::summary &facts) const {
+    m_first[span + 2 * m_spans] = __builtin_bit_cast(half_span, facts);
   }
 
 private:
   static constexpr std::uint32_t planes = sizeof(rounded_span) / sizeof(half_span);
+
+  template <class Load> rounded_span load_with(std::uint32_t span, Load load) const {
+    const auto plane = [&](std::uint32_t i) { return load(m_first + (span + i * m_spans)); };
+    return {{plane(0), plane(1)}, __builtin_bit_cast(rounded_span::summary, plane(2))};
+  }
 
   half_span *m_first;
   std::uint32_t m_spans;

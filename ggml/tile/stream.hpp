@@ -20,6 +20,7 @@ struct device_facts {
   bool starts_kernels_early = false;
   /// Of the sub-groups whose matrix units the portable kernels use; zero if they use none.
   std::uint32_t matrix_lanes = 0;
+  std::uint32_t most_group_items = 256;
 
   /// Whether so many small groups are likely to start long before they can do their work.
   [[nodiscard]] bool has_time_to_rehearse(std::size_t groups) const {

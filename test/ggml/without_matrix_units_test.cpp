@@ -36,10 +36,34 @@ TEST(integer_matmuls, take_any_size) {
   });
 }
 
+// One token is rounded by each group, if that has the local memory for it.
+TEST(integer_matmuls, take_one_token_of_any_length) {
+  for (const int64_t k : {256, 768, 14336, 65536})
+    for (const ggml_type format : {GGML_TYPE_Q4_K, GGML_TYPE_Q6_K})
+      expect_as_reference(limit, [&](scenario &s) {
+        ggml_tensor *token =
+            ggml_mul(s, ggml_rms_norm(s, s.input(f32, {k}), 1e-5F), s.input(f32, {k}));
+        s.run({ggml_mul_mat(s, exact(s, s.weight(format, {k, k < 1000 ? 4100 : 72})), token)});
+      });
+}
+
 TEST(integer_matmuls, give_an_expert_more_routes_than_a_tile_has) {
   expect_as_reference(limit, [](scenario &s) {
     s.run({ggml_mul_mat_id(s, exact(s, s.weight(GGML_TYPE_Q4_0, {64, 144, 3})),
                            s.input(f32, {64, 2, 230}), s.distinct(i32, {2, 230}, 3))});
+  });
+}
+
+TEST(tiled_attention, of_single_rows_takes_any_head_and_length) {
+  expect_as_reference(tolerance::matmul, 6, [](scenario &s) {
+    const int64_t positions = s.pick(1, 900), queries = s.pick(1, 2), seen = s.pick(1, positions);
+    const int64_t keys = 8 * s.pick(1, 40), values = 8 * s.pick(1, 40);
+    ggml_tensor *mask = s.input(f16, {positions, queries}, [=](int64_t at) {
+      return at % positions < seen ? static_cast<float>(-(at % 5)) : -INFINITY;
+    });
+    s.run({ggml_flash_attn_ext(
+        s, s.input(f32, {keys, queries, 4}), s.input(f16, {keys, positions, 2}),
+        s.input(f16, {values, positions, 2}), mask, 0.25F, s.one_of({0, 8}), s.one_of({0, 3}))});
   });
 }
 

@@ -1,6 +1,7 @@
 #include "kernels/attention/attention.hpp"
 
 #include "kernels/attention/launch_choice.hpp"
+#include "kernels/attention/single_rows.hpp"
 #include "kernels/attention/stage_kernel.hpp"
 
 namespace tandem::ggml::tuned {
@@ -96,6 +97,8 @@ void stage(stream &stream, const tensor_view &cache, cache_rows &rows, std::uint
 
 bool serves(const attention &work, const device_facts &device) {
   const generic_attention &op = work.op;
+  if (work.has_single_rows)
+    return suits_single_rows(op, device) && single_rows_take_prologue(op);
   const index4 &queries = op.queries.extent;
   const auto is_head = [](std::int64_t size) { return size % 8 == 0 && size <= max_head_size; };
   const auto tiles = [&](const tensor_view &view, int axis) {
@@ -115,6 +118,8 @@ bool serves(const attention &work, const device_facts &device) {
 }
 
 bool takes_prologue(const attention &work, const device_facts &device) {
+  if (work.has_single_rows)
+    return true;
   const generic_attention &op = work.op;
   const attention_launch launch = choose(work, device).launch;
   return op.queries.extent[1] == 1 && op.queries.extent[3] == 1 && !op.cache_rows.data &&
@@ -123,12 +128,19 @@ bool takes_prologue(const attention &work, const device_facts &device) {
 }
 
 std::int64_t scratch_bytes(const attention &work, const device_facts &device) {
+  if (work.has_single_rows)
+    return partial_bytes(work.op);
   const auto [stages, launch] = choose(work, device);
   return launch.scratch_bytes +
          (stages ? staged_bytes(work.op.keys) + staged_bytes(work.op.values) : 0);
 }
 
 void enqueue(stream &stream, const attention &work, void *scratch) {
+  if (work.has_single_rows) {
+    enqueue(launcher{stream.queue(), false, &stream.facts()},
+            tiled_attention{work.op, static_cast<float *>(scratch)}, work.prologue);
+    return;
+  }
   const auto [stages, launch] = choose(work, stream.facts());
   attention_operands operands = operands_of(work);
   auto *rest = static_cast<std::uint8_t *>(scratch);

@@ -1,4 +1,4 @@
-// Attention on tensor cores.
+// Attention that is planned with what surrounds it: on tensor cores, or for one token without.
 #pragma once
 
 #include "kernels/attention/generic.hpp"
@@ -17,6 +17,7 @@ struct attention {
   /// The op's mask as packed f16, in rows that are aligned to 16 bytes.
   tensor_view f16_mask = {};
   head_prologue prologue = {};
+  bool has_single_rows = false; ///< It needs neither tensor cores nor `f16_mask`.
 };
 
 /// These three read sizes and strides, and of pointers only their alignment. `serves` does not look

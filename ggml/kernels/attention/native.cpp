@@ -7,8 +7,10 @@
 #include "tile/group_product.hpp"
 #include "tile/group_tools.hpp"
 #include "tile/range_scale.hpp"
+#include "tile/stream.hpp"
 
 #include <sycl/ext/tandem/read_only.hpp>
+#include <sycl/ext/tandem/specialize.hpp>
 
 namespace tandem::ggml {
 namespace {
@@ -59,12 +61,14 @@ public:
   }
 
 private:
+  using value_words = std::array<f16x8, 4>;
+
   int64_t row_number() const { return m_task[1] * group_rows + m_id / team; }
   int64_t row_count() const { return m_op.queries.extent[1] * m_shape.sharers; }
   /// Rows past the end stand for the last one.
   index4 place() const { return m_shape.place_of(std::min(row_number(), row_count() - 1), m_task); }
 
-  void barrier() const { sycl::group_barrier(m_item.get_group()); }
+  void barrier() const { m_item.barrier(sycl::access::fence_space::local_space); }
 
   template <class Operation> float across_team(float value, Operation operation) const {
     return across_lanes<1, team>(m_item.get_sub_group(), value, operation);
@@ -72,7 +76,7 @@ private:
 
   float query_peak() const {
     float peak = 0;
-#pragma nounroll
+#pragma unroll 4
     for (auto quad = static_cast<int>(m_id % team); quad < m_shape.key_quads; quad += team)
       for (const float value : ext::load_read_only(m_query + quad).at)
         peak = sycl::fmax(peak, sycl::fabs(value));
@@ -85,9 +89,10 @@ private:
       return;
     if (m_id < std::size(m_local.spoilt))
       m_local.spoilt[m_id] = 0;
+    const value_words values = fetch_values(first, count);
     add_products(first, count, scores);
     const uint32_t seen = leave_shares(scores);
-    leave_values(first, count);
+    leave_values(values);
     if ((m_local.spoilt[m_id % team * run / 32] >> m_id % team * run % 32 & seen) != 0)
       m_poison = std::numeric_limits<float>::quiet_NaN();
     m_results.scale_columns(m_local.decays);
@@ -154,7 +159,7 @@ private:
 #pragma unroll
     for (uint32_t i = 0; i < run; ++i)
       sums[i] = m_local.scores[line][(part * run + i) / 4].at[i % 4] * (m_scale.back * m_op.scale);
-    add_unless_masked(m_op, sums, scores);
+    add_unless_masked(m_op.soft_cap, sums, scores);
   }
 
   /// Returns a bit for each position that has a share.
@@ -182,20 +187,30 @@ private:
     return seen;
   }
 
-  /// A work-item transposes sixteen elements of two positions. Even a share of zero would carry a
-  /// value that is not finite into the result, so it leaves zeros for those, and a note.
-  void leave_values(int64_t first, uint32_t count) const {
+  /// Sixteen elements of two positions.
+  value_words fetch_values(int64_t first, uint32_t count) const {
     const uint32_t pair = m_id % (chunk_length / 2), first_octet = m_id / (chunk_length / 2) * 2;
     const auto last_octet = static_cast<uint32_t>(m_shape.value_quads / 2 - 1);
-    f16x8 found[2][2];
-    uint32_t spoilt = 0;
+    value_words found;
 #pragma unroll
     for (uint32_t i = 0; i < 4; ++i) {
       const uint8_t *const value =
           m_values + (first + std::min(2 * pair + i / 2, count - 1)) * m_op.values.stride[1];
-      const f16x8 words =
-          ext::load_read_only(reinterpret_cast<const f16x8 *>(value) +
-                              std::min(m_first_value / 8 + first_octet + i % 2, last_octet));
+      found[i] = ext::load_read_only(reinterpret_cast<const f16x8 *>(value) +
+                                     std::min(m_first_value / 8 + first_octet + i % 2, last_octet));
+    }
+    return found;
+  }
+
+  /// It transposes them. Even a share of zero would carry a value that is not finite into the
+  /// result, so it leaves zeros for those, and a note.
+  void leave_values(const value_words &fetched) const {
+    const uint32_t pair = m_id % (chunk_length / 2), first_octet = m_id / (chunk_length / 2) * 2;
+    f16x8 found[2][2];
+    uint32_t spoilt = 0;
+#pragma unroll
+    for (uint32_t i = 0; i < 4; ++i) {
+      const f16x8 words = fetched[i];
       uint32_t carries = 0; // out of an exponent that is all ones
       for (const uint32_t word : words.at)
         carries |= (word & 0x7c007c00) + 0x04000400;
@@ -275,6 +290,8 @@ template <uint32_t Lanes> struct native_attention_kernel {
 
   [[sycl::reqd_work_group_size(1, 1, product_group_size)]] TANDEM_PRODUCT_KERNEL(Lanes) void
   operator()(sycl::nd_item<3> item) const {
+    ext::specialize_on(shape.key_quads, shape.value_quads, shape.sharers, work.op.soft_cap);
+    ext::specialize_on(local);
     native_walk<Lanes>(work, shape, has_mask_runs, item, local[0]).walk();
   }
 };
@@ -296,7 +313,7 @@ void attend_natively(const launcher &on, const tiled_attention &work, const tile
   const bool has_mask_runs =
       op.mask.data && has_vectors(op.mask, element_type::f16, 8) && op.keys.extent[1] % run == 0;
   on.queue.submit([&](sycl::handler &handler) {
-    visit_lanes(on.matrix_lanes, [&]<uint32_t Lanes>() {
+    visit_lanes(on.facts->matrix_lanes, [&]<uint32_t Lanes>() {
       handler.parallel_for(
           task_range(tasks, product_group_size),
           native_attention_kernel<Lanes>{work, shape, has_mask_runs, {1, handler}});

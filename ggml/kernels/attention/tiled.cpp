@@ -4,9 +4,11 @@
 #include "kernels/attention/tiled.hpp"
 
 #include "kernels/attention/native.hpp"
+#include "kernels/attention/single_rows.hpp"
 #include "kernels/attention/tiled_shape.hpp"
 #include "kernels/attention/tiled_softmax.hpp"
 #include "tile/element_access.hpp"
+#include "tile/stream.hpp"
 #include "tile/vec.hpp"
 
 #include <sycl/ext/tandem/read_only.hpp>
@@ -191,7 +193,7 @@ private:
     }
     for (float &sum : sums)
       sum *= m_op.scale;
-    add_unless_masked(m_op, sums, scores);
+    add_unless_masked(m_op.soft_cap, sums, scores);
   }
 
   void leave_shares(const float (&scores)[Rows]) {
@@ -344,20 +346,24 @@ int64_t partial_bytes(const generic_attention &op) {
   return slices == 1 ? 0 : floats * int64_t{sizeof(float)};
 }
 
-void enqueue(const launcher &on, const tiled_attention &work) {
+void enqueue(const launcher &on, const tiled_attention &work, const head_prologue &prologue) {
   if (on.is_serial) {
     enqueue_serial(on.queue, work.op);
     return;
   }
   const tiled_shape shape(work.op);
-  if (on.matrix_lanes != 0 && suits_matrix_units(work.op, shape))
+  int64_t slices = shape.slices;
+  if (on.facts && on.facts->matrix_lanes != 0 && !prologue.exists() &&
+      suits_matrix_units(work.op, shape))
     attend_natively(on, work, shape);
+  else if (prologue.exists() || (on.facts && suits_single_rows(work.op, *on.facts)))
+    slices = attend_single_rows(on, work, prologue, shape.slices);
   else if (shape.rows == tiled_shape::many_rows)
     walk<tiled_shape::many_rows>(on.queue, work, shape);
   else
     walk<tiled_shape::few_rows>(on.queue, work, shape);
-  if (shape.slices != 1)
-    merge_slices(on, work, shape.slices);
+  if (slices != 1)
+    merge_slices(on, work, slices);
 }
 
 } // namespace tandem::ggml

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "kernels/attention/generic.hpp"
+#include "program/head_prologue.hpp"
 
 namespace tandem::ggml {
 
@@ -13,6 +14,7 @@ struct tiled_attention {
 /// With few queries, groups share out the cache and leave partial results.
 int64_t partial_bytes(const generic_attention &op);
 
-void enqueue(const launcher &on, const tiled_attention &work);
+/// Only what suits single rows may have a prologue.
+void enqueue(const launcher &on, const tiled_attention &work, const head_prologue &prologue = {});
 
 } // namespace tandem::ggml

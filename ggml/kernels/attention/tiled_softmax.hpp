@@ -26,11 +26,9 @@ template <int Rows, class Change> void change_each(float (&values)[Rows], Change
 /// Caps the scaled products, and adds them to what the mask gave. The cache may hold anything where
 /// that masks it, so such a product is dropped.
 template <int Count>
-void add_unless_masked(const generic_attention &op, float (&products)[Count],
-                       float (&scores)[Count]) {
-  if (op.soft_cap != 0)
-    change_each(products,
-                [&](float each, int) { return op.soft_cap * sycl::tanh(each / op.soft_cap); });
+void add_unless_masked(float soft_cap, float (&products)[Count], float (&scores)[Count]) {
+  if (soft_cap != 0)
+    change_each(products, [&](float each, int) { return soft_cap * sycl::tanh(each / soft_cap); });
 #pragma unroll
   for (int i = 0; i < Count; ++i)
     scores[i] = scores[i] == masked ? masked : scores[i] + products[i];
@@ -42,10 +40,12 @@ struct softmax_sum {
 
   /// What the weighted sum of the values is multiplied by.
   [[nodiscard]] float scale(const generic_attention &op, int64_t head) const {
-    const float sink = op.sinks.data ? load(op.sinks, {head, 0, 0, 0}) : masked;
-    const float top = sycl::fmax(highest, sink), decay = sycl::exp(highest - top);
-    const float all = total * decay + sycl::exp(sink - top);
-    return all == 0 ? 0 : decay / all;
+    return scale(op.sinks.data ? load(op.sinks, {head, 0, 0, 0}) : masked);
+  }
+  [[nodiscard]] float scale(float sink) const {
+    const float top = sycl::fmax(highest, sink), decay = sycl::native::exp(highest - top);
+    const float all = total * decay + sycl::native::exp(sink - top);
+    return all == 0 ? 0 : sycl::native::divide(decay, all);
   }
 };
 

@@ -5,8 +5,6 @@
 #include "kernels/matmul/epilogue_loader.hpp"
 #include "kernels/matmul/span_blocks.hpp"
 #include "tile/addressable.hpp"
-#include "tile/element_access.hpp"
-#include "tile/span_reader.hpp"
 
 namespace tandem::ggml::tuned {
 namespace {
@@ -61,6 +59,8 @@ struct integer_matmul_kernel : span_blocks {
 
   [[sycl::reqd_work_group_size(span_group_size)]] TANDEM_GROUPS_PER_UNIT(2) void
   operator()(sycl::nd_item<1> item) const {
+    specialize();
+    ext::specialize_on(local);
     indexable<span_group_size>(*this, item).run(item);
   }
 
@@ -87,27 +87,26 @@ private:
     const std::uint32_t line = id / stage_spans, own_span = id % stage_spans;
     const std::uint8_t *const row = mine.row(line % pitch, line / pitch);
     const rounded_row input = work.input_of(token_of(mine, std::min(line, mine.columns - 1)));
+    const auto span_from = [&](std::uint32_t first) {
+      return std::min(first + own_span, work.spans - 1);
+    };
+    rounded_span rounded = input.load(span_from(0));
+    fetched_span fetched = work.fetch(mine.job, row, span_from(0));
 #pragma nounroll
     for (std::uint32_t first = 0; first < work.spans; first += stage_spans) {
-      const std::uint32_t span = std::min(first + own_span, work.spans - 1);
-      const rounded_span rounded = input.load(span);
-      weight_span read{};
-      visit_format_of(
-          mine.job.weights,
-          [&]<class Format>(const Format &format) {
-            read = span_reader<Format>(format, row, span).read();
-          },
-          span_formats{});
-      sycl::group_barrier(item.get_group());
+      const weight_span read = work.decode(mine.job, row, span_from(first), fetched);
+      item.barrier(sycl::access::fence_space::local_space);
       weights().store(own_span, line, read);
       inputs().store(own_span, line, rounded);
-      sycl::group_barrier(item.get_group());
+      item.barrier(sycl::access::fence_space::local_space);
+      rounded = input.load(span_from(first + stage_spans));
+      fetched = work.fetch(mine.job, row, span_from(first + stage_spans));
 #pragma nounroll
       for (std::uint32_t i = 0; i < std::min(work.spans - first, +stage_spans); ++i) {
         if (mine.job.has_halves)
-          multiply_span<true>(id, i, mine.columns, sums);
+          multiply_span<true>(id, i, columns_to_multiply(mine), sums);
         else
-          multiply_span<false>(id, i, mine.columns, sums);
+          multiply_span<false>(id, i, columns_to_multiply(mine), sums);
       }
     }
   }
@@ -130,7 +129,7 @@ private:
 #pragma unroll
     for (std::uint32_t column = 0; column < own_columns; ++column) {
       if (column * pitch % shape.fewest_columns == 0 &&
-          column * pitch >= std::min(columns, most_columns()))
+          column * pitch >= std::min({columns, shape.columns, most_columns()}))
         break;
       const rounded_span input = inputs().load(span, column * pitch + id / pitch);
       float4 &own = IsUpper ? sums[column].upper : sums[column].lower;

@@ -38,14 +38,16 @@ template <std::uint32_t Lanes> struct native_matmul_kernel : span_blocks {
 
   [[sycl::reqd_work_group_size(product_group_size)]] TANDEM_PRODUCT_KERNEL(Lanes) void
   operator()(sycl::nd_item<1> item) const {
+    specialize();
+    ext::specialize_on(local);
     indexable<span_group_size>(*this, item).run(item);
   }
 
   void run(sycl::nd_item<1> item) const {
     for_each(item, most_columns, [&](const span_block &mine) {
       const auto id = static_cast<std::uint32_t>(item.get_local_id(0));
-      float factor = mine.job.weights.type == element_type::f16 ? 1 : usual_factor;
-      float back = 1 / factor;
+      const bool is_f16 = has_type(mine.job, element_type::f16);
+      float factor = is_f16 ? 1 : usual_factor, back = is_f16 ? 1 : 1 / usual_factor;
       product sums(item.get_sub_group());
       // A group with a row that is too large or too small starts again, now that it knows.
 #pragma nounroll
@@ -63,7 +65,7 @@ template <std::uint32_t Lanes> struct native_matmul_kernel : span_blocks {
         }
         sums = product(item.get_sub_group());
       }
-      sycl::group_barrier(item.get_group());
+      item.barrier(sycl::access::fence_space::local_space);
       if (id % stage_spans == 0)
         backs()[id / stage_spans / 4].at[id / stage_spans % 4] = back;
       finish(item, mine, sums);
@@ -95,18 +97,18 @@ private:
 #pragma unroll
     for (std::uint32_t i = 0; i < bands; ++i)
       input_rows[i] = input_row_of(mine, i * band + column);
+    const auto span_from = [&](std::uint32_t first) {
+      return std::min(first + own_span, work.spans - 1);
+    };
+    f16x8 activations[bands] = {};
+    f16_span converted{};
+    fetched_span fetched = fetch(mine.job, row, span_from(0));
     float bound = 0;
+    // A round multiplies what the one before has converted, and the first has only zeros. Without
+    // a branch in it, a compiler can do both side by side.
 #pragma nounroll
-    for (std::uint32_t first = 0; first < work.spans; first += stage_spans) {
-      const std::uint32_t octet = std::min(first * span_octets + own_octet, input.octets - 1);
-      f16x8 activations[bands] = {};
-#pragma unroll
-      for (std::uint32_t i = 0; i < bands; ++i)
-        if (i * band < mine.columns)
-          activations[i] = ext::load_read_only(input.row(input_rows[i]) + octet);
-      const f16_span converted = read_f16_span(
-          mine.job.weights, row, std::min(first + own_span, work.spans - 1), factor, bound);
-      sycl::group_barrier(item.get_group());
+    for (std::uint32_t next = 0; next < work.spans + stage_spans; next += stage_spans) {
+      item.barrier(sycl::access::fence_space::local_space);
 #pragma unroll
       for (std::uint32_t i = 0; i < span_octets; ++i)
         weights()[line][own_span * span_octets + i] = converted[i];
@@ -114,16 +116,51 @@ private:
       for (std::uint32_t i = 0; i < bands; ++i)
         if (i * band < shape.columns)
           tokens()[i * band + column][own_octet] = activations[i];
-      sycl::group_barrier(item.get_group());
-      const std::uint32_t depth = std::min(work.spans - first, +stage_spans) * span_length;
-      if (mine.columns <= band)
-        sums.template add<band>(tokens(), weights(), depth);
-      else if (most_columns == 2 * band || mine.columns <= 2 * band)
-        sums.template add<2 * band>(tokens(), weights(), depth);
+      item.barrier(sycl::access::fence_space::local_space);
+      const std::uint32_t octet = std::min(next * span_octets + own_octet, input.octets - 1);
+#pragma unroll
+      for (std::uint32_t i = 0; i < bands; ++i)
+        if (i * band < shape.columns)
+          activations[i] = ext::load_read_only(input.row(input_rows[i]) + octet);
+      const fetched_span earlier =
+          std::exchange(fetched, fetch(mine.job, row, span_from(next + stage_spans)));
+      if (shape.columns == band)
+        sums.template add_whole<band>(tokens(), weights());
+      else if (bands == 2 || shape.columns == 2 * band)
+        sums.template add_whole<2 * band>(tokens(), weights());
       else
-        sums.add(tokens(), weights(), depth);
+        sums.add_whole(tokens(), weights());
+      converted = convert(mine.job, row, next + own_span, earlier, factor, bound);
     }
     return bound;
+  }
+
+  [[nodiscard]] bool has_type(const span_work::job &job, element_type type) const {
+    return work.may_have(type) && work.type_of(job) == type;
+  }
+  [[nodiscard]] bool has_halves(const span_work::job &job) const {
+    return has_type(job, element_type::f16) || has_type(job, element_type::bf16);
+  }
+
+  [[nodiscard]] fetched_span fetch(const span_work::job &job, const std::uint8_t *row,
+                                   std::uint32_t span) const {
+    if (!has_halves(job))
+      return work.fetch(job, row, span);
+    fetched_span found{};
+    word_run<span_length / 2, sizeof(f16x8)>(row + span * sizeof(f16_span)).fetch(found.data());
+    return found;
+  }
+
+  /// A span past the row's end gives zeros.
+  [[nodiscard]] f16_span convert(const span_work::job &job, const std::uint8_t *row,
+                                 std::uint32_t span, const fetched_span &fetched, float factor,
+                                 float &bound) const {
+    const bool exists = span < work.spans;
+    if (!has_halves(job))
+      return to_f16(work.decode(job, row, std::min(span, work.spans - 1), fetched),
+                    exists ? factor : 0, bound);
+    return exists ? from_halves(has_type(job, element_type::bf16), fetched.data(), factor, bound)
+                  : f16_span{};
   }
 
   void finish(sycl::nd_item<1> item, const span_block &mine, product &sums) const {
@@ -133,8 +170,8 @@ private:
     epilogue_loader loader(mine.job.part, work.rope, half / 2, half % 2);
 #pragma nounroll
     for (std::uint32_t first = 0; first < mine.columns; first += band) {
-      sums.template move_out<band>(staged);
-      sycl::group_barrier(item.get_group());
+      sums.template move_out<band>(staged, shape.columns);
+      item.barrier(sycl::access::fence_space::local_space);
       const std::uint32_t count =
           half < mine.job.halves ? std::min(mine.columns - first, +band) : 0;
 #pragma nounroll
@@ -146,7 +183,7 @@ private:
                      restored(staged[column][quad + 1], backs()[quad + 1], back)};
         loader.operands_of(token, has_weights(mine) ? mine.expert : no_expert).finish(own, 1);
       }
-      sycl::group_barrier(item.get_group());
+      item.barrier(sycl::access::fence_space::local_space);
     }
   }
 

@@ -25,12 +25,24 @@ struct span_block {
 struct span_blocks {
   span_work work;
   span_matmul_shape shape;
-  divisor segments; ///< Experts, or runs of tokens.
+  divisor segments;        ///< Experts, or runs of tokens.
+  std::uint32_t is_routed; ///< As a word, to specialize on.
 
   span_blocks(const span_work &work, span_matmul_shape shape)
       : work(work), shape(shape),
         segments(work.routes.exists() ? work.routes.experts + 1
-                                      : divide_up(work.tokens, shape.columns)) {}
+                                      : divide_up(work.tokens, shape.columns)),
+        is_routed(work.routes.exists() ? 1 : 0) {}
+
+  void specialize() const {
+    work.specialize();
+    ext::specialize_on(shape.columns, is_routed);
+  }
+
+  /// As many as the block has, or more if that is known earlier.
+  [[nodiscard]] std::uint32_t columns_to_multiply(const span_block &mine) const {
+    return is_routed != 0 ? mine.columns : shape.columns;
+  }
 
   [[nodiscard]] sycl::nd_range<1> range() const {
     return {std::size_t{work.row_groups} * segments.value() * span_group_size, span_group_size};
@@ -41,13 +53,12 @@ struct span_blocks {
   void for_each(sycl::nd_item<1> item, std::uint32_t most_columns, Body body) const {
     const auto group = static_cast<std::uint32_t>(item.get_group(0));
     const std::uint32_t segment = group % segments, which = work.job_index(group / segments);
-    const bool is_routed = work.routes.exists();
-    const std::uint32_t end = is_routed ? shape.sorted.starts[segment + 1]
-                                        : std::min((segment + 1) * shape.columns, work.tokens);
+    const std::uint32_t end = is_routed != 0 ? shape.sorted.starts[segment + 1]
+                                             : std::min((segment + 1) * shape.columns, work.tokens);
     span_block mine{work.jobs[which],
                     (group / segments - work.first_groups[which]) * shape.group_halves,
-                    is_routed ? segment : 0,
-                    is_routed ? shape.sorted.starts[segment] : segment * shape.columns, 0};
+                    is_routed != 0 ? segment : 0,
+                    is_routed != 0 ? shape.sorted.starts[segment] : segment * shape.columns, 0};
     const std::uint32_t step = std::min(shape.columns, most_columns);
 #pragma nounroll
     for (; mine.first_column < end; mine.first_column += step) {
@@ -62,7 +73,7 @@ struct span_blocks {
 
   [[nodiscard]] std::uint32_t token_of(const span_block &mine, std::uint32_t column) const {
     const std::uint32_t place = mine.first_column + column;
-    return work.routes.exists() ? shape.sorted.routes[place] : place;
+    return is_routed != 0 ? shape.sorted.routes[place] : place;
   }
 };
 

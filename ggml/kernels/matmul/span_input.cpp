@@ -1,5 +1,7 @@
 // Prepares the activations and the routes of a matmul by spans.
+#include "kernels/matmul/input_octet.hpp"
 #include "kernels/matmul/span_launches.hpp"
+#include "tile/f16_span.hpp"
 #include "tile/range_scale.hpp"
 
 #include <sycl/sycl.hpp>
@@ -16,34 +18,29 @@ float4 load(const float *floats, std::uint32_t at) {
 /// Each work-item brings a part of the row's squares.
 template <int Dimensions>
 float norm_scale(sycl::nd_item<Dimensions> item, const activations &input, float squares) {
-  squares = sycl::reduce_over_group(item.get_group(), squares, sycl::plus<float>());
-  return sycl::native::rsqrt(squares / static_cast<float>(input.k) + input.norm_epsilon);
+  return norm_scale(input, sycl::reduce_over_group(item.get_group(), squares, sycl::plus<float>()));
 }
 
-/// A work-item rounds a span.
 struct rounding_kernel {
+  static constexpr std::uint32_t own_octets = 4;
+
   activations input;
   std::uint8_t *rounded;
 
   [[sycl::reqd_work_group_size(1, group_size)]] void operator()(sycl::nd_item<2> item) const {
     const auto token = static_cast<std::uint32_t>(item.get_group(0));
-    const auto span = static_cast<std::uint32_t>(item.get_global_id(1));
-    const std::uint32_t spans = input.k / span_length;
-    const std::uint32_t first = std::min(span, spans - 1) * span_length;
     const float *const row = input.data + token * input.stride;
-    float values[span_length];
+    const auto first = static_cast<std::uint32_t>(item.get_group(1) * own_octets * group_size +
+                                                  item.get_local_id(1));
+    const input_octet octets[own_octets] = {{input, row, first},
+                                            {input, row, first + group_size},
+                                            {input, row, first + 2 * group_size},
+                                            {input, row, first + 3 * group_size}};
+    const float scale =
+        input.norm_weight != nullptr ? norm_scale(item, input, own_squares(item, row)) : 1;
 #pragma unroll
-    for (std::uint32_t i = 0; i < span_length; i += 4)
-      std::copy_n(load(row, first + i).at, 4, values + i);
-    float scale = 1;
-    if (input.norm_weight != nullptr) {
-#pragma unroll
-      for (std::uint32_t i = 0; i < span_length; ++i)
-        values[i] *= load(input.norm_weight, first + i / 4 * 4).at[i % 4];
-      scale = norm_scale(item, input, own_squares(item, row));
-    }
-    if (span < spans)
-      rounded_row(rounded, token, spans).store(span, round(values, scale));
+    for (const input_octet &each : octets)
+      each.round(item.get_sub_group(), scale, rounded_row(rounded, token, input.k / span_length));
   }
 
 private:
@@ -55,30 +52,6 @@ private:
       for (const float value : load(row, at).at)
         squares += value * value;
     return squares;
-  }
-
-  static rounded_span round(const float (&values)[span_length], float scale) {
-    // Compared as bits, a NaN is the greatest, and so reaches the results through the step.
-    std::uint32_t peak = 0;
-#pragma unroll
-    for (const float value : values)
-      peak = sycl::max(peak, sycl::bit_cast<std::uint32_t>(sycl::fabs(value)));
-    const float step = sycl::bit_cast<float>(peak) * (1.0F / INT8_MAX);
-    const float factor = sycl::isnormal(step) ? sycl::native::recip(step) : 0;
-    // A sum with this has the nearest whole number in its lowest bits.
-    constexpr float carrier = 0x1.8p23F;
-    rounded_span made{};
-#pragma unroll
-    for (std::uint32_t i = 0; i < span_length; ++i)
-      made.levels[i / 16].at[i / 4 % 4] |=
-          (sycl::bit_cast<std::uint32_t>(values[i] * factor + carrier) & 0xff) << i % 4 * 8;
-    constexpr half_span ones{{0x01010101, 0x01010101, 0x01010101, 0x01010101}};
-    const std::int32_t sums[2] = {dot(made.levels[0], ones), dot(made.levels[1], ones)};
-    const auto scaled = [&](std::int32_t level) {
-      return step * scale * static_cast<float>(level);
-    };
-    made.facts = {scaled(1), scaled(sums[0] + sums[1]), {scaled(sums[0]), scaled(sums[1])}};
-    return made;
   }
 };
 
@@ -101,10 +74,10 @@ struct converting_kernel {
     }
     const range_scale scale(
         sycl::reduce_over_group(item.get_group(), peak, sycl::maximum<float>()));
-#pragma nounroll
+#pragma unroll 2
     for (std::uint32_t octet = id; octet < converted.octets; octet += group_size)
-      converted.row(token)[octet] =
-          to_f16(weighted(row, 8 * octet), weighted(row, 8 * octet + 4), scale.into_f16);
+      converted.row(token)[octet] = in_span_order(
+          to_f16(weighted(row, 8 * octet), weighted(row, 8 * octet + 4), scale.into_f16));
     const float norm = input.norm_weight != nullptr ? norm_scale(item, input, squares) : 1;
     if (id == 0)
       converted.back(token) = scale.back * norm;
@@ -156,7 +129,8 @@ struct sorting_kernel {
 
 void round_spans(sycl::queue &queue, const activations &input, std::uint32_t rows,
                  std::uint8_t *rounded) {
-  const std::size_t items = std::size_t{divide_up(input.k / span_length, group_size)} * group_size;
+  const std::size_t items =
+      std::size_t{divide_up(input.k / 8, rounding_kernel::own_octets * group_size)} * group_size;
   queue.parallel_for(sycl::nd_range<2>({rows, items}, {1, group_size}),
                      rounding_kernel{input, rounded});
 }

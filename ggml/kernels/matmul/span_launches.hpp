@@ -2,9 +2,12 @@
 #pragma once
 
 #include "kernels/matmul/plain_part.hpp"
+#include "tile/element_access.hpp"
 #include "tile/f16.hpp"
-#include "tile/span.hpp"
+#include "tile/span_reader.hpp"
 #include "tile/stream.hpp"
+
+#include <sycl/ext/tandem/specialize.hpp>
 
 namespace tandem::ggml::tuned {
 
@@ -24,23 +27,65 @@ struct span_work {
     bool has_halves; ///< Whether a span has two scales.
   };
 
-  job jobs[max_jobs];
   /// Groups are numbered through the rows of all jobs.
   std::uint32_t first_groups[max_jobs] = {matmul_set::absent, matmul_set::absent,
                                           matmul_set::absent, matmul_set::absent};
   std::uint32_t row_groups = 0;
-  epilogue_rope rope;
-  route_table routes;
+  std::uint32_t job_count;
+  std::uint64_t types; ///< A bit for that of each job.
+  std::uint32_t first_type;
   std::uint32_t tokens;
   std::uint32_t spans; ///< in a row
   std::uint8_t *rounded;
+  route_table routes;
+  job jobs[max_jobs];
+  epilogue_rope rope;
+
+  void specialize() const { ext::specialize_on(job_count, types, first_type); }
+  /// False only if no job has it. Where that is known early, its code can go.
+  [[nodiscard]] bool may_have(element_type type) const {
+    return ext::this_target() != ext::code_target::vulkan ||
+           (types >> static_cast<int>(type) & 1) != 0;
+  }
+  [[nodiscard]] element_type type_of(const job &own) const {
+    return types == std::uint64_t{1} << first_type ? static_cast<element_type>(first_type)
+                                                   : own.weights.type;
+  }
+  /// Calls `visitor(format)` if the job's weights are quantised.
+  template <class Visitor> void visit_format_of(const job &own, Visitor visitor) const {
+    const tensor_view view{
+        .type = type_of(own), .levels = own.weights.levels, .grid = own.weights.grid};
+    ggml::visit_format_of(
+        view,
+        [&]<class Format>(const Format &format) {
+          if (may_have(Format::type))
+            visitor(format);
+        },
+        span_formats{});
+  }
+  [[nodiscard]] fetched_span fetch(const job &own, const std::uint8_t *row,
+                                   std::uint32_t span) const {
+    fetched_span found{};
+    visit_format_of(own, [&]<class Format>(const Format &) {
+      span_reader<Format>(row, span).fetch(found.data());
+    });
+    return found;
+  }
+  [[nodiscard]] weight_span decode(const job &own, const std::uint8_t *row, std::uint32_t span,
+                                   const fetched_span &fetched) const {
+    weight_span found{};
+    visit_format_of(own, [&]<class Format>(const Format &format) {
+      found = span_reader<Format>(row, span).decode(format, fetched.data());
+    });
+    return found;
+  }
 
   [[nodiscard]] std::uint32_t job_index(std::uint32_t row_group) const {
     std::uint32_t index = 0;
 #pragma unroll
     for (int i = 1; i < max_jobs; ++i)
       index += static_cast<std::uint32_t>(row_group >= first_groups[i]);
-    return index;
+    return std::min(index, job_count - 1);
   }
   [[nodiscard]] rounded_row input_of(std::uint32_t token) const {
     return {rounded, token / routes.per_input_row, spans};
@@ -70,20 +115,36 @@ void convert_rows(sycl::queue &queue, const activations &input, const f16_rows &
 void sort_by_expert(sycl::queue &queue, const route_table &table, std::uint32_t count,
                     sorted_routes sorted);
 
-/// A team of work-items multiplies an upper row and its lower one.
+/// A team of work-items multiplies an upper row and its lower one. After the teams come the
+/// work-items that run the epilogues.
 struct integer_matvec_shape {
-  static constexpr std::uint32_t smallest_team = 8;
-  static constexpr std::uint32_t largest_team = span_group_size / 4;
-  static constexpr std::uint32_t most_halves = largest_team / smallest_team;
+  static constexpr std::uint32_t team_step = 8; ///< The most spans in any block.
+  static constexpr std::uint32_t fewest_items = 64, most_items = 1024;
   static constexpr std::uint32_t most_tokens = 8;
+  static constexpr std::uint32_t item_step = 32;
+  /// Of each span that a group rounds: the result, and the sum of the squares.
+  static constexpr std::uint32_t span_bytes = sizeof(rounded_span) + sizeof(float);
+  static constexpr std::uint32_t sum_bytes = 2 * sizeof(float); ///< for each token and work-item
 
-  std::uint32_t team;
+  divisor team;
+  std::uint32_t group_halves;
+  /// 1 if each group rounds its one token into local memory, else 0.
+  std::uint32_t rounds_input;
   std::uint32_t tokens; ///< That a group takes.
 
-  [[nodiscard]] std::uint32_t group_halves() const { return largest_team / team; }
+  [[nodiscard]] std::uint32_t workers() const {
+    return half_rows / 2 * group_halves * team.value();
+  }
+  [[nodiscard]] std::uint32_t first_finisher() const {
+    return divide_up(workers(), +item_step) * item_step;
+  }
+  [[nodiscard]] std::uint32_t items() const {
+    return first_finisher() + divide_up(group_halves * tokens, +item_step) * item_step;
+  }
 };
 
-void integer_matvec(sycl::queue &queue, const span_work &work, integer_matvec_shape shape);
+void integer_matvec(sycl::queue &queue, const span_work &work, integer_matvec_shape shape,
+                    const activations &input);
 
 struct span_matmul_shape {
   static constexpr std::uint32_t group_halves = 16;

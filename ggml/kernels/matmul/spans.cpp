@@ -11,10 +11,10 @@ namespace tandem::ggml::tuned {
 namespace {
 
 // For each compute unit: what keeps enough loads under way, and enough groups to take turns.
-constexpr std::uint64_t matvec_items = 1024;
+constexpr std::uint32_t matvec_items = 1024;
 constexpr std::uint64_t matmul_groups = 2;
 // A longer team wastes its last round, and a shorter one reads in scraps.
-constexpr std::uint32_t usual_team = 16;
+constexpr std::uint32_t usual_team = 16, longest_team = 128;
 // Up to these, a matvec does less work than a matmul's narrowest tile.
 constexpr std::uint32_t few_tokens = 12;
 constexpr std::uint32_t few_routes_per_expert = 3;
@@ -44,12 +44,15 @@ span_work work_of(std::span<const matmul_job *const> jobs, std::uint32_t group_h
   const activations input = activations_of(*jobs[0]);
   span_work work{};
   work.routes = table_of(*jobs[0], /*is_settled=*/false);
+  work.job_count = jobs.size();
+  work.first_type = static_cast<std::uint32_t>(jobs[0]->weights.type);
   work.tokens = input.tokens;
   work.spans = input.k / span_length;
   work.rounded = rounded;
   for (std::size_t i = 0; i < jobs.size(); ++i) {
     const matmul_job &job = *jobs[i];
     work.jobs[i] = {{part_of(job, 0), job.weights}, 2 * block_pairs_of(job), false};
+    work.types |= std::uint64_t{1} << static_cast<int>(job.weights.type);
     visit_format(span_formats{}, job.weights.type, [&]<class Format>(const Format &) {
       work.jobs[i].has_halves = span_reader<Format>::has_halves;
     });
@@ -75,19 +78,59 @@ bool takes_matvec(std::span<const matmul_job *const> jobs, std::uint64_t units) 
          std::ranges::none_of(jobs, [](const auto *job) { return is_float(job->weights.type); });
 }
 
-integer_matvec_shape choose_matvec(const matmul_job &job, std::uint64_t halves,
-                                   std::uint64_t units) {
+/// Of local memory, less what a kernel's copy of its arguments may take.
+std::uint32_t matvec_room(const device_facts &device) {
+  return std::min(device.local_memory_bytes, 64 << 10) - (2 << 10) - 256;
+}
+
+// That saves a launch. With more tokens in a group, it would repeat too much work.
+bool rounds_in_groups(const matmul_job &job, const device_facts &device) {
   using shape = integer_matvec_shape;
   const activations input = activations_of(job);
+  return (job.routes.exists || input.tokens == 1) &&
+         input.k / span_length * shape::span_bytes + shape::most_items * shape::sum_bytes <=
+             matvec_room(device);
+}
+
+integer_matvec_shape choose_matvec(std::span<const matmul_job *const> jobs,
+                                   const device_facts &device) {
+  using shape = integer_matvec_shape;
+  const activations input = activations_of(*jobs[0]);
+  const std::uint32_t spans = input.k / span_length;
   const std::uint32_t token_blocks =
-      divide_up(input.tokens, job.routes.exists ? 1 : shape::most_tokens);
-  const std::uint64_t teams = halves * half_rows / 2 * token_blocks;
-  const std::uint64_t wanted =
-      std::max<std::uint64_t>(std::bit_ceil(divide_up(units * matvec_items, teams)), usual_team);
-  const std::uint64_t useful = std::bit_floor(input.k / span_length);
-  return {static_cast<std::uint32_t>(std::clamp<std::uint64_t>(
-              std::min(wanted, useful), shape::smallest_team, shape::largest_team)),
-          divide_up(input.tokens, token_blocks)};
+      divide_up(input.tokens, jobs[0]->routes.exists ? 1 : shape::most_tokens);
+  const std::uint32_t tokens = divide_up(input.tokens, token_blocks);
+  const std::uint32_t rounds_input = rounds_in_groups(*jobs[0], device) ? 1 : 0;
+  const auto shape_of = [&](std::uint32_t longest, std::uint32_t halves) {
+    const std::uint32_t team =
+        divide_up(divide_up(spans, divide_up(spans, longest)), +shape::team_step);
+    return shape{divisor(team * shape::team_step), halves, rounds_input, tokens};
+  };
+  const auto groups_of = [&](std::uint32_t halves) {
+    std::uint64_t groups = 0;
+    for (const matmul_job *job : jobs)
+      groups += divide_up(2 * block_pairs_of(*job), halves);
+    return groups * token_blocks;
+  };
+  const std::uint32_t most_items =
+      std::min({device.most_group_items, shape::most_items / (2 - rounds_input),
+                matvec_room(device) / (tokens * shape::sum_bytes)});
+
+  // If all groups can run at once, they end together, and no unit waits for another group to start.
+  const std::uint64_t places = std::uint64_t{matvec_items / most_items} * device.compute_units;
+  for (std::uint32_t halves = 1; shape_of(shape::team_step, halves).items() <= most_items;
+       ++halves) {
+    if (groups_of(halves) > places)
+      continue;
+    std::uint32_t team = longest_team;
+    while (shape_of(team, halves).items() > most_items)
+      team -= shape::team_step;
+    return shape_of(team, halves);
+  }
+  std::uint32_t halves = 1;
+  while (shape_of(usual_team, halves + 1).items() <= std::min(most_items, matvec_items / 2))
+    ++halves;
+  return shape_of(usual_team, halves);
 }
 
 std::uint32_t choose_columns(const matmul_job &job, std::uint64_t halves,
@@ -97,9 +140,13 @@ std::uint32_t choose_columns(const matmul_job &job, std::uint64_t halves,
   const std::uint32_t tokens = activations_of(job).tokens;
   std::uint32_t columns =
       device.matrix_lanes != 0 ? most_native_columns(device) : shape::most_columns;
-  // Half of them are enough, as a narrower tile reads the weights more often.
+  // An expert with more than its share of the routes takes several turns.
+  while (job.routes.exists && columns > shape::fewest_columns &&
+         columns * job.weights.extent[2] >= 2 * std::int64_t{tokens})
+    columns /= 2;
+  // A third of them are enough, as a narrower tile reads the weights more often.
   while (!job.routes.exists && columns > shape::fewest_columns &&
-         2 * row_groups * divide_up(tokens, columns) < device.compute_units * matmul_groups)
+         3 * row_groups * divide_up(tokens, columns) < device.compute_units * matmul_groups)
     columns /= 2;
   return columns;
 }
@@ -133,7 +180,7 @@ void enqueue_spans(stream &stream, std::span<const matmul_job *const> jobs, std:
   const f16_rows converted{scratch, input_rows(first), input.k / 8};
   if (is_native)
     convert_rows(stream.queue(), input, converted);
-  else
+  else if (!is_matvec || !rounds_in_groups(first, device))
     round_spans(stream.queue(), input, input_rows(first), scratch);
 
   auto *const starts = reinterpret_cast<std::uint32_t *>(scratch + input_bytes(first, device));
@@ -144,8 +191,8 @@ void enqueue_spans(stream &stream, std::span<const matmul_job *const> jobs, std:
   while (!jobs.empty()) {
     const auto some = jobs.first(std::min<std::size_t>(jobs.size(), span_work::max_jobs));
     if (is_matvec) {
-      const integer_matvec_shape shape = choose_matvec(first, halves_of(some), units);
-      integer_matvec(stream.queue(), work_of(some, shape.group_halves(), scratch), shape);
+      const integer_matvec_shape shape = choose_matvec(some, device);
+      integer_matvec(stream.queue(), work_of(some, shape.group_halves, scratch), shape, input);
     } else {
       const span_work work = work_of(some, span_matmul_shape::group_halves, scratch);
       const span_matmul_shape shape{choose_columns(first, halves_of(some), device), sorted};
