@@ -4,6 +4,7 @@
 #include "kernels/attention/native.hpp"
 
 #include "kernels/attention/tiled_softmax.hpp"
+#include "tile/fetch_ahead.hpp"
 #include "tile/group_product.hpp"
 #include "tile/group_tools.hpp"
 #include "tile/range_scale.hpp"
@@ -89,10 +90,10 @@ private:
       return;
     if (m_id < std::size(m_local.spoilt))
       m_local.spoilt[m_id] = 0;
-    const value_words values = fetch_values(first, count);
+    const value_words values = fetches_ahead() ? fetch_values(first, count) : value_words{};
     add_products(first, count, scores);
     const uint32_t seen = leave_shares(scores);
-    leave_values(values);
+    leave_values(fetches_ahead() ? values : fetch_values(first, count));
     if ((m_local.spoilt[m_id % team * run / 32] >> m_id % team * run % 32 & seen) != 0)
       m_poison = std::numeric_limits<float>::quiet_NaN();
     m_results.scale_columns(m_local.decays);

@@ -7,6 +7,7 @@
 #include "kernels/attention/tiled_softmax.hpp"
 #include "program/divisor.hpp"
 #include "tile/f16.hpp"
+#include "tile/fetch_ahead.hpp"
 #include "tile/stream.hpp"
 
 #include <sycl/ext/tandem/specialize.hpp>
@@ -45,7 +46,7 @@ struct head_shape {
   uint32_t parts; ///< Of a chunk, for the values.
   uint32_t part_length;
   float soft_cap;
-  uint32_t has_prologue;
+  uint32_t has_prologue, has_sinks; ///< As words, to specialize on.
 
   [[nodiscard]] uint32_t chunk_length() const { return parts * part_length; }
 };
@@ -142,7 +143,8 @@ private:
             load(values, mine, first + mine.part * shape.part_length + done + i, mine.octet);
     };
     const float bias = read_mask(mine, first);
-    fetch(0);
+    if (fetches_ahead())
+      fetch(0);
     score(item.get_sub_group(), mine, first, bias, scores);
     item.barrier(sycl::access::fence_space::local_space);
     raise_highest(item.get_sub_group(), scores, sums);
@@ -155,7 +157,7 @@ private:
         is_seen |= own[i] != masked;
       if (!is_seen)
         continue;
-      if (done != 0)
+      if (done != 0 || !fetches_ahead())
         fetch(done);
 #pragma unroll
       for (uint32_t i = 0; i < batch; ++i) {
@@ -241,7 +243,7 @@ private:
       if (mine.octet == 0)
         totals[mine.part] = sums.shares.total;
     }
-    const float sink = sinks != nullptr ? sinks[mine.head] : masked;
+    const float sink = shape.has_sinks != 0 ? sinks[mine.head] : masked;
     item.barrier(sycl::access::fence_space::local_space);
     float *const row =
         results.at<float>(mine.query, mine.head, mine.sequence) + mine.slice * partial_floats;
@@ -311,7 +313,8 @@ int64_t attend_single_rows(const launcher &on, const tiled_attention &work,
                          parts,
                          chunk / parts,
                          op.soft_cap,
-                         prologue.exists() ? 1U : 0};
+                         prologue.exists() ? 1U : 0,
+                         op.sinks.data ? 1U : 0};
 
   // Merging slices takes about as long as a chunk of this many elements for each position.
   constexpr int64_t merge_elements = 256;

@@ -94,6 +94,8 @@ private:
     fetched_span fetched = work.fetch(mine.job, row, span_from(0));
 #pragma nounroll
     for (std::uint32_t first = 0; first < work.spans; first += stage_spans) {
+      if (!fetches_ahead())
+        rounded = input.load(span_from(first));
       const weight_span read = work.decode(mine.job, row, span_from(first), fetched);
       item.barrier(sycl::access::fence_space::local_space);
       weights().store(own_span, line, read);

@@ -104,10 +104,23 @@ private:
     f16_span converted{};
     fetched_span fetched = fetch(mine.job, row, span_from(0));
     float bound = 0;
-    // A round multiplies what the one before has converted, and the first has only zeros. Without
-    // a branch in it, a compiler can do both side by side.
+    const auto load_tokens = [&](std::uint32_t first) {
+      const std::uint32_t octet = std::min(first * span_octets + own_octet, input.octets - 1);
+#pragma unroll
+      for (std::uint32_t i = 0; i < bands; ++i)
+        if (i * band < shape.columns)
+          activations[i] = ext::load_read_only(input.row(input_rows[i]) + octet);
+    };
+    // If it fetches ahead, a round multiplies what the one before has converted, and the first has
+    // only zeros. Without a branch in it, a compiler can do both side by side.
+    const std::uint32_t end = work.spans + (fetches_ahead() ? stage_spans : 0);
 #pragma nounroll
-    for (std::uint32_t next = 0; next < work.spans + stage_spans; next += stage_spans) {
+    for (std::uint32_t next = 0; next < end; next += stage_spans) {
+      if (!fetches_ahead()) {
+        std::fill_n(activations, bands, f16x8{});
+        load_tokens(next);
+        converted = convert(mine.job, row, next + own_span, fetched, factor, bound);
+      }
       item.barrier(sycl::access::fence_space::local_space);
 #pragma unroll
       for (std::uint32_t i = 0; i < span_octets; ++i)
@@ -117,11 +130,8 @@ private:
         if (i * band < shape.columns)
           tokens()[i * band + column][own_octet] = activations[i];
       item.barrier(sycl::access::fence_space::local_space);
-      const std::uint32_t octet = std::min(next * span_octets + own_octet, input.octets - 1);
-#pragma unroll
-      for (std::uint32_t i = 0; i < bands; ++i)
-        if (i * band < shape.columns)
-          activations[i] = ext::load_read_only(input.row(input_rows[i]) + octet);
+      if (fetches_ahead())
+        load_tokens(next);
       const fetched_span earlier =
           std::exchange(fetched, fetch(mine.job, row, span_from(next + stage_spans)));
       if (shape.columns == band)
@@ -130,7 +140,8 @@ private:
         sums.template add_whole<2 * band>(tokens(), weights());
       else
         sums.add_whole(tokens(), weights());
-      converted = convert(mine.job, row, next + own_span, earlier, factor, bound);
+      if (fetches_ahead())
+        converted = convert(mine.job, row, next + own_span, earlier, factor, bound);
     }
     return bound;
   }
@@ -144,8 +155,11 @@ private:
 
   [[nodiscard]] fetched_span fetch(const span_work::job &job, const std::uint8_t *row,
                                    std::uint32_t span) const {
-    if (!has_halves(job))
-      return work.fetch(job, row, span);
+    return fetches_ahead() && has_halves(job) ? fetch_halves(row, span)
+                                              : work.fetch(job, row, span);
+  }
+
+  static fetched_span fetch_halves(const std::uint8_t *row, std::uint32_t span) {
     fetched_span found{};
     word_run<span_length / 2, sizeof(f16x8)>(row + span * sizeof(f16_span)).fetch(found.data());
     return found;
@@ -159,8 +173,10 @@ private:
     if (!has_halves(job))
       return to_f16(work.decode(job, row, std::min(span, work.spans - 1), fetched),
                     exists ? factor : 0, bound);
-    return exists ? from_halves(has_type(job, element_type::bf16), fetched.data(), factor, bound)
-                  : f16_span{};
+    if (!exists)
+      return {};
+    return from_halves(has_type(job, element_type::bf16),
+                       (fetches_ahead() ? fetched : fetch_halves(row, span)).data(), factor, bound);
   }
 
   void finish(sycl::nd_item<1> item, const span_block &mine, product &sums) const {

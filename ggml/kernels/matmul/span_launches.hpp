@@ -4,6 +4,7 @@
 #include "kernels/matmul/plain_part.hpp"
 #include "tile/element_access.hpp"
 #include "tile/f16.hpp"
+#include "tile/fetch_ahead.hpp"
 #include "tile/span_reader.hpp"
 #include "tile/stream.hpp"
 
@@ -63,19 +64,24 @@ struct span_work {
         },
         span_formats{});
   }
+  /// Unless kernels fetch ahead, this is left to `decode`.
   [[nodiscard]] fetched_span fetch(const job &own, const std::uint8_t *row,
                                    std::uint32_t span) const {
     fetched_span found{};
-    visit_format_of(own, [&]<class Format>(const Format &) {
-      span_reader<Format>(row, span).fetch(found.data());
-    });
+    if (fetches_ahead())
+      visit_format_of(own, [&]<class Format>(const Format &) {
+        span_reader<Format>(row, span).fetch(found.data());
+      });
     return found;
   }
   [[nodiscard]] weight_span decode(const job &own, const std::uint8_t *row, std::uint32_t span,
-                                   const fetched_span &fetched) const {
+                                   fetched_span fetched) const {
     weight_span found{};
     visit_format_of(own, [&]<class Format>(const Format &format) {
-      found = span_reader<Format>(row, span).decode(format, fetched.data());
+      const span_reader<Format> reader(row, span);
+      if (!fetches_ahead())
+        reader.fetch(fetched.data());
+      found = reader.decode(format, fetched.data());
     });
     return found;
   }

@@ -47,7 +47,7 @@ struct integer_matvec_kernel {
     // cache may answer in order.
     fetched_rows fetched{};
     const auto start = [&] {
-      if (multiplies)
+      if (fetches_ahead() && multiplies)
         work.visit_format_of(mine.job, [&]<class Format>(const Format &) {
           fetch<Format>(rows_of(mine), std::min(mine.id % shape.team, work.spans - 1), fetched);
         });
@@ -65,16 +65,22 @@ struct integer_matvec_kernel {
         mine.id >= shape.first_finisher() && token < mine.tokens && half < mine.job.halves;
     epilogue_operands<4> operands{};
     float scale = 1;
-    if (finishes) {
+    const auto prepare = [&] {
       operands = epilogue_loader(mine.job.part, work.rope, half / 2, half % 2)
                      .operands_of(first_token + token, has_weights ? mine.expert : no_expert);
       if (shape.rounds_input != 0 && input.norm_weight != nullptr && has_weights)
         scale = norm_scale(input, all_squares(mine));
-    } else if (multiplies) {
+    };
+    // Intel's compiler would set registers aside for the operands in every work-item.
+    const bool prepares_early = ext::this_target() != ext::code_target::spirv;
+    if (finishes && prepares_early)
+      prepare();
+    else if (multiplies)
       work.visit_format_of(mine.job, [&](const auto &format) { multiply(format, mine, fetched); });
-    }
     add_across_lanes(item.get_sub_group(), mine);
     item.barrier(sycl::access::fence_space::local_space);
+    if (finishes && !prepares_early)
+      prepare();
     if (finishes)
       operands.finish(add_up(sums(mine, token) + 4 * own_half * shape.team.value()), scale);
   }
@@ -176,6 +182,8 @@ private:
     // With a second way out of the loop, Vulkan's compilers copy all that it has fetched.
 #pragma nounroll
     do {
+      if (!fetches_ahead())
+        fetch<Format>(rows, span(), fetched);
       weight_span weights[count];
 #pragma unroll
       for (int i = 0; i < count; ++i)
@@ -201,7 +209,8 @@ private:
         first_row |= ends_row ? 1 : 0;
         rows[0] = ends_row ? rows[1] : rows[0];
       }
-      fetch<Format>(rows, span(), fetched);
+      if (fetches_ahead())
+        fetch<Format>(rows, span(), fetched);
     } while (!is_last);
   }
 
