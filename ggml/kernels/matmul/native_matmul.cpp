@@ -101,7 +101,6 @@ private:
       return std::min(first + own_span, work.spans - 1);
     };
     f16x8 activations[bands] = {};
-    f16_span converted{};
     fetched_span fetched = fetch(mine.job, row, span_from(0));
     float bound = 0;
     const auto load_tokens = [&](std::uint32_t first) {
@@ -111,16 +110,15 @@ private:
         if (i * band < shape.columns)
           activations[i] = ext::load_read_only(input.row(input_rows[i]) + octet);
     };
-    // If it fetches ahead, a round multiplies what the one before has converted, and the first has
-    // only zeros. Without a branch in it, a compiler can do both side by side.
-    const std::uint32_t end = work.spans + (fetches_ahead() ? stage_spans : 0);
+    if (fetches_ahead())
+      load_tokens(0);
 #pragma nounroll
-    for (std::uint32_t next = 0; next < end; next += stage_spans) {
+    for (std::uint32_t first = 0; first < work.spans; first += stage_spans) {
       if (!fetches_ahead()) {
         std::fill_n(activations, bands, f16x8{});
-        load_tokens(next);
-        converted = convert(mine.job, row, next + own_span, fetched, factor, bound);
+        load_tokens(first);
       }
+      const f16_span converted = convert(mine.job, row, first + own_span, fetched, factor, bound);
       item.barrier(sycl::access::fence_space::local_space);
 #pragma unroll
       for (std::uint32_t i = 0; i < span_octets; ++i)
@@ -130,18 +128,15 @@ private:
         if (i * band < shape.columns)
           tokens()[i * band + column][own_octet] = activations[i];
       item.barrier(sycl::access::fence_space::local_space);
+      fetched = fetch(mine.job, row, span_from(first + stage_spans));
       if (fetches_ahead())
-        load_tokens(next);
-      const fetched_span earlier =
-          std::exchange(fetched, fetch(mine.job, row, span_from(next + stage_spans)));
+        load_tokens(first + stage_spans);
       if (shape.columns == band)
         sums.template add_whole<band>(tokens(), weights());
       else if (bands == 2 || shape.columns == 2 * band)
         sums.template add_whole<2 * band>(tokens(), weights());
       else
         sums.add_whole(tokens(), weights());
-      if (fetches_ahead())
-        converted = convert(mine.job, row, next + own_span, earlier, factor, bound);
     }
     return bound;
   }
