@@ -14,6 +14,8 @@ namespace tandem::ggml::tuned {
 
 using span_formats = decltype(without<format_list<f16, bf16, f8_e4m3>>(packable_formats{}));
 
+inline constexpr std::uint32_t top_bits = 0x80 * all_bytes;
+
 /// Has room for any format's span.
 using fetched_span = std::array<std::uint32_t, 24>;
 
@@ -22,7 +24,6 @@ template <class Format> class field_levels {
   using low_part = code_part<Format, &bit_field::low>;
   using high_part = code_part<Format, &bit_field::high>;
 
-  static constexpr std::uint32_t top_bits = 0x80 * all_bytes;
   static_assert(Format::zero == 0 || !Format::has_offset);
   static constexpr bool is_biased = Format::rule == level_rule::biased;
   /// With such a code in a byte's top bits, flipping the highest takes the zero off.
@@ -102,7 +103,7 @@ template <class Format> struct computed_levels {
   }
   [[nodiscard]] static std::uint32_t four(const Format & /*format*/, const std::uint32_t *fetched,
                                           int weight) {
-    return (fetched[weight / 4] + (0x80 - Format::zero) * all_bytes) ^ 0x80 * all_bytes;
+    return (fetched[weight / 4] + (0x80 - Format::zero) * all_bytes) ^ top_bits;
   }
   [[nodiscard]] static affine adjusted(affine of_codes) { return of_codes; }
 };
@@ -135,7 +136,6 @@ template <class Format> struct grid_levels {
 
   [[nodiscard]] static std::uint32_t four(const Format &format, const std::uint32_t *fetched,
                                           int weight) {
-    constexpr std::uint32_t top_bits = 0x80 * all_bytes;
     using entry = vec<std::uint32_t, Format::entry_weights / 4>;
     const std::uint32_t levels =
         sycl::ext::tandem::load_read_only(reinterpret_cast<const entry *>(format.grid) +

@@ -3,6 +3,7 @@
 
 #include "kernels/rope_angles.hpp"
 #include "program/head_prologue.hpp"
+#include "tile/group_tools.hpp"
 #include "tile/vec.hpp"
 
 namespace tandem::ggml::tuned {
@@ -47,9 +48,7 @@ private:
     for (std::uint32_t first = 0; first < m_size; first += size_multiple)
       for (const float value : reinterpret_cast<const float4 *>(m_source + first)[id % 8].at)
         squares += value * value;
-#pragma unroll
-    for (std::uint32_t bit = 1; bit < 8; bit *= 2)
-      squares += sycl::permute_group_by_xor(lanes, squares, bit);
+    squares = across_lanes<1, 8>(lanes, squares, sycl::plus<float>());
     return sycl::native::rsqrt(squares * sycl::native::recip(static_cast<float>(m_size)) +
                                m_own.epsilon);
   }

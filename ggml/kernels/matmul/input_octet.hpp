@@ -2,6 +2,8 @@
 #pragma once
 
 #include "kernels/matmul/matmul_set.hpp"
+#include "tile/group_tools.hpp"
+#include "tile/lane_share.hpp"
 #include "tile/span.hpp"
 
 #include <sycl/sycl.hpp>
@@ -36,8 +38,7 @@ public:
 #pragma unroll
     for (std::uint32_t i = 0; i < 8; ++i)
       sum += m_values[i / 4].at[i % 4] * m_values[i / 4].at[i % 4];
-    sum += sycl::permute_group_by_xor(lanes, sum, 1);
-    return sum + sycl::permute_group_by_xor(lanes, sum, 2);
+    return across_lanes<1, span_octets>(lanes, sum, sycl::plus<float>());
   }
 
   /// All lanes call this.
@@ -58,9 +59,8 @@ public:
     for (std::uint32_t i = 0; i < 8; ++i)
       levels.at[i / 4] |= (sycl::bit_cast<std::uint32_t>(weighted(i) * factor + carrier) & 0xff)
                           << i % 4 * 8;
-    constexpr std::uint32_t ones = 0x01010101;
     using sycl::ext::tandem::dot_bytes;
-    std::int32_t own = dot_bytes(levels.at[0], ones, dot_bytes(levels.at[1], ones, 0));
+    std::int32_t own = dot_bytes(levels.at[0], all_bytes, dot_bytes(levels.at[1], all_bytes, 0));
     own += sycl::permute_group_by_xor(lanes, own, 1);
     const std::int32_t other = sycl::permute_group_by_xor(lanes, own, 2);
     const auto scaled = [&](std::int32_t level) {

@@ -144,17 +144,17 @@ private:
   [[nodiscard]] bool has_type(const span_work::job &job, element_type type) const {
     return work.may_have(type) && work.type_of(job) == type;
   }
-  [[nodiscard]] bool has_halves(const span_work::job &job) const {
+  [[nodiscard]] bool has_floats(const span_work::job &job) const {
     return has_type(job, element_type::f16) || has_type(job, element_type::bf16);
   }
 
   [[nodiscard]] fetched_span fetch(const span_work::job &job, const std::uint8_t *row,
                                    std::uint32_t span) const {
-    return fetches_ahead() && has_halves(job) ? fetch_halves(row, span)
+    return fetches_ahead() && has_floats(job) ? fetch_floats(row, span)
                                               : work.fetch(job, row, span);
   }
 
-  static fetched_span fetch_halves(const std::uint8_t *row, std::uint32_t span) {
+  static fetched_span fetch_floats(const std::uint8_t *row, std::uint32_t span) {
     fetched_span found{};
     word_run<span_length / 2, sizeof(f16x8)>(row + span * sizeof(f16_span)).fetch(found.data());
     return found;
@@ -165,13 +165,13 @@ private:
                                  std::uint32_t span, const fetched_span &fetched, float factor,
                                  float &bound) const {
     const bool exists = span < work.spans;
-    if (!has_halves(job))
+    if (!has_floats(job))
       return to_f16(work.decode(job, row, std::min(span, work.spans - 1), fetched),
                     exists ? factor : 0, bound);
     if (!exists)
       return {};
     return from_halves(has_type(job, element_type::bf16),
-                       (fetches_ahead() ? fetched : fetch_halves(row, span)).data(), factor, bound);
+                       (fetches_ahead() ? fetched : fetch_floats(row, span)).data(), factor, bound);
   }
 
   void finish(sycl::nd_item<1> item, const span_block &mine, product &sums) const {

@@ -7,6 +7,7 @@
 #include "kernels/matmul/input_octet.hpp"
 #include "kernels/matmul/span_launches.hpp"
 #include "tile/addressable.hpp"
+#include "tile/group_tools.hpp"
 
 namespace tandem::ggml::tuned {
 namespace {
@@ -45,7 +46,7 @@ struct integer_matvec_kernel {
     const bool multiplies = mine.id < shape.workers() && has_weights;
     // The first weights are under way during the rounding. They are asked for after its input, as a
     // cache may answer in order.
-    fetched_rows fetched{};
+    fetched_span fetched{};
     const auto start = [&] {
       if (fetches_ahead() && multiplies)
         work.visit_format_of(mine.job, [&]<class Format>(const Format &) {
@@ -87,12 +88,11 @@ struct integer_matvec_kernel {
 
 private:
   using row_pair = std::array<const std::uint8_t *, 2>;
-  using fetched_rows = std::array<std::uint32_t, 24>;
 
   /// As many as there are registers for.
   template <class Format>
   static constexpr int rows_at_once =
-      2 * span_reader<Format>::fetched_words <= std::tuple_size_v<fetched_rows> ? 2 : 1;
+      2 * span_reader<Format>::fetched_words <= std::tuple_size_v<fetched_span> ? 2 : 1;
 
   struct task {
     const span_work::job &job;
@@ -158,7 +158,7 @@ private:
   }
 
   template <class Format>
-  static void fetch(const row_pair &rows, std::uint32_t span, fetched_rows &into) {
+  static void fetch(const row_pair &rows, std::uint32_t span, fetched_span &into) {
     using reader = span_reader<Format>;
 #pragma unroll
     for (int i = 0; i < rows_at_once<Format>; ++i)
@@ -166,7 +166,7 @@ private:
   }
 
   template <class Format>
-  void multiply(const Format &format, const task &mine, fetched_rows &fetched) const {
+  void multiply(const Format &format, const task &mine, fetched_span &fetched) const {
     using reader = span_reader<Format>;
     constexpr std::uint32_t step = matvec_shape::team_step;
     constexpr int count = rows_at_once<Format>;
@@ -218,10 +218,8 @@ private:
 #pragma nounroll
     for (std::uint32_t token = 0; token < mine.tokens; ++token) {
       two_sums own = sums(mine, token)[mine.id];
-#pragma unroll
-      for (std::uint32_t bit = 1; bit < matvec_shape::team_step; bit *= 2)
-        for (float &sum : own.at)
-          sum += sycl::permute_group_by_xor(lanes, sum, bit);
+      for (float &sum : own.at)
+        sum = across_lanes<1, matvec_shape::team_step>(lanes, sum, sycl::plus<float>());
       sums(mine, token)[mine.id] = own;
     }
   }
