@@ -11,12 +11,7 @@ namespace {
 using namespace tandem::ggml;
 using namespace tandem::ggml::testing;
 
-struct measurement {
-  size_t nodes, steps;
-  double milliseconds; ///< the median
-};
-
-measurement measure(int layers, bool has_experts) {
+graph graph_of(int layers, bool has_experts) {
   graph_builder build;
   tensor_id value = build.leaf({graph_builder::width, 1, 1, 1});
   for (int layer = 0; layer < layers; ++layer) {
@@ -24,29 +19,37 @@ measurement measure(int layers, bool has_experts) {
     value = has_experts ? build.mixture(value) : value;
   }
   build[value].is_output = true;
-  const graph work = build.finish();
+  return build.finish();
+}
 
-  std::array<double, 15> times{};
+struct measurement {
+  graph work;
   size_t steps = 0;
-  for (double &time : times) {
+  std::vector<double> milliseconds = {};
+
+  void plan_once() {
     const auto start = std::chrono::steady_clock::now();
     steps = make_plan(work, tuned_limits()).steps.size();
-    time =
-        std::chrono::duration<double, std::milli>(std::chrono::steady_clock::now() - start).count();
+    const std::chrono::duration<double, std::milli> taken = std::chrono::steady_clock::now() - start;
+    milliseconds.insert(std::ranges::upper_bound(milliseconds, taken.count()), taken.count());
   }
-  std::ranges::sort(times);
-  return {work.nodes.size(), steps, times[times.size() / 2]};
-}
+  [[nodiscard]] double median() const { return milliseconds[milliseconds.size() / 2]; }
+};
 
 } // namespace
 
 int main() {
   std::cout << std::fixed << std::setprecision(1);
   for (const bool has_experts : {false, true}) {
-    const measurement small = measure(32, has_experts), large = measure(320, has_experts);
-    std::cout << (has_experts ? "with experts: " : "dense: ") << small.nodes << " nodes in "
-              << small.milliseconds << " ms, " << large.nodes << " in " << large.milliseconds
-              << " ms, which is " << large.milliseconds / small.milliseconds << " times\n";
+    measurement small{graph_of(32, has_experts)}, large{graph_of(320, has_experts)};
+    // In turns, neither finds its last plan in the caches. A host too plans each graph once.
+    for (int run = 0; run < 15; ++run) {
+      small.plan_once();
+      large.plan_once();
+    }
+    std::cout << (has_experts ? "with experts: " : "dense: ") << small.work.nodes.size() << " nodes in "
+              << small.median() << " ms, " << large.work.nodes.size() << " in " << large.median()
+              << " ms, which is " << large.median() / small.median() << " times\n";
     if (large.steps != 10 * small.steps) {
       std::cerr << "the plans differ: " << small.steps << " steps, and " << large.steps << '\n';
       return 1;

@@ -165,8 +165,8 @@ int64_t scratch_bytes(const stage &work, const plan_limits &limits) {
           });
         else if constexpr (std::is_same_v<Work, tuned::matmul_job>)
           bytes = scratch_bytes(matmul_of(work), limits.device);
-        else if constexpr (requires { tuned::scratch_bytes(first, limits.device); })
-          bytes = tuned::scratch_bytes(first, limits.device);
+        else if constexpr (requires { tuned::scratch_bytes(unboxed(first), limits.device); })
+          bytes = tuned::scratch_bytes(unboxed(first), limits.device);
         return bytes;
       },
       work[0].work);
@@ -198,7 +198,7 @@ void append_steps(const stage &work, uint8_t *scratch, const plan_limits &limits
           }
           steps.push_back({std::move(made), scratch, std::move(nodes)});
         } else if constexpr (!std::is_same_v<Work, std::monostate>) {
-          steps.push_back({first, scratch, std::move(nodes)});
+          steps.push_back({unboxed(first), scratch, std::move(nodes)});
         }
       },
       work[0].work);

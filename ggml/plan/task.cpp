@@ -14,6 +14,7 @@ public:
   explicit reference_walk(const std::function<void(reference &)> &visit) : m_visit(visit) {}
 
   void operator()(std::monostate) const {}
+  template <class Work> void operator()(boxed<Work> &work) const { (*this)(*work); }
 
   void operator()(generic_task &work) const {
     const bool updates_moments = work.op->name == "OPT_STEP_ADAMW";
@@ -131,7 +132,8 @@ private:
     reference own{static_cast<uint8_t *>(const_cast<void *>(static_cast<const void *>(address))),
                   bytes, is_write};
     m_visit(own);
-    address = reinterpret_cast<Element *>(own.address);
+    if (auto *const moved = reinterpret_cast<Element *>(own.address); moved != address)
+      address = moved;
   }
 
   void view(tensor_view &each, bool is_write = false) const {
@@ -186,7 +188,7 @@ void visit_references(task_work &work, const std::function<void(reference &)> &v
 std::vector<reference> references_of(const task_work &work) {
   std::vector<reference> found;
   found.reserve(8);
-  // The walk writes back what it has read.
+  // The walk writes only addresses that have changed.
   visit_references(const_cast<task_work &>(work),
                    [&](const reference &each) { found.push_back(each); });
   return found;

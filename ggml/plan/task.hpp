@@ -9,6 +9,7 @@
 #include "kernels/matmul/f16_matmul.hpp"
 #include "kernels/matmul/matmul.hpp"
 #include "kernels/scan/register_scan.hpp"
+#include "plan/boxed.hpp"
 #include "plan/graph.hpp"
 #include "plan/layout.hpp"
 #include "program/expression.hpp"
@@ -35,7 +36,7 @@ struct generic_task {
 };
 
 using task_work = std::variant<std::monostate, generic_task, row_expression, tuned::matmul_job,
-                               tuned::attention, tuned::unmasked_attention, tuned::register_scan,
+                               boxed<tuned::attention>, boxed<tuned::unmasked_attention>, boxed<tuned::register_scan>,
                                tuned::row_pass, tuned::filter_pass, tuned::f16_matmul>;
 
 struct task {
@@ -73,7 +74,10 @@ public:
   const task &operator[](int index) const { return m_tasks[index]; }
   /// Null unless the task is there and of this kind.
   template <class Work> const Work *get(int index) const {
-    return index < 0 ? nullptr : std::get_if<Work>(&m_tasks[index].work);
+    using held = std::conditional_t<std::is_constructible_v<task_work, std::in_place_type_t<Work>>,
+                                    Work, boxed<Work>>;
+    const held *const found = index < 0 ? nullptr : std::get_if<held>(&m_tasks[index].work);
+    return found ? &unboxed(*found) : nullptr;
   }
 
   void add(task next);
