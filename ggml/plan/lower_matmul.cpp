@@ -40,7 +40,7 @@ tuned::matmul_job job_of(const lowering &state, tensor_id node) {
                   .routes_per_token = expert_ids.view.extent[0],
                   .has_input_per_route = input.extent[1] != 1};
   } else if (job.weights.extent[2] != 1) {
-    job.input.tokens = input.extent[1];
+    job.input.tokens = input.extent[1] * input.extent[3];
     job.routes = {
         .exists = true, .routes_per_token = job.weights.extent[2], .has_input_per_route = true};
   }

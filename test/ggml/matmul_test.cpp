@@ -35,6 +35,14 @@ TEST_P(matmuls, broadcast_over_strided_batches) {
   });
 }
 
+TEST_P(matmuls, apply_each_head_s_matrix_to_several_sequences) {
+  expect_as_reference(tolerance::matmul, 3, [](scenario &s) {
+    const extents heads{pick_depth(s), s.one_of<int64_t>({16, 80}), s.pick(2, 4)};
+    const extents right{heads.x, s.one_of<int64_t>({1, 3}), heads.z, s.pick(2, 5)};
+    s.run({ggml_mul_mat(s, s.weight(GetParam(), heads), s.strided(f32, right))});
+  });
+}
+
 TEST_P(matmuls, read_a_part_of_weights_that_were_used_whole) {
   expect_as_reference(tolerance::matmul, [](scenario &s) {
     ggml_tensor *weights = s.weight(GetParam(), {256, 64});

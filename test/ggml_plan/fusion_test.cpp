@@ -37,6 +37,14 @@ TEST(fusion, biases_take_no_step) {
     EXPECT_THAT(summarise(llama(1, {.tokens = tokens, .has_biases = true})), SizeIs(5));
 }
 
+TEST(fusion, a_matrix_for_each_head_takes_parallel_sequences_as_tokens) {
+  graph_builder build;
+  const tensor_id heads = build.weight({width, 128, 3, 1}, element_type::q8_0);
+  const tensor_id result = build.node("MUL_MAT", {heads, build.leaf({width, 1, 3, 4})}, {128, 1, 3, 4});
+  build.node("SQR", {result});
+  EXPECT_THAT(summarise(build.finish()), Contains(StartsWith("matmul: MUL_MAT")));
+}
+
 graph_builder layer_with_head_norms(element_type cache = element_type::f16) {
   graph_builder build;
   build.llama_layer(build.leaf({width, 2, 1, 1}),
