@@ -84,6 +84,7 @@ string(JOIN "," fused_targets ${fused_targets} ${other_vendors})
 add_library(ggml_fused_kernels OBJECT
   matmul/direct.cpp
   matmul/dot.cpp
+  row/heads.cpp
   row/interpreter.cpp
   row/pipeline.cpp
   row/row_pass.cpp

@@ -10,7 +10,6 @@
 namespace tandem::ggml {
 namespace {
 
-constexpr uint32_t longest_run = 8;
 constexpr uint32_t sub_group_size = 32;
 
 /// The parts of a stage, in order.
@@ -240,6 +239,32 @@ private:
   bool m_has_failed = false;
 };
 
+bool only_turns_heads(const pipeline_bundle &bundle) {
+  const auto is_simple = [&](const pipeline &each) {
+    const pipeline_stage &stage = bundle.stages[each.first_stage];
+    return each.end_stage == each.first_stage + 1 && stage.source_form == operand_form::float4s &&
+           (stage.factor_form == operand_form::absent ||
+            stage.factor_form == operand_form::float4s) &&
+           stage.addend_form == operand_form::absent && stage.norm != opcode::standard_norm &&
+           !stage.quick.exists();
+  };
+  return bundle.rope_count != 0 && !bundle.writes_caches &&
+         std::ranges::all_of(std::span(bundle.programs).first(bundle.program_count), is_simple);
+}
+
+/// Whether neighbouring heads can share the work on their angles, and all else that their kernel
+/// reads once for a run.
+bool turn_alike(const pipeline_bundle &bundle, const pipeline &each) {
+  const auto is_shared = [&](operand_id id) {
+    return id == no_operand || bundle.accesses[id].stride[1] == 0;
+  };
+  if (!bundle.only_turns_heads)
+    return each.positions != no_operand && is_shared(each.positions);
+  const pipeline_stage &stage = bundle.stages[each.first_stage];
+  return is_shared(each.positions) && is_shared(each.destination_row) &&
+         (stage.factor_form == operand_form::absent || is_shared(stage.factor));
+}
+
 bool choose_shapes(pipeline_bundle &bundle, const row_limits &limits) {
   const auto programs = std::span(bundle.programs).first(bundle.program_count);
   int64_t least_width = 1, float4s = 0;
@@ -268,6 +293,7 @@ bool choose_shapes(pipeline_bundle &bundle, const row_limits &limits) {
   };
   if (bundle.is_irregular && programs.size() > 1 && std::ranges::any_of(programs, is_long_series))
     return false;
+  bundle.only_turns_heads = only_turns_heads(bundle);
   bundle.width = 1;
   if (least_width > pipeline_bundle::middle_width)
     bundle.width = pipeline_bundle::max_width;
@@ -287,11 +313,9 @@ bool choose_shapes(pipeline_bundle &bundle, const row_limits &limits) {
     each.team_bits = std::countr_zero(team);
     each.pitch = team * member_floats;
     each.chunks = pieces_of(each.length, each.pitch);
-    // Heads that turn alike share the work on their angles.
-    const bool turns_alike =
-        each.positions != no_operand && bundle.accesses[each.positions].stride[1] == 0;
-    each.run =
-        turns_alike && fills_device(float4s, limits) ? std::gcd(each.neighbours, longest_run) : 1;
+    each.run = turn_alike(bundle, each) && fills_device(float4s, limits)
+                   ? std::gcd(each.neighbours, pipeline::longest_run)
+                   : 1;
     each.extent[0] = each.neighbours / each.run;
     const int64_t tasks = int64_t{each.chunks} * each.rows / each.run;
     each.tasks = tasks;

@@ -55,6 +55,8 @@ struct pipeline_stage {
 };
 
 struct pipeline : row_shape {
+  static constexpr uint32_t longest_run = 8;
+
   uint32_t length = 0;
   uint32_t rows = 0;
   uint32_t neighbours = 0; ///< The rows along their first axis.
@@ -88,6 +90,8 @@ struct pipeline_bundle {
   bool has_pairs = false; ///< Some operand is `doubled` or `alternate`.
   /// It has a Hadamard transform or a quantised store, which go with the code for RoPE.
   bool writes_caches = false;
+  /// It has RoPE, and each program is one stage with at most a norm, weights and a line besides.
+  bool only_turns_heads = false;
   bool keeps = false;
   uint8_t rope_count = 0;
   pipeline programs[max_programs];

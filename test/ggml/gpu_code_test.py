@@ -23,6 +23,7 @@ HOT_KERNELS = {
     r"\bprefill_kernel<128\b": 0,
     r"\bpipeline_kernel<": 28,
     r"::row_kernel<": 24,
+    r"\bheads_kernel": 24,
     r"\b(dot|top_k)_kernel": 0,
 }
 

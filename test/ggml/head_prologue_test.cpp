@@ -11,12 +11,13 @@ namespace {
 struct head_forms {
   scenario &s;
   int64_t size;
+  int64_t tokens = 1;
   int rotated = static_cast<int>(size / s.one_of({1, 1, 4}));
   bool has_sections = s.one_in(3);
-  ggml_tensor *positions = s.distinct(i32, {has_sections ? 4 : 1}, 4096);
+  ggml_tensor *positions = s.distinct(i32, {(has_sections ? 4 : 1) * tokens}, 4096);
   ggml_tensor *factors = s.one_in(3) ? s.weight(f32, {rotated / 2}, {1, 8}) : nullptr;
 
-  ggml_tensor *heads(int64_t count) const { return s.transient({size, count}, {-3, 3}); }
+  ggml_tensor *heads(int64_t count) const { return s.transient({size, count, tokens}, {-3, 3}); }
 
   ggml_tensor *turned_heads(int64_t count) const {
     ggml_tensor *x = scaled_norm(s, heads(count));
@@ -56,6 +57,22 @@ TEST(head_prologue, the_new_key_is_stored_and_attended_wherever_it_lies) {
                                           mask, 1 / std::sqrt(static_cast<float>(forms.size)), 0,
                                           0));
     s.run(outputs);
+  });
+}
+
+// Enough of them that a work-item takes several heads.
+TEST(head_prologue, of_many_tokens_is_a_step_of_its_own) {
+  expect_as_reference(tolerance::matmul, 12, [](scenario &s) {
+    const head_forms forms{s, s.one_of<int64_t>({64, 96, 128, 512}),
+                           s.one_of<int64_t>({5, 130, 600})};
+    const int64_t key_heads = s.one_of({1, 2, 8}), heads = s.one_of({3, 12, 16});
+    ggml_tensor *index = s.distinct(GGML_TYPE_I64, {forms.tokens}, forms.tokens + 9);
+    const auto cached = [&](ggml_tensor *x) {
+      ggml_tensor *cache = s.input(f16, {forms.size * key_heads, forms.tokens + 9});
+      return ggml_set_rows(s, cache, ggml_reshape_2d(s, x, cache->ne[0], forms.tokens), index);
+    };
+    s.run({forms.turned_heads(heads), cached(forms.turned_heads(key_heads)),
+           cached(ggml_rms_norm(s, forms.heads(key_heads), 1e-6F))});
   });
 }
 

@@ -3,15 +3,17 @@
 
 #include "kernels/rope_angles.hpp"
 #include "kernels/row/row_team.hpp"
+#include "program/pipeline.hpp"
 
 namespace tandem::ggml::tuned {
 
 /// The four all turn or all stay, and lie in one half of a NeoX head.
 class head_rope {
 public:
-  /// Reads no global memory. `factors` may be null.
-  void prepare(const row_team &team, const rope_terms &rope, const access &positions,
-               const access *factors) {
+  /// Reads no global memory.
+  void prepare(const row_team &team, const pipeline_bundle &bundle, const pipeline &program) {
+    const rope_terms &rope = bundle.ropes[program.rope];
+    const access &positions = bundle.accesses[program.positions];
     const std::uint32_t column = 4 * team.member();
     const std::uint32_t place = column - 2 * rope.skipped_pairs; // wraps around before the first
     m_turns = place < 2 * rope.rotated_pairs;
@@ -23,10 +25,10 @@ public:
     const std::uint32_t first = !m_turns   ? 0
                                 : m_splits ? place - (is_second ? rope.rotated_pairs : 0)
                                            : place / 2;
-    if (factors != nullptr) {
-      m_factors =
-          reinterpret_cast<const float *>(factors->data) + product(first, factors->stride[0]);
-      m_factor_stride = factors->stride[0];
+    if (program.frequency_factors != no_operand) {
+      const access &factors = bundle.accesses[program.frequency_factors];
+      m_factors = reinterpret_cast<const float *>(factors.data) + product(first, factors.stride[0]);
+      m_factor_stride = factors.stride[0];
     }
     std::uint32_t exponents[4];
 #pragma unroll

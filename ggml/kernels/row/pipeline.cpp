@@ -44,10 +44,7 @@ public:
   void run() {
     const bool rotates = has_rope && m_program.positions != no_operand;
     if (rotates)
-      m_rope.prepare(m_team, m_bundle.ropes[m_program.rope], m_bundle.accesses[m_program.positions],
-                     m_program.frequency_factors == no_operand
-                         ? nullptr
-                         : &m_bundle.accesses[m_program.frequency_factors]);
+      m_rope.prepare(m_team, m_bundle, m_program);
 #pragma nounroll
     for (std::uint32_t row = 0; row < (has_rope ? m_program.run : 1);
          ++row, m_team.go_to_next_row())
@@ -339,7 +336,9 @@ void enqueue(stream &stream, const pipeline_bundle &work, bool starts_long_befor
            exchange_bytes + (1 + (work.keeps ? work.width : 0)) * row_group_size * sizeof(float4),
            kernel);
   };
-  if (work.is_irregular || ((work.has_series || work.has_pairs) && work.width == 1))
+  if (work.only_turns_heads)
+    enqueue_heads(stream, work, rehearses);
+  else if (work.is_irregular || ((work.has_series || work.has_pairs) && work.width == 1))
     run(pipeline_kernel<1, extra::irregular>{work, rehearses});
   else if (work.has_series)
     run(pipeline_kernel<pipeline_bundle::middle_width, extra::series>{work, rehearses});

@@ -18,6 +18,7 @@ struct row_launch {
 bool runs_row_kernels(const sycl::device &device);
 
 void enqueue(stream &stream, const pipeline_bundle &work, bool starts_long_before);
+void enqueue_heads(stream &stream, const pipeline_bundle &work, bool rehearses);
 void enqueue(stream &stream, const top_k &work);
 void enqueue(stream &stream, const row_bundle &work);
 inline void enqueue(stream & /*stream*/, std::monostate /*work*/) {}
