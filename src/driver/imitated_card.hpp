@@ -5,7 +5,8 @@
 
 namespace tandem::driver {
 
-/// What NVIDIA's cards report in place of their own facts. A zero leaves the card's own.
+/// What NVIDIA's cards report in place of their own facts. A zero leaves the card's own. The CPU
+/// device takes only the local memory.
 struct imitated_card {
   std::string name; // empty if nothing is imitated
   uint32_t architecture = 0;

@@ -192,6 +192,11 @@ class Cards(Case):
             self.assertEqual(self.code_for(program, TANDEM_IMITATE_CARD=value), code)
         self.assertEqual(devices(TANDEM_IMITATE_CARD="a100")[0]["name"], 'Stand-in "0" as a100')
 
+    def test_the_cpu_device_takes_an_imitated_card_s_local_memory(self) -> None:
+        for card, kibibytes in [("rtx4090", 99), ("30units", 256), ("300kb", 256)]:
+            (cpu,) = devices(TANDEM_DEVICES="cpu", TANDEM_IMITATE_CARD=card)
+            self.assertEqual(cpu["local_memory_bytes"], kibibytes << 10)
+
     def test_imitation_asks_nothing_that_the_real_card_lacks(self) -> None:
         hopper_only = EXAMPLE.with_name("dense_product")
         self.assertEqual(self.code_for(hopper_only, TANDEM_IMITATE_CARD="sm_120"), "sm_75")

@@ -20,6 +20,7 @@ uint32_t vendor_id(const std::string &vendor) {
 
 tandem_device_info describe(const machine &host, const std::string &architecture, uint32_t level) {
   const bool poses_as_gpu = read_switch(settings::cpu_as_gpu);
+  const uint64_t imitated_bytes = read_imitated_card().local_bytes;
   return {
       .size = sizeof(tandem_device_info),
       .type = poses_as_gpu ? TANDEM_DEVICE_GPU : TANDEM_DEVICE_CPU,
@@ -43,7 +44,8 @@ tandem_device_info describe(const machine &host, const std::string &architecture
       .max_object_bytes = 1 << 20,
       .cache_line_bytes = host.cache_line_bytes,
       .cache_bytes = host.cache_bytes,
-      .local_memory_bytes = local_memory_limit,
+      .local_memory_bytes =
+          imitated_bytes != 0 ? std::min(imitated_bytes, local_memory_limit) : local_memory_limit,
       .memory_bytes = host.memory_bytes,
       .max_allocation_bytes = host.memory_bytes,
       .vector_bytes = 16U << (std::clamp(level, 2U, 4U) - 2),

@@ -29,6 +29,7 @@ context::context(const api &calls, int card, int driver_version, const architect
     : m_calls(calls), m_card(card) {
   using enum device_attribute;
   const uint32_t architecture = 10 * query(capability_major) + query(capability_minor);
+  const uint64_t shared_bytes = std::max(query(max_shared_bytes), query(max_shared_bytes_opt_in));
   m_limits = {
       .architecture = architecture,
       .newest_code = std::min(limit.ptx, {architecture, true}),
@@ -36,7 +37,8 @@ context::context(const api &calls, int card, int driver_version, const architect
       .multiprocessors = query(multiprocessors),
       .block = {query(max_block_x), query(max_block_y), query(max_block_z)},
       .grid = {query(max_grid_x), query(max_grid_y), query(max_grid_z)},
-      .shared_bytes = std::max(query(max_shared_bytes), query(max_shared_bytes_opt_in)),
+      .shared_bytes = shared_bytes,
+      .real_shared_bytes = shared_bytes,
       .pitch = query(max_pitch),
       .prefetches = query(concurrent_managed_access) != 0,
   };

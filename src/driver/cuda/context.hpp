@@ -9,7 +9,8 @@
 
 namespace tandem::driver::cuda {
 
-/// Those of an imitated card take the place of the real one's, except for `architecture`.
+/// Those of an imitated card take the place of the real one's, except for `architecture` and
+/// `real_shared_bytes`.
 struct card_limits {
   uint32_t architecture; // 90 for compute capability 9.0
   ptx_target newest_code;
@@ -18,6 +19,7 @@ struct card_limits {
   extent block;
   extent grid;
   uint64_t shared_bytes;
+  uint64_t real_shared_bytes;
   uint64_t pitch;
   bool prefetches;
 };

@@ -11,6 +11,8 @@
 namespace tandem::driver::cuda {
 namespace {
 
+constexpr uint64_t modest_bytes = 16 << 10;
+
 module_handle compile(context &card, const tandem_kernel &kernel, const tandem_image &image,
                       const std::string &code) {
   std::string log(16 << 10, '\0');
@@ -83,17 +85,28 @@ extent program::range_group(const extent &global_size) const {
   return shape_group(global_size, std::bit_floor(std::min(items, m_max_threads)), limits.block);
 }
 
+uint64_t program::occupied_bytes(uint64_t local_bytes) const {
+  const card_limits &limits = m_context.limits();
+  if (limits.real_shared_bytes == limits.shared_bytes ||
+      m_static_bytes + local_bytes <= modest_bytes)
+    return local_bytes;
+  constexpr uint64_t reserved = 1024; // by the driver, for each block
+  const uint64_t taken = m_static_bytes + local_bytes + reserved;
+  return taken * (limits.real_shared_bytes + reserved) / (limits.shared_bytes + reserved) -
+         reserved - m_static_bytes;
+}
+
 // A kernel with little local memory keeps the driver's defaults, and so its first-level cache. All
 // others ask for the same split of that cache, which lets them share a multiprocessor. Pascal
 // has no split, and no limit to raise.
 function_handle program::prepare(uint64_t local_bytes) const {
-  constexpr uint64_t modest_bytes = 16 << 10;
   if (m_static_bytes + local_bytes > modest_bytes && !m_carved_out.load() &&
       m_context.limits().architecture >= 70) {
     const api &calls = m_context.calls();
-    calls.check(calls.function_set(m_function, function_attribute::max_dynamic_shared_bytes,
-                                   static_cast<int>(m_max_dynamic_bytes)),
-                "raising a kernel's limit of local memory");
+    calls.check(
+        calls.function_set(m_function, function_attribute::max_dynamic_shared_bytes,
+                           static_cast<int>(m_context.limits().real_shared_bytes - m_static_bytes)),
+        "raising a kernel's limit of local memory");
     calls.check(calls.function_set(m_function, function_attribute::preferred_carve_out,
                                    carve_out_all_shared),
                 "setting a kernel's share of the cache");

@@ -25,6 +25,8 @@ public:
 
   /// The function, set up for a launch with so much local memory. The context is current.
   function_handle prepare(uint64_t local_bytes) const;
+  /// What a launch asks for. In imitation, it takes the same share of a unit as on the other card.
+  uint64_t occupied_bytes(uint64_t local_bytes) const;
 
 private:
   struct unload_module {

@@ -72,7 +72,8 @@ void stream::launch_part(const launch &work, tandem_frame &frame) {
                                           m_context.limits().grid[axis]));
   };
   const auto [x, y, z] = work.local_size;
-  const auto shared_bytes = static_cast<unsigned>(work.local_bytes);
+  const auto shared_bytes =
+      static_cast<unsigned>(program_of(work).occupied_bytes(work.local_bytes));
   function_handle function = program_of(work).prepare(work.local_bytes);
   char no_object = 0;
   std::array<void *, 2> parameters{
