@@ -203,8 +203,9 @@ plan_limits device_queue::limits() {
   self.queue();
   if (!self.runner->tuned_stream) {
     tuned::device_facts facts = tuned::facts_of(self.device);
-    if (self.kernels == kernel_set::tuned && !tuned::has_code_for_wide_tiles(self.device))
-      facts.local_memory_bytes = std::min(facts.local_memory_bytes, tuned::turing_local_bytes);
+    if (self.kernels == kernel_set::tuned)
+      facts.local_memory_bytes =
+          std::min(facts.local_memory_bytes, tuned::most_local_bytes(self.device));
     facts.matrix_lanes = self.trusted_matrix_lanes();
     for (step_queue *each : {self.recorder.get(), self.runner.get()})
       each->tuned_stream.emplace(each->queue, facts);

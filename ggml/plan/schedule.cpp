@@ -144,6 +144,28 @@ bool next_starts_long_before(std::span<const step> steps) {
   return false;
 }
 
+bool is_packed(const tuned::matmul_job &job) { return job.path == tuned::weight_path::packed; }
+
+/// Tells the last matmul with packed weights what the next one will read. Experts are not known
+/// yet.
+void announce(const tuned::matmul &next, std::span<step> steps) {
+  constexpr int most_steps = 3;
+  for (int distance = 1; distance <= std::min<int64_t>(most_steps, std::ssize(steps)); ++distance) {
+    auto *const last = std::get_if<tuned::matmul>(&steps.end()[-distance].work);
+    if (!last || std::ranges::none_of(last->jobs, is_packed))
+      continue;
+    for (const tuned::matmul_job &job : next.jobs | std::views::filter(is_packed)) {
+      const size_t bytes = job.weights.extent[1] * job.weights.stride[1];
+      for (const uint8_t *matrix :
+           {static_cast<const uint8_t *>(job.weights.data), job.gate_weights})
+        if (matrix && !job.routes.exists)
+          last->next_weights.emplace_back(matrix, bytes);
+      last->steps_to_next = distance;
+    }
+    return;
+  }
+}
+
 } // namespace
 
 std::vector<stage> schedule(std::vector<task> tasks, int block_count,
@@ -196,6 +218,7 @@ void append_steps(const stage &work, uint8_t *scratch, const plan_limits &limits
             made.has_settled_routes =
                 previous->jobs[0].routes.expert_ids == first.routes.expert_ids;
           }
+          announce(made, steps);
           steps.push_back({std::move(made), scratch, std::move(nodes)});
         } else if constexpr (!std::is_same_v<Work, std::monostate>) {
           steps.push_back({unboxed(first), scratch, std::move(nodes)});

@@ -8,8 +8,10 @@ namespace tandem::ggml::tuned {
 device_facts facts_of(const sycl::device &device) {
   return {static_cast<int>(device.get_info<sycl::info::device::max_compute_units>()),
           static_cast<int>(device.get_info<sycl::info::device::local_mem_size>()),
-          device.get_info<sycl::ext::tandem::info::device::has_early_launch>(), 0,
-          static_cast<std::uint32_t>(device.get_info<sycl::info::device::max_work_group_size>())};
+          device.get_info<sycl::ext::tandem::info::device::has_early_launch>(),
+          0,
+          static_cast<std::uint32_t>(device.get_info<sycl::info::device::max_work_group_size>()),
+          device.get_info<sycl::info::device::global_mem_cache_size>()};
 }
 
 stream::stream(sycl::queue &queue, const device_facts &facts)

@@ -12,6 +12,7 @@ class queue;
 namespace tandem::ggml::tuned {
 
 inline constexpr int turing_local_bytes = 64 << 10;
+inline constexpr int ampere_local_bytes = 163 << 10; ///< an A100's
 
 /// All that the choice of a kernel and its launch shape depends on.
 struct device_facts {
@@ -21,6 +22,7 @@ struct device_facts {
   /// Of the sub-groups whose matrix units the portable kernels use; zero if they use none.
   std::uint32_t matrix_lanes = 0;
   std::uint32_t most_group_items = 256;
+  std::uint64_t cache_bytes = 0;
 
   /// Whether so many small groups are likely to start long before they can do their work.
   [[nodiscard]] bool has_time_to_rehearse(std::size_t groups) const {

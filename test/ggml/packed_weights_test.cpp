@@ -113,6 +113,17 @@ struct sharing {
   int64_t first_row = 0;
 };
 
+// A grid takes local memory, and on a small card leaves room for fewer tokens at a time.
+TEST(every_format, shares_its_input_with_one_that_has_a_grid) {
+  expect_as_reference(tolerance::matmul, 2, [](scenario &s) {
+    ggml_tensor *x = s.input(f32, {512, 70});
+    const auto project = [&](ggml_type type) {
+      return ggml_mul_mat(s, s.weight(type, {512, 96}), x);
+    };
+    s.run({project(GGML_TYPE_IQ2_S), project(GGML_TYPE_Q8_0), project(GGML_TYPE_Q5_0)});
+  });
+}
+
 TEST(weights_that_share_bytes, are_both_right_in_one_graph_and_in_turns) {
   constexpr ggml_type q4 = GGML_TYPE_Q4_0, q4k = GGML_TYPE_Q4_K;
   for (const sharing &how : {sharing{"the same", q4, q4, {512, 48}},

@@ -1,6 +1,7 @@
 // Plans and launch shapes for NVIDIA's cards, from the smallest to the largest.
 #include "graph_builder.hpp"
 #include "kernels/attention/launch_choice.hpp"
+#include "kernels/matmul/launch_choice.hpp"
 
 #include <gmock/gmock.h>
 
@@ -43,6 +44,45 @@ TEST_P(cards, a_prompt_takes_the_prefill_attention_for_any_head) {
     const tuned::attention_launch launch = choose_launch(work, /*may_be_quantised=*/false, device);
     EXPECT_TRUE(launch.is_prefill);
     EXPECT_LE(launch.local_bytes + group_algorithm_bytes, device.local_memory_bytes);
+  }
+}
+
+TEST_P(cards, a_matvec_announces_the_next_one_s_weights) {
+  plan_limits limits = tuned_limits();
+  limits.device = GetParam().facts;
+  graph_builder build;
+  build[build.llama_layer(build.leaf({graph_builder::width, 1, 1, 1}), {})].is_output = true;
+  const plan made = make_plan(build.finish(), limits);
+  const auto matmul_at = [&](size_t step) {
+    return std::get<tuned::matmul>(made.steps.at(step).work);
+  };
+  const tuned::matmul_job output = matmul_at(2).jobs.at(0), gated = matmul_at(3).jobs.at(0);
+
+  ASSERT_EQ(matmul_at(0).next_weights.size(), 1U);
+  EXPECT_EQ(matmul_at(0).next_weights[0].data(), output.weights.data);
+  EXPECT_EQ(matmul_at(0).steps_to_next, 2);
+  ASSERT_EQ(matmul_at(2).next_weights.size(), 2U);
+  EXPECT_EQ(matmul_at(2).next_weights[1].data(), gated.gate_weights);
+  EXPECT_TRUE(matmul_at(4).next_weights.empty());
+}
+
+TEST(a_head_start, stays_within_the_weights_and_a_third_of_the_cache) {
+  constexpr uint64_t cache_bytes = 3 << 20;
+  tuned::matvec_shape shape{};
+  shape.sub_groups = 16;
+  shape.groups = 82;
+  const uint64_t pieces = uint64_t{shape.sub_groups} * shape.groups;
+  for (const size_t bytes : {1'000, 600'000, 33'000'000}) {
+    const tuned::matmul work{
+        .jobs = {}, .next_weights = {{made_up_address(1 << 30), bytes}}, .steps_to_next = 2};
+    tuned::device_facts device{.compute_units = 82, .cache_bytes = cache_bytes};
+    const tuned::head_start::pieces found = choose_head_start(work, shape, device).matrices[0];
+    EXPECT_LE(found.stride * pieces, bytes);
+    EXPECT_LE(found.bytes, found.stride);
+    EXPECT_LE(found.bytes * pieces, cache_bytes / 3);
+    EXPECT_EQ(found.bytes != 0, bytes > 1'000);
+    device.starts_kernels_early = true;
+    EXPECT_EQ(choose_head_start(work, shape, device).count, 0U);
   }
 }
 

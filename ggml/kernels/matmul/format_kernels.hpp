@@ -39,7 +39,12 @@ void format_kernels<Format>::matmul(sycl::queue &queue, const matmul_set &set,
     launch(queue, shape.groups(), matmul_shape::local_bytes(M) + set.grid_bytes,
            matmul_kernel<Format, M, SubGroups>{format_value<Format>, {set, shape, scratch}});
   };
-  if (shape.columns == 32)
+  constexpr std::uint32_t tall = is_light<Format> ? 16 : 8;
+  if (shape.sub_groups == 16 && shape.columns == 32)
+    run.template operator()<32, tall>();
+  else if (shape.sub_groups == 16)
+    run.template operator()<64, tall>();
+  else if (shape.columns == 32)
     run.template operator()<32, 8>();
   else if (shape.columns == 64)
     run.template operator()<64, 8>();

@@ -23,6 +23,9 @@ constexpr std::uint32_t max_staged_epilogues = 128;
 // The driver keeps some local memory for each group.
 constexpr std::uint32_t pairing_margin = 3072;
 
+// For each compute unit and each step until the next matmul. More delays the end of the kernel.
+constexpr std::uint64_t head_start_bytes = 24 << 10;
+
 constexpr std::uint32_t max_columns = 128;
 // Up to so many routes for each expert, two narrow blocks beat a wide one that is half empty.
 constexpr std::uint32_t most_narrow_routes = 80;
@@ -123,14 +126,17 @@ std::optional<matvec_shape> choose_matvec(const matmul_set &set, slot_sizes size
   // kernel, which would take twice as long. So one kernel takes just over half of the local memory.
   // The next takes the rest, and finds that kernel on every compute unit.
   const auto all_bytes = static_cast<std::uint32_t>(device.local_memory_bytes);
-  const std::uint32_t budget = all_bytes / (device.starts_kernels_early ? 2 : 1) - pairing_margin;
+  // On a smaller card, half would leave a ring too short.
+  const bool shares_units =
+      device.starts_kernels_early && device.local_memory_bytes > ampere_local_bytes;
+  const std::uint32_t budget = all_bytes / (shares_units ? 2 : 1) - pairing_margin;
   const std::uint64_t fixed_bytes = lay_out(set, most_block_pairs, 0, shape);
   const std::uint32_t largest_slot = std::max(sizes.main, sizes.companion);
   if (fixed_bytes + min_readers * largest_slot > budget)
     return std::nullopt;
   const auto ring_bytes = static_cast<std::uint32_t>(budget - fixed_bytes) / 128 * 128;
   shape.local_bytes = lay_out(set, most_block_pairs, ring_bytes, shape);
-  if (device.starts_kernels_early && !is_alternate)
+  if (shares_units && !is_alternate)
     shape.local_bytes = all_bytes / 2 + pairing_margin / 3;
 
   // Weights that are slow to decode want as many readers as there are, and so do many routes, which
@@ -149,12 +155,14 @@ std::optional<matvec_shape> choose_matvec(const matmul_set &set, slot_sizes size
   const bool waits_for_routes = routes.exists() && !routes.is_settled;
 
   // Readers help to convert the input, unless the others need only one round for it and the readers
-  // have weights to fetch meanwhile.
+  // have weights to fetch meanwhile. They always have if the kernel cannot start long before.
   const std::uint32_t batch =
       input.norm_weight != nullptr ? matvec_shape::normed_batch : matvec_shape::plain_batch;
-  const bool is_short_input = tokens * input.tiles() <= batch * (shape.sub_groups - shape.readers);
+  const std::uint32_t round_tiles = batch * (shape.sub_groups - shape.readers);
+  const bool is_short_input = tokens * input.tiles() <= round_tiles;
   const bool is_long_stream = most_tiles > shape.readers * (shape.slots + lookahead);
-  if (is_short_input && (is_long_stream || waits_for_routes))
+  if (shares_units ? is_short_input && (is_long_stream || waits_for_routes)
+                   : tokens * input.tiles() <= 2 * round_tiles)
     shape.first_converter = shape.readers;
   if (is_short_input && is_long_stream)
     shape.lookahead = lookahead;
@@ -162,11 +170,33 @@ std::optional<matvec_shape> choose_matvec(const matmul_set &set, slot_sizes size
   return shape;
 }
 
-matmul_shape choose_matmul(const matmul_set &set, bool is_packed, const device_facts &device) {
+head_start choose_head_start(const matmul &work, const matvec_shape &shape,
+                             const device_facts &device) {
+  head_start made{};
+  if (device.starts_kernels_early)
+    return made;
+  const auto matrices = work.next_weights | std::views::take(head_start::max_matrices);
+  std::uint64_t all_bytes = 0;
+  for (const auto &matrix : matrices)
+    all_bytes += matrix.size();
+  const std::uint64_t wanted =
+      std::min({all_bytes, device.cache_bytes / 3,
+                head_start_bytes * device.compute_units * work.steps_to_next});
+  const std::uint32_t pieces = shape.groups * shape.sub_groups;
+  for (const auto &matrix : matrices) {
+    const std::uint64_t stride = matrix.size() / pieces / head_start::line * head_start::line;
+    made.matrices[made.count++] = {matrix.data(), static_cast<std::uint32_t>(stride),
+                                   static_cast<std::uint32_t>(stride * wanted / all_bytes)};
+  }
+  return made;
+}
+
+matmul_shape choose_matmul(const matmul_set &set, weight_kind weights, std::uint32_t grid_room,
+                           const device_facts &device) {
   const activations &input = set.input;
   const auto local_bytes = static_cast<std::uint32_t>(device.local_memory_bytes);
   const auto bytes_for = [&](std::uint32_t columns) {
-    return matmul_shape::local_bytes(columns) + set.grid_bytes;
+    return matmul_shape::local_bytes(columns) + grid_room;
   };
   const route_table &routes = set.routes;
   // Popular experts get far more routes than the mean.
@@ -177,13 +207,17 @@ matmul_shape choose_matmul(const matmul_set &set, bool is_packed, const device_f
   std::uint32_t columns = 32;
   while (columns < std::min(tokens_together, max_columns) && bytes_for(2 * columns) <= local_bytes)
     columns *= 2;
-  const std::uint64_t places =
-      std::uint64_t{std::min(local_bytes / bytes_for(columns), 2U)} * device.compute_units;
+  // The driver keeps 1 KB for the second.
+  const std::uint32_t residents = 2 * bytes_for(columns) + 1024 <= local_bytes ? 2 : 1;
+  const std::uint64_t places = std::uint64_t{residents} * device.compute_units;
+  // Where a unit has room for the tokens of one narrow group only, that is twice as tall.
+  const bool is_wide = columns == max_columns;
+  const std::uint32_t fewest = weights == weight_kind::light && !is_wide && residents == 1 ? 16 : 8;
+  const std::uint32_t most = weights != weight_kind::plain && is_wide ? 12 : fewest;
 
   matmul_shape best{};
   std::uint64_t least_time = std::numeric_limits<std::uint64_t>::max();
-  for (std::uint32_t sub_groups = 8; sub_groups <= (is_packed && columns == max_columns ? 12 : 8);
-       sub_groups += 4) {
+  for (std::uint32_t sub_groups = fewest; sub_groups <= most; sub_groups += 4) {
     matmul_shape shape{};
     shape.columns = columns;
     shape.sub_groups = sub_groups;

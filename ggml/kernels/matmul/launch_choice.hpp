@@ -2,6 +2,7 @@
 #pragma once
 
 #include "kernels/matmul/launches.hpp"
+#include "kernels/matmul/matmul.hpp"
 
 #include <optional>
 
@@ -13,11 +14,20 @@ struct slot_sizes {
   std::uint32_t companion;
 };
 
+/// Packed weights are light or heavy, as `is_light` says.
+enum class weight_kind : std::uint8_t { plain, light, heavy };
+
 /// Nothing if the tokens are too many, or their input does not fit local memory.
 std::optional<matvec_shape> choose_matvec(const matmul_set &set, slot_sizes sizes,
                                           bool is_alternate, const device_facts &device);
 
-/// The device has at least the local memory of the narrowest shape.
-matmul_shape choose_matmul(const matmul_set &set, bool is_packed, const device_facts &device);
+/// For the launch that ends the work.
+head_start choose_head_start(const matmul &work, const matvec_shape &shape,
+                             const device_facts &device);
+
+/// The device has at least the local memory of the narrowest shape. Sets with the same input and
+/// `grid_room`, which is at least their own grids', get the same columns.
+matmul_shape choose_matmul(const matmul_set &set, weight_kind weights, std::uint32_t grid_room,
+                           const device_facts &device);
 
 } // namespace tandem::ggml::tuned

@@ -3,6 +3,7 @@
 
 #include "format/tensor_view.hpp"
 #include "kernels/matmul/matmul_set.hpp"
+#include "kernels/matvec/head_start.hpp"
 #include "tile/stream.hpp"
 #include "tile/token_layout.hpp"
 
@@ -51,6 +52,8 @@ struct matvec_shape {
   std::uint32_t copies_at;
   std::uint32_t progress_at; ///< a word that says how far the input has come
   std::uint32_t local_bytes;
+
+  head_start successor;
 };
 
 /// Many tokens: a group multiplies a block pair for each sub-group with `columns` tokens, over one

@@ -21,12 +21,14 @@ struct format_facts {
   std::uint32_t slice_bytes;
   std::uint32_t grid_bytes;
   element_type companion;
+  bool is_light;
 };
 
 format_facts facts_of(element_type type) {
   format_facts facts{};
   visit_format(tuned_formats{}, type, [&]<class Format>(const Format &) {
-    facts = {packed_tile<Format>::slice_bytes, grid_bytes<Format>(), companion_of<Format>::type};
+    facts = {packed_tile<Format>::slice_bytes, grid_bytes<Format>(), companion_of<Format>::type,
+             is_light<Format>};
   });
   return facts;
 }
@@ -49,6 +51,7 @@ struct batch {
   bool is_packed;
   matmul_set set;
   bool is_alternate;
+  std::uint32_t grid_room = 0; ///< The largest of all batches, as they share their shared tiles.
 };
 
 std::vector<batch> batches_of(const matmul &work) {
@@ -91,6 +94,11 @@ std::vector<batch> batches_of(const matmul &work) {
     if (is_packed && !set.routes.exists())
       take(facts_of(next.format.type).companion);
   }
+  std::uint32_t grid_room = 0;
+  for (const batch &one : batches)
+    grid_room = std::max(grid_room, one.set.grid_bytes);
+  for (batch &one : batches)
+    one.grid_room = grid_room;
   return batches;
 }
 
@@ -106,6 +114,13 @@ std::optional<matvec_shape> matvec_of(const batch &one, const device_facts &devi
                                                    ? facts_of(one.format.type).companion
                                                    : one.format.type)},
       one.is_alternate, device);
+}
+
+matmul_shape matmul_of(const batch &one, const device_facts &device) {
+  const weight_kind weights = !one.is_packed                       ? weight_kind::plain
+                              : facts_of(one.format.type).is_light ? weight_kind::light
+                                                                   : weight_kind::heavy;
+  return choose_matmul(one.set, weights, one.grid_room, device);
 }
 
 bool takes_matvec(const std::vector<batch> &batches, const device_facts &device) {
@@ -141,7 +156,7 @@ struct scratch_layout {
 
 /// The first batch prepares the input for all.
 void multiply_many(stream &stream, const batch &one, bool is_first, std::uint8_t *scratch) {
-  const matmul_shape shape = choose_matmul(one.set, one.is_packed, stream.facts());
+  const matmul_shape shape = matmul_of(one, stream.facts());
   const scratch_layout layout(one.set, shape);
   const matmul_scratch memory{scratch,
                               reinterpret_cast<float *>(scratch + layout.scales_at),
@@ -297,8 +312,7 @@ std::int64_t scratch_bytes(const matmul &work, const device_facts &device) {
   std::int64_t bytes = spans.empty() ? 0 : span_scratch_bytes(*spans.front(), device);
   if (!takes_matvec(batches, device))
     for (const batch &one : batches)
-      bytes = std::max(
-          bytes, scratch_layout(one.set, choose_matmul(one.set, one.is_packed, device)).bytes);
+      bytes = std::max(bytes, scratch_layout(one.set, matmul_of(one, device)).bytes);
   return bytes;
 }
 
@@ -306,12 +320,15 @@ void enqueue(stream &stream, const matmul &work, void *scratch) {
   const std::vector<batch> batches = batches_of(work);
   const bool few_tokens = takes_matvec(batches, stream.facts());
   for (const batch &one : batches) {
-    if (const auto shape = matvec_of(one, stream.facts()); shape && few_tokens)
+    if (auto shape = matvec_of(one, stream.facts()); shape && few_tokens) {
+      if (&one == &batches.back())
+        shape->successor = choose_head_start(work, *shape, stream.facts());
       visit_format(tuned_formats{}, one.format.type, [&]<class Format>(const Format &) {
         format_kernels<Format>::matvec(stream.queue(), one.set, *shape);
       });
-    else
+    } else {
       multiply_many(stream, one, &one == &batches.front(), static_cast<std::uint8_t *>(scratch));
+    }
   }
   if (const std::vector<const matmul_job *> spans = jobs_of(work, weight_path::spans);
       !spans.empty())

@@ -5,6 +5,7 @@
 #include "program/epilogue.hpp"
 #include "tile/stream.hpp"
 
+#include <span>
 #include <vector>
 
 namespace tandem::ggml::tuned {
@@ -61,12 +62,15 @@ struct matmul {
   bool is_alternate = false;
   /// The previous kernel has read the same ids, so they can be read before it ends.
   bool has_settled_routes = false;
+  /// Those that the next matmul is sure to read, and the steps before it does. No result changes.
+  std::vector<std::span<const std::uint8_t>> next_weights = {};
+  int steps_to_next = 0;
 };
 
 inline constexpr std::int64_t matmul_row_multiple = 16;
 
-/// False if the device runs the code for Turing, which may use no more local memory than that has.
-bool has_code_for_wide_tiles(const sycl::device &device);
+/// A device that runs the code for Turing or Ampere may use no more local memory than those have.
+int most_local_bytes(const sycl::device &device);
 
 /// These read sizes, types and flags, and of pointers only their alignment.
 bool serves(const matmul_job &job, const device_facts &device);

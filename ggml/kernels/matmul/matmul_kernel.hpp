@@ -11,9 +11,8 @@ namespace tandem::ggml::tuned {
 
 template <class Format, std::uint32_t M, std::uint32_t SubGroups> struct matmul_kernel {
   static constexpr std::uint32_t sub_groups = SubGroups;
-  static constexpr std::uint32_t residents =
-      M <= 64 && 8 * Format::block_bytes <= 9 * Format::block_weights ? 2 : 1;
-  static constexpr int least_local_bytes = matmul_shape::local_bytes(M);
+  static constexpr std::uint32_t residents = M <= 64 && is_light<Format> ? 16 / SubGroups : 1;
+  static constexpr const char *targets = matmul_targets(M, SubGroups, is_light<Format>);
 
   Format format;
   matmul_block<M, SubGroups> block;

@@ -25,6 +25,11 @@ template <class Format>
 using companion_of = std::conditional_t<std::is_base_of_v<q4_k, Format>, q6_k,
                                         std::conditional_t<is_coarse<Format>, q4_k, Format>>;
 
+/// Whether a matmul of up to 64 tokens needs so few registers that 16 sub-groups fit a compute
+/// unit.
+template <class Format>
+inline constexpr bool is_light = 8 * Format::block_bytes <= 9 * Format::block_weights;
+
 /// What finishing a sum needs of its epilogue, in few registers.
 struct alignas(8) epilogue_constants {
   float own_scale;

@@ -4,13 +4,15 @@
 #include "kernels/matmul/matmul_block.hpp"
 #include "tile/plain_reader.hpp"
 
+#include <limits>
+
 namespace tandem::ggml::tuned {
 namespace {
 
 template <std::uint32_t M> struct plain_matmul_kernel {
   static constexpr std::uint32_t sub_groups = 8;
   static constexpr std::uint32_t residents = M <= 64 ? 2 : 1;
-  static constexpr int least_local_bytes = matmul_shape::local_bytes(M);
+  static constexpr const char *targets = matmul_targets(M, sub_groups, /*light=*/false);
 
   tensor_view format;
   matmul_block<M, sub_groups> block;
@@ -81,8 +83,11 @@ private:
 
 } // namespace
 
-bool has_code_for_wide_tiles(const sycl::device &device) {
-  return sycl::is_compatible<grouped<plain_matmul_kernel<64>>>(device);
+int most_local_bytes(const sycl::device &device) {
+  if (sycl::is_compatible<grouped<plain_matmul_kernel<128>>>(device))
+    return std::numeric_limits<int>::max();
+  return sycl::is_compatible<grouped<plain_matmul_kernel<64>>>(device) ? ampere_local_bytes
+                                                                       : turing_local_bytes;
 }
 
 void multiply_plain(sycl::queue &queue, const tensor_view &format, const matmul_set &set,

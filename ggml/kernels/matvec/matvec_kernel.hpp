@@ -40,6 +40,7 @@ template <class Format, bool Single> struct matvec_kernel {
     else if constexpr (!std::is_same_v<Format, companion_of<Format>>)
       expert = multiply(companion_of<Format>{}, item, mine);
     finish(item, mine, expert);
+    prefetch_for_successor(group * shape.sub_groups + sub_group_of(item), lane_of(item));
   }
 
 private:
@@ -251,6 +252,17 @@ private:
       ext::release_successor();
     }
     return ext::largest_in_sub_group(choice.load());
+  }
+
+  void prefetch_for_successor(std::uint32_t piece, std::uint32_t lane) const {
+#pragma nounroll
+    for (std::uint32_t i = 0; i < shape.successor.count; ++i) {
+      const head_start::pieces &matrix = shape.successor.matrices[i];
+#pragma nounroll
+      for (std::uint32_t at = lane * head_start::line; at < matrix.bytes;
+           at += lanes * head_start::line)
+        ext::prefetch_line(matrix.first + std::uint64_t{piece} * matrix.stride + at);
+    }
   }
 
   void prefetch_norm_weight(sycl::nd_item<1> item) const {

@@ -53,13 +53,27 @@ inline void start_bulk_copy(void *local, const void *global, std::uint32_t bytes
              "r"(global), "r"(bytes), "r"(barrier) : "memory");
 }
 
-inline void start_streaming_copy(void *local, const void *global, std::uint32_t bytes,
-                                 std::uint32_t barrier) {
+inline std::uint64_t streaming_policy() {
   std::uint64_t policy = 0;
   TANDEM_PURE_PTX("createpolicy.fractional.L2::evict_first.b64 %0;" : "=r"(policy));
+  return policy;
+}
+
+/// As `start_copy`, of what caches should drop first.
+inline void start_streaming_copy(void *local, const void *global) {
+  if (TANDEM_PTX_FROM(80))
+    TANDEM_PTX(
+        "cp.async.cg.shared.global.L2::cache_hint [%0], [%1], 16, %2;" ::"r"(local_address(local)),
+        "r"(global), "r"(streaming_policy()) : "memory");
+  else
+    start_copy(local, global);
+}
+
+inline void start_streaming_copy(void *local, const void *global, std::uint32_t bytes,
+                                 std::uint32_t barrier) {
   TANDEM_PTX(TANDEM_ELECTED("cp.async.bulk.shared::cluster.global.mbarrier::complete_tx::bytes"
                             ".L2::cache_hint [%0], [%1], %2, [%3], %4;")::"r"(local_address(local)),
-             "r"(global), "r"(bytes), "r"(barrier), "r"(policy) : "memory");
+             "r"(global), "r"(bytes), "r"(barrier), "r"(streaming_policy()) : "memory");
 }
 
 inline void expect_one_arrival(std::uint32_t barrier) {
@@ -181,8 +195,8 @@ public:
 #pragma unroll
     for (const piece &each : pieces)
       for (std::uint32_t at = 16 * __tandem_lane(); at < each.bytes; at += round_bytes)
-        start_copy(static_cast<char *>(each.local) + at,
-                   static_cast<const char *>(each.global) + at);
+        detail::start_streaming_copy(static_cast<char *>(each.local) + at,
+                                     static_cast<const char *>(each.global) + at);
     if (TANDEM_PTX_FROM(80))
       TANDEM_PTX("cp.async.mbarrier.arrive.noinc.shared.b64 [%0];" ::"r"(address()) : "memory");
   }
