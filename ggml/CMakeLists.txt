@@ -46,6 +46,7 @@ add_library(ggml_planner OBJECT
   plan/strides.cpp
   plan/task.cpp
   plan/values.cpp
+  plan/variants.cpp
   program/assemble.cpp
   program/assemble_instructions.cpp
   program/assemble_pipeline.cpp

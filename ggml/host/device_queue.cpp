@@ -1,6 +1,7 @@
 #include "host/device_queue.hpp"
 
 #include "base/arithmetic.hpp"
+#include "base/threads.hpp"
 #include "base/together.hpp"
 #include "host/host_library.hpp"
 #include "host/uploader.hpp"
@@ -11,6 +12,7 @@
 #include <sycl/sycl.hpp>
 
 #include <algorithm>
+#include <atomic>
 #include <chrono>
 #include <cstring>
 #include <optional>
@@ -93,8 +95,8 @@ struct step_queue {
         next.work);
   }
 
-  void submit(const plan &steps) {
-    for (const step &each : steps.steps)
+  void submit(std::span<const step> steps) {
+    for (const step &each : steps)
       submit(each);
   }
 };
@@ -298,9 +300,21 @@ void device_queue::follow(const marker &place) {
     m_state->next_command().ext_oneapi_submit_barrier(place->passed);
 }
 
+void device_queue::compile(std::span<const std::vector<step>> lists) {
+  constexpr size_t most_threads = 8;
+  const tuned::device_facts facts = limits().device;
+  std::atomic<size_t> taken = 0;
+  run_together(std::min<size_t>({lists.size(), usable_processors(), most_threads}), [&](size_t) {
+    step_queue own(m_state->device, m_state->is_serial);
+    own.tuned_stream.emplace(own.queue, facts);
+    for (size_t next = taken++; next < lists.size(); next = taken++)
+      extension::record(own.queue, [&] { own.submit(lists[next]); });
+  });
+}
+
 void device_queue::run(const plan &steps) {
   m_state->next_command();
-  m_state->runner->submit(steps);
+  m_state->runner->submit(steps.steps);
 }
 
 std::vector<double> device_queue::run_timed(const plan &steps) {
@@ -324,7 +338,7 @@ std::shared_ptr<const recording> device_queue::run_and_record(const plan &steps)
   std::shared_ptr<const recording> recorded;
   const auto record = [&] {
     recorded = std::make_shared<recording>(
-        recording{extension::record(recorder.queue, [&] { recorder.submit(steps); })});
+        recording{extension::record(recorder.queue, [&] { recorder.submit(steps.steps); })});
   };
   if (steps.steps.size() <= most_steps_recorded_first) {
     record();

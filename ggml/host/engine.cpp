@@ -313,6 +313,7 @@ cached_plan &engine::find_plan(const abi::graph &source, const abi::buffer_type 
   if (!found) {
     give_real_addresses(work);
     found = &m_plans.insert(key, make_runnable_plan(work, compute_buffer_of(source)));
+    compile_ahead(work, found->steps);
     if (m_report == plan_report::times)
       found->description = describe(found->steps, work);
     else if (m_report == plan_report::steps)
@@ -320,6 +321,17 @@ cached_plan &engine::find_plan(const abi::graph &source, const abi::buffer_type 
   }
   found->uid = uid;
   return *found;
+}
+
+void engine::compile_ahead(const graph &work, const plan &made) try {
+  const plan_limits limits = m_queue->limits();
+  if (limits.kernels != kernel_set::general && serves_sequences(work))
+    m_queue->compile(m_variants.find_new(made, limits));
+} catch (const std::exception &problem) {
+  // A graph that really needs the kernel will fail with the same reason.
+  log(abi::log_level::warning,
+      (std::string("some kernels are left to be compiled at first use: ") + problem.what())
+          .c_str());
 }
 
 // A tensor that the plan keeps elsewhere keeps its made-up address.

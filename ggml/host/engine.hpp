@@ -8,6 +8,7 @@
 #include "host/ledger.hpp"
 #include "host/plan_cache.hpp"
 #include "host/weight_layouts.hpp"
+#include "plan/variants.hpp"
 
 #include <deque>
 #include <map>
@@ -78,6 +79,7 @@ private:
   void run_timed(const cached_plan &found);
   cached_plan &find_plan(const abi::graph &source, const abi::buffer_type *buffers);
   plan make_runnable_plan(graph &work, const uint8_t *home);
+  void compile_ahead(const graph &work, const plan &made);
   const uint32_t *grid_of(element_type type);
   void resize_scratch(const uint8_t *home, int64_t bytes);
 
@@ -85,6 +87,7 @@ private:
   std::unique_ptr<device_queue> m_queue;
   plan_report m_report;
   plan_cache m_plans;
+  variant_finder m_variants;
   weight_layouts m_weights;
   ledger m_ledger;
   lazy_memory m_lazy;

@@ -23,6 +23,14 @@ endforeach()
 set_tests_properties(ggml_operations_general ggml_operations_portable ggml_operations_fused
   PROPERTIES LABELS device)
 
+# Cards with less local memory take other shapes of the tuned kernels.
+foreach(card rtx2060 rtx4090)
+  add_test(NAME ggml_operations_as_${card}
+    COMMAND ggml_operations --gtest_filter=matmuls.*:every_format.*:experts.*:attention.*-*full_size*)
+  set_tests_properties(ggml_operations_as_${card} PROPERTIES
+    ENVIRONMENT "TANDEM_DEVICES=cpu;TANDEM_GGML_KERNELS=tuned;TANDEM_IMITATE_CARD=${card}")
+endforeach()
+
 add_test(NAME ggml_operations_with_native_tiles COMMAND ggml_operations --gtest_filter=-*full_size*)
 set_tests_properties(ggml_operations_with_native_tiles PROPERTIES
   ENVIRONMENT "TANDEM_DEVICES=cpu;TANDEM_GGML_KERNELS=fused;TANDEM_GGML_MATRIX_UNITS=1;TANDEM_GGML_OFFLOAD=1")
@@ -188,6 +196,17 @@ set_property(TEST logits_offloaded APPEND PROPERTY ENVIRONMENT TANDEM_GGML_OFFLO
 add_test(NAME step_counts
   COMMAND ${TANDEM_PYTHON} ${CMAKE_CURRENT_SOURCE_DIR}/step_count_test.py
           ${llama_link}/bin/llama-perplexity $<TARGET_FILE:ggml-tandem> ${zoo})
+
+if(TANDEM_GGML_TARGETS MATCHES sm_60)
+  set(served llama-8b qwen3-30b-a3b gemma4-26b-a4b gpt-oss-20b qwen3.5-35b-a3b glm-4.7-flash
+             nemotron-3-nano-30b)
+  list(TRANSFORM served APPEND _shallow)
+  list(TRANSFORM served REPLACE .+ ${models}/\\0.gguf OUTPUT_VARIABLE files)
+  add_test(NAME ggml_compiles_ahead
+    COMMAND ${TANDEM_PYTHON} ${CMAKE_CURRENT_SOURCE_DIR}/compile_ahead_test.py $<TARGET_FILE:tandem_cli>
+            ${llama_link}/bin/llama-batched-bench $<TARGET_FILE_DIR:stand_in_cuda> ${files})
+  set_tests_properties(ggml_compiles_ahead PROPERTIES FIXTURES_REQUIRED "${served}")
+endif()
 
 add_model(toy_adapter toy --lora)
 add_test(NAME llama_server

@@ -1,4 +1,5 @@
-// The stand-in's modules and launches. With STAND_IN_PRINTS_TARGETS set, it prints each module's.
+// The stand-in's modules and launches. With STAND_IN_PRINTS_TARGETS set, it prints each module's,
+// and with STAND_IN_PRINTS_KERNELS each kernel's entry.
 #include "state.hpp"
 
 #include <cstdio>
@@ -43,7 +44,9 @@ result cuModuleUnload(module_handle loaded) {
   return in_context([&] { return delete loaded, success; });
 }
 
-result cuModuleGetFunction(function_handle *function, module_handle loaded, const char *) {
+result cuModuleGetFunction(function_handle *function, module_handle loaded, const char *entry) {
+  if (std::getenv("STAND_IN_PRINTS_KERNELS"))
+    std::fprintf(stderr, "compiled %s\n", entry);
   return in_context([&] { return *function = &loaded->function, success; });
 }
 
