@@ -30,7 +30,8 @@ struct measurement {
   void plan_once() {
     const auto start = std::chrono::steady_clock::now();
     steps = make_plan(work, tuned_limits()).steps.size();
-    const std::chrono::duration<double, std::milli> taken = std::chrono::steady_clock::now() - start;
+    const std::chrono::duration<double, std::milli> taken =
+        std::chrono::steady_clock::now() - start;
     milliseconds.insert(std::ranges::upper_bound(milliseconds, taken.count()), taken.count());
   }
   [[nodiscard]] double median() const { return milliseconds[milliseconds.size() / 2]; }
@@ -47,9 +48,10 @@ int main() {
       small.plan_once();
       large.plan_once();
     }
-    std::cout << (has_experts ? "with experts: " : "dense: ") << small.work.nodes.size() << " nodes in "
-              << small.median() << " ms, " << large.work.nodes.size() << " in " << large.median()
-              << " ms, which is " << large.median() / small.median() << " times\n";
+    std::cout << (has_experts ? "with experts: " : "dense: ") << small.work.nodes.size()
+              << " nodes in " << small.median() << " ms, " << large.work.nodes.size() << " in "
+              << large.median() << " ms, which is " << large.median() / small.median()
+              << " times\n";
     if (large.steps != 10 * small.steps) {
       std::cerr << "the plans differ: " << small.steps << " steps, and " << large.steps << '\n';
       return 1;

@@ -36,8 +36,9 @@ struct generic_task {
 };
 
 using task_work = std::variant<std::monostate, generic_task, row_expression, tuned::matmul_job,
-                               boxed<tuned::attention>, boxed<tuned::unmasked_attention>, boxed<tuned::register_scan>,
-                               tuned::row_pass, tuned::filter_pass, tuned::f16_matmul>;
+                               boxed<tuned::attention>, boxed<tuned::unmasked_attention>,
+                               boxed<tuned::register_scan>, tuned::row_pass, tuned::filter_pass,
+                               tuned::f16_matmul>;
 
 struct task {
   task_work work;               ///< Empty once the task is removed.

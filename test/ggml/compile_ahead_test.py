@@ -15,7 +15,7 @@ TANDEM, BATCHED_BENCH, STAND_IN, *MODELS = sys.argv[1:]
 SETTINGS = {"LD_LIBRARY_PATH": STAND_IN, "TANDEM_DEVICES": "cuda", "STAND_IN_PRINTS_KERNELS": "1"}
 
 
-def compiled_kernels(model, card, prompts, sequences):
+def compiled_kernels(model: str, card: str, prompts: str, sequences: str) -> set[str]:
     command = [TANDEM, "run", "--", BATCHED_BENCH, "-m", model, "-fa", "on", "-c", "8192"]
     command += ["-dev", "Tandem0", "-t", "1", "-npp", prompts, "-ntg", "1", "-npl", sequences]
     environment = os.environ | SETTINGS | {"TANDEM_IMITATE_CARD": card}
@@ -26,7 +26,7 @@ def compiled_kernels(model, card, prompts, sequences):
 
 
 class CompileAhead(unittest.TestCase):
-    def test_other_batches_need_no_new_kernel(self):
+    def test_other_batches_need_no_new_kernel(self) -> None:
         for model in MODELS:
             for card in ("sm_90", "a100", "rtx5090", "rtx3060", "rtx2060", "gtx1050"):
                 with self.subTest(model=model, card=card):

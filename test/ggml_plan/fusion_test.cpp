@@ -40,7 +40,8 @@ TEST(fusion, biases_take_no_step) {
 TEST(fusion, a_matrix_for_each_head_takes_parallel_sequences_as_tokens) {
   graph_builder build;
   const tensor_id heads = build.weight({width, 128, 3, 1}, element_type::q8_0);
-  const tensor_id result = build.node("MUL_MAT", {heads, build.leaf({width, 1, 3, 4})}, {128, 1, 3, 4});
+  const tensor_id result =
+      build.node("MUL_MAT", {heads, build.leaf({width, 1, 3, 4})}, {128, 1, 3, 4});
   build.node("SQR", {result});
   EXPECT_THAT(summarise(build.finish()), Contains(StartsWith("matmul: MUL_MAT")));
 }
