@@ -302,6 +302,9 @@ void device_queue::follow(const marker &place) {
 
 void device_queue::compile(std::span<const std::vector<step>> lists) {
   constexpr size_t most_threads = 8;
+  // There each shape is a kernel of its own, and most would never be used.
+  if (m_state->device.get_backend() == sycl::backend::ext_tandem_vulkan)
+    return;
   const tuned::device_facts facts = limits().device;
   std::atomic<size_t> taken = 0;
   run_together(std::min<size_t>({lists.size(), usable_processors(), most_threads}), [&](size_t) {

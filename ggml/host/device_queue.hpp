@@ -73,7 +73,8 @@ public:
   /// Later commands come after a place in any queue. The caller does not wait.
   void follow(const marker &place);
 
-  /// Has the driver compile the steps' kernels, and runs none. Threads share out the lists.
+  /// Has the driver compile the steps' kernels, except through Vulkan, and runs none. Threads
+  /// share out the lists.
   void compile(std::span<const std::vector<step>> lists);
   void run(const plan &steps);
   /// Waits for each step, and returns the seconds that each took from its submission.
