@@ -124,6 +124,8 @@ tuned::matmul matmul_of(const stage &work) {
   return made;
 }
 
+bool is_packed(const tuned::matmul_job &job) { return job.path == tuned::weight_path::packed; }
+
 /// A kernel finds room once the last matmul but one has ended. From then on, each step takes about
 /// as long as 6 MB of weights would, besides its own.
 bool next_starts_long_before(std::span<const step> steps) {
@@ -132,7 +134,7 @@ bool next_starts_long_before(std::span<const step> steps) {
   int matmuls = 0;
   for (const step &each : steps | std::views::reverse) {
     const auto *matmul = std::get_if<tuned::matmul>(&each.work);
-    if (matmul && matmul->jobs[0].path == tuned::weight_path::packed && ++matmuls == 2)
+    if (matmul && is_packed(matmul->jobs[0]) && ++matmuls == 2)
       break;
     bytes += step_bytes;
     for (const tuned::matmul_job &job :
@@ -143,8 +145,6 @@ bool next_starts_long_before(std::span<const step> steps) {
   }
   return false;
 }
-
-bool is_packed(const tuned::matmul_job &job) { return job.path == tuned::weight_path::packed; }
 
 /// Tells the last matmul with packed weights what the next one will read. Experts are not known
 /// yet.

@@ -155,7 +155,8 @@ std::optional<matvec_shape> choose_matvec(const matmul_set &set, slot_sizes size
   const bool waits_for_routes = routes.exists() && !routes.is_settled;
 
   // Readers help to convert the input, unless the others need only one round for it and the readers
-  // have weights to fetch meanwhile. They always have if the kernel cannot start long before.
+  // have weights to fetch meanwhile. A kernel that shares no unit starts late, so there the readers
+  // go on fetching for up to two rounds.
   const std::uint32_t batch =
       input.norm_weight != nullptr ? matvec_shape::normed_batch : matvec_shape::plain_batch;
   const std::uint32_t round_tiles = batch * (shape.sub_groups - shape.readers);
