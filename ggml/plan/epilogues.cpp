@@ -9,7 +9,7 @@ constexpr int64_t few_routed_tokens = 64;
 
 tuned::float_matrix result_of(const tuned::matmul_job &job) {
   return {reinterpret_cast<const float *>(job.finish.destination),
-          job.input.tokens * job.routes.routes_per_token, job.weights.extent[1],
+          job.input.tokens * job.routes.results_per_token(), job.weights.extent[1],
           job.finish.destination_stride};
 }
 
@@ -18,20 +18,58 @@ bool is_linear(const epilogue &finish) {
          finish.late_scale == 1 && !finish.factor.data && !finish.residual.data;
 }
 
+/// Has a job add up its routes, if that is what a weighted sum of its result does.
+bool sum_routes(const row_expression &expression, const term &sum, const plan_limits &limits,
+                tuned::matmul_job &job) {
+  const access &factors = expression.accesses[sum.table],
+               &values = expression.accesses[sum.table + 1];
+  if (!job.routes.exists || job.routes.shares || sum.sum.terms != job.routes.routes_per_token ||
+      values.step != job.finish.destination_stride || factors.step != 1 || !is_linear(job.finish) ||
+      job.finish.bias.data)
+    return false;
+  job.routes.shares = reinterpret_cast<const float *>(factors.data);
+  job.finish.destination_stride *= sum.sum.terms;
+  const std::optional<matrix_map> map = matrix_map::of(expression, values, result_of(job));
+  const std::optional<tuned::float_matrix> shares = map ? map->as_matrix(factors) : std::nullopt;
+  if (!shares || shares->column_stride != 0 || block_at(factors.data) == block_at(values.data))
+    return false;
+  job.routes.share_stride = shares->row_stride;
+  return serves(job, limits.device);
+}
+
+/// The terms that may read all of a matmul's result.
+std::vector<term_id> sources_of(const row_expression &expression) {
+  std::vector<term_id> found = loads_of(expression);
+  if (std::ranges::count(expression.terms, opcode::store, &term::op) == 1)
+    for (term_id id = 0; id < std::ssize(expression.terms); ++id)
+      if (expression[id].op == opcode::weighted_sum && expression[id].sum.series_axis == 0)
+        found.push_back(id);
+  return found;
+}
+
+const access &values_of(const row_expression &expression, term_id source) {
+  const term &own = expression[source];
+  return expression.accesses[own.table + (own.op == opcode::weighted_sum ? 1 : 0)];
+}
+
 /// A matmul that takes in the terms of one expression, in order.
 class epilogue_builder {
 public:
-  /// Nothing unless the load is all of a matmul's result, which nobody else reads.
-  static std::optional<epilogue_builder> of(const fusion &state, int index, term_id load) {
+  /// Nothing unless the term reads all of a matmul's result, which nobody else reads.
+  static std::optional<epilogue_builder> of(const fusion &state, int index, term_id source) {
     const row_expression &expression = *state.tasks.get<row_expression>(index);
-    const access &memory = expression.access_of(load);
+    const access &memory = values_of(expression, source);
     const int feeder = state.tasks.feeder_of(index, memory.data);
     const auto *job = state.tasks.get<tuned::matmul_job>(feeder);
     if (!job || job->weights.extent[1] % tuned::matmul_row_multiple != 0 ||
         job->finish.stores_f16 || job->finish.destination_rows || !state.can_wait(feeder, index))
       return std::nullopt;
-    const std::optional<matrix_map> map = matrix_map::of(expression, memory, result_of(*job));
-    return map ? std::optional(epilogue_builder{state, index, expression, *map, *job, feeder})
+    tuned::matmul_job made = *job;
+    if (expression[source].op == opcode::weighted_sum &&
+        !sum_routes(expression, expression[source], state.limits, made))
+      return std::nullopt;
+    const std::optional<matrix_map> map = matrix_map::of(expression, memory, result_of(made));
+    return map ? std::optional(epilogue_builder{state, index, expression, *map, made, feeder})
                : std::nullopt;
   }
 
@@ -83,9 +121,9 @@ private:
     access memory = expression.access_of(id);
     const tuned::routing &routes = job.routes;
     const bool is_per_expert = memory.indices != nullptr;
-    if (is_per_expert &&
-        (memory.indices != routes.expert_ids || memory.index_limit != job.weights.extent[2] ||
-         !map.has_indices(memory, routes.routes_per_token, routes.id_stride)))
+    if (is_per_expert && (routes.shares || memory.indices != routes.expert_ids ||
+                          memory.index_limit != job.weights.extent[2] ||
+                          !map.has_indices(memory, routes.routes_per_token, routes.id_stride)))
       return std::nullopt;
     memory.index_limit = 0;
     const std::optional<tuned::float_matrix> found = map.as_matrix(memory);
@@ -163,7 +201,7 @@ private:
     const bool is_limited =
         next.is(binary_function::limited_gate) || next.is(binary_function::clamped_gate);
     if ((!is_limited && !next.is(binary_function::multiply)) || finish.is_gated ||
-        finish.has_rope || is_gate)
+        finish.has_rope || is_gate || job.routes.shares)
       return false;
     for (const term_id load : loads_of(expression)) {
       std::optional<epilogue_builder> other = of(state, index, load);
@@ -210,7 +248,7 @@ std::optional<prologue> prologue_of(const row_expression &expression,
   const int64_t k = job.weights.extent[0];
   const int64_t rows =
       job.input.tokens * (job.routes.has_input_per_route ? job.routes.routes_per_token : 1);
-  if (loads.size() != 2 || job.input.norm_weight)
+  if (loads.size() != 2 || job.input.norm_weight || job.routes.shares)
     return std::nullopt;
   const term &store = expression.terms.back();
   const auto map = matrix_map::of(expression, expression.accesses[store.table],
@@ -245,15 +283,15 @@ void fusion::end_matmul(int index) const {
   if (!expression)
     return;
   // Of two matmuls, the later one finds the other's result ready.
-  std::vector<term_id> loads = loads_of(*expression);
-  std::ranges::sort(loads, {}, [&](term_id load) {
-    return std::pair(-tasks.feeder_of(index, expression->access_of(load).data), load);
+  std::vector<term_id> sources = sources_of(*expression);
+  std::ranges::sort(sources, {}, [&](term_id source) {
+    return std::pair(-tasks.feeder_of(index, values_of(*expression, source).data), source);
   });
   const term &store = expression->terms.back();
   std::optional<epilogue_builder> best;
-  for (const term_id load : loads) {
-    std::optional<epilogue_builder> built = epilogue_builder::of(*this, index, load);
-    if (!built || !built->take_chain(load, store.inputs[0]) || !built->take_store(store))
+  for (const term_id source : sources) {
+    std::optional<epilogue_builder> built = epilogue_builder::of(*this, index, source);
+    if (!built || !built->take_chain(source, store.inputs[0]) || !built->take_store(store))
       continue;
     const auto spoils = [&](int feeder) {
       return feeder >= 0 && spoils_inputs(*tasks.get<tuned::matmul_job>(feeder), built->job);

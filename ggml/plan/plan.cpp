@@ -156,6 +156,7 @@ plan make_plan(const graph &work, const plan_limits &limits) {
     std::ranges::for_each(stages[time], relocate, &task::work);
     append_steps(stages[time], memory.addresses[block_count + time], limits, made.steps);
   }
+  note_sums(made.steps);
   for (step &each : made.steps) {
     std::ranges::sort(each.nodes, {}, [&](tensor_id node) { return flow.position(node); });
     each.nodes.erase(std::ranges::unique(each.nodes).begin(), each.nodes.end());

@@ -227,4 +227,18 @@ void append_steps(const stage &work, uint8_t *scratch, const plan_limits &limits
       work[0].work);
 }
 
+void note_sums(std::span<step> steps) {
+  const auto sums_routes = [](const step &each) {
+    const auto *matmul = std::get_if<tuned::matmul>(&each.work);
+    return matmul && std::ranges::any_of(matmul->jobs, [](const tuned::matmul_job &job) {
+             return job.routes.shares != nullptr;
+           });
+  };
+  if (std::ranges::none_of(steps, sums_routes))
+    return;
+  for (step &each : steps)
+    if (auto *const matmul = std::get_if<tuned::matmul>(&each.work))
+      matmul->is_among_sums = true;
+}
+
 } // namespace tandem::ggml

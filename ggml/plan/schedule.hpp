@@ -20,4 +20,7 @@ int64_t scratch_bytes(const stage &work, const plan_limits &limits);
 void append_steps(const stage &work, uint8_t *scratch, const plan_limits &limits,
                   std::vector<step> &steps);
 
+/// Tells all matmuls if some sum their routes.
+void note_sums(std::span<step> steps);
+
 } // namespace tandem::ggml

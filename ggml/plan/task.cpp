@@ -48,15 +48,17 @@ public:
            k);
     floats(work.input.norm_weight, 1, 0, k);
     floats(work.routes.expert_ids, tokens, work.routes.id_stride, work.routes.routes_per_token);
+    floats(work.routes.shares, tokens, work.routes.share_stride, work.routes.routes_per_token);
     floats(work.rope.positions, 1, 0, tokens);
     floats(work.rope.frequency_factors, 1, 0, work.rope.terms.rotated_pairs);
     epilogue &finish = work.finish;
+    const int64_t results = tokens * work.routes.results_per_token();
     for (epilogue_operand *each :
          {&finish.bias, &finish.gate_bias, &finish.factor, &finish.residual})
-      floats(each->data, each->is_per_expert ? experts : routes, each->stride,
+      floats(each->data, each->is_per_expert ? experts : results, each->stride,
              each->is_scalar ? 1 : rows);
-    const int64_t written = finish.destination_rows ? finish.index_limit : routes;
-    floats(finish.destination_rows, routes, finish.index_stride, 1);
+    const int64_t written = finish.destination_rows ? finish.index_limit : results;
+    floats(finish.destination_rows, results, finish.index_stride, 1);
     pointer(finish.destination,
             ((written - 1) * finish.destination_stride + rows) * (finish.stores_f16 ? 2 : 4), true);
   }

@@ -46,6 +46,7 @@ struct add_variants {
   void operator()(tuned::matmul work) const {
     for (tuned::matmul_job &job : work.jobs) {
       job.input.tokens = tokens;
+      job.routes.shares = nullptr;
       if (!serves(job, limits.device))
         return;
     }

@@ -15,12 +15,17 @@ namespace tandem::ggml::tuned {
 
 using local_bytes = sycl::local_accessor<std::uint8_t>;
 
+/// Those with more local memory than `ampere_local_bytes`.
+inline constexpr const char *roomy_targets = "cpu,sm_90,sm_90a,sm_100";
+inline constexpr const char *targets_from_ampere =
+    "cpu,sm_80,sm_86,sm_87,sm_89,sm_90,sm_90a,sm_100,sm_120";
+
 /// Unless it names its targets, a kernel has code for all that have the local memory that it needs.
 template <class Kernel> constexpr const char *targets_of() {
   if constexpr (requires { Kernel::targets; })
     return Kernel::targets;
   else if constexpr (requires { requires Kernel::least_local_bytes > turing_local_bytes; })
-    return "cpu,sm_80,sm_86,sm_87,sm_89,sm_90,sm_90a,sm_100,sm_120";
+    return targets_from_ampere;
   else
     return "cpu,ptx,vulkan,amdgcn";
 }

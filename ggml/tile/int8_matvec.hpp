@@ -65,9 +65,13 @@ public:
     const std::uint32_t lane = m_place.lane;
     const words *const own = m_place.tile<words>(0, tile) + lane / 4;
 #pragma unroll
-    for (std::uint32_t step = 0; step < tile_steps; ++step)
-      if (lane / 8 == lane % 4)
-        m_right[step] = own[step * step_vectors];
+    for (std::uint32_t first = 0; first < tile_steps; first += steps_loaded) {
+      if (lane / 8 == lane % 4) {
+#pragma unroll
+        for (std::uint32_t step = first; step < first + steps_loaded; ++step)
+          m_right[step] = own[step * step_vectors];
+      }
+    }
     const float4 sums = needs_sums ? group_sums(m_place, tile) : float4{};
 
     float upper = 0;
@@ -110,6 +114,9 @@ private:
       ext::left_byte_tile<std::conditional_t<coding::is_signed, std::int8_t, std::uint8_t>>;
   static constexpr bool needs_sums = Format::has_offset || Format::zero != 0;
   static constexpr std::uint32_t step_vectors = 8; ///< one for each column
+  /// Under one condition. More would take the registers that a codebook needs.
+  static constexpr std::uint32_t steps_loaded =
+      Format::rule == level_rule::codebook ? 1 : tile_steps;
   static constexpr std::uint32_t group_steps = Format::group_weights / (2 * step_pairs);
 
   /// The sum of this lane's slice in each group, at the group's first step.

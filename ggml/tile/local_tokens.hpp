@@ -16,6 +16,10 @@ template <bool Single> struct local_tokens {
 
   [[nodiscard]] std::uint32_t count() const { return Single ? 1 : layout.tokens; }
 
+  [[nodiscard]] local_tokens of_route(std::uint32_t route) const {
+    return {layout, sub_group, lane, local + route * layout.route_bytes};
+  }
+
   /// A lane converts the eight elements of a tile from this one on.
   [[nodiscard]] std::uint32_t first_element() const {
     return lane % tile_slices * slice_k + lane / tile_slices * 8;

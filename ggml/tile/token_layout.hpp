@@ -13,6 +13,7 @@ struct token_layout {
   std::uint32_t token_bytes;
   std::uint32_t scales_at;     ///< float[tile][max_tokens]
   std::uint32_t group_sums_at; ///< float[tile][slice][step]
+  std::uint32_t route_bytes; ///< Each route that is summed has all these again, so much further on.
 };
 
 } // namespace tandem::ggml::tuned

@@ -41,6 +41,17 @@ routes route(scenario &s, const mixture &shape, ggml_tensor *x) {
   return {normed, chosen, shape.scale == 1 ? shares : ggml_scale(s, shares, shape.scale)};
 }
 
+ggml_tensor *weighted_sum(scenario &s, ggml_tensor *routes, ggml_tensor *shares) {
+  ggml_tensor *parts = ggml_mul(s, routes, shares);
+  ggml_tensor *sum = nullptr;
+  for (int64_t i = 0; i < parts->ne[1]; ++i) {
+    ggml_tensor *part =
+        ggml_view_2d(s, parts, parts->ne[0], parts->ne[2], parts->nb[2], i * parts->nb[1]);
+    sum = sum ? ggml_add(s, sum, part) : part;
+  }
+  return sum;
+}
+
 void play_layer(scenario &s, const mixture &shape) {
   ggml_tensor *x = activations(s, shape.width, shape.tokens);
   const routes found = route(s, shape, x);
@@ -51,13 +62,7 @@ void play_layer(scenario &s, const mixture &shape) {
   ggml_tensor *input = ggml_reshape_3d(s, found.normed, shape.width, 1, shape.tokens);
   ggml_tensor *gate = apply(shape.format, shape.hidden, input);
   ggml_tensor *gated = ggml_swiglu_split(s, gate, apply(shape.format, shape.hidden, input));
-  ggml_tensor *parts = ggml_mul(s, apply(shape.down_format, shape.width, gated), found.shares);
-  ggml_tensor *sum = nullptr;
-  for (int64_t i = 0; i < shape.used; ++i) {
-    ggml_tensor *part =
-        ggml_view_2d(s, parts, shape.width, shape.tokens, parts->nb[2], i * parts->nb[1]);
-    sum = sum ? ggml_add(s, sum, part) : part;
-  }
+  ggml_tensor *sum = weighted_sum(s, apply(shape.down_format, shape.width, gated), found.shares);
   // A small residual, which would otherwise hide the experts' errors.
   s.run(
       {found.shares, ggml_add(s, sum, s.input(f32, {shape.width, shape.tokens}, {-0.05f, 0.05f}))});
@@ -83,6 +88,29 @@ TEST(experts, are_applied_weighted_and_summed) {
     expect_as_reference(tolerance::chain, [&](scenario &s) { play_layer(s, {.tokens = tokens}); });
 }
 
+TEST(experts, are_summed_for_any_routes_and_sizes) {
+  expect_as_reference(tolerance::matmul, 24, [](scenario &s) {
+    const int64_t tokens = s.pick(1, 3), used = s.one_of({2, 3, 5, 8, 16, 17});
+    const int64_t experts = used * s.pick(2, 3), rows = 16 * s.pick(1, 7);
+    const ggml_type format =
+        s.one_of({GGML_TYPE_Q4_K, GGML_TYPE_Q6_K, GGML_TYPE_Q8_0, GGML_TYPE_F16});
+    const int64_t k = std::max<int64_t>(ggml_blck_size(format), 64) * s.pick(1, 5);
+    const auto is_skipped = [&](int64_t route) { return route % 7 == 1; };
+    ggml_tensor *chosen = s.input(GGML_TYPE_I32, {used, tokens}, [&](int64_t route) {
+      return is_skipped(route) ? -1.0F : static_cast<float>((route + route / used) % experts);
+    });
+    ggml_tensor *input = s.input(f32, {k, used, tokens}, [&](int64_t i) {
+      return is_skipped(i / k) ? NAN : static_cast<float>(s.pick(-99, 99)) / 99;
+    });
+    ggml_tensor *sum =
+        weighted_sum(s, ggml_mul_mat_id(s, s.weight(format, {k, rows, experts}), input, chosen),
+                     s.input(f32, {1, used, tokens}));
+    for (int64_t terms = s.pick(0, 2); terms > 0; --terms)
+      sum = ggml_add(s, sum, s.input(f32, {rows, tokens}, {-0.05f, 0.05f}));
+    s.run({sum}, {.reads_survivors = s.one_in(3)});
+  });
+}
+
 TEST(experts, serve_any_number_of_routes) {
   // Choosing among few of the experts leaves some idle and overfills the others' blocks.
   expect_as_reference(tolerance::matmul, 8, [](scenario &s) {
@@ -99,7 +127,7 @@ TEST(experts, serve_any_number_of_routes) {
 TEST(experts, run_at_full_size) {
   if (!tandem_has_gpu())
     GTEST_SKIP() << "needs a GPU";
-  for (const int64_t tokens : {1, 8, 200})
+  for (const int64_t tokens : {1, 4, 8, 200})
     expect_as_reference(tolerance::chain, [&](scenario &s) {
       play_layer(s, {.tokens = tokens, .experts = 64, .used = 8, .width = 2048, .hidden = 768});
     });

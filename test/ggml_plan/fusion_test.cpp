@@ -87,13 +87,25 @@ graph_builder mixture(int64_t tokens = 2, const mixture_options &options = {}) {
   return build;
 }
 
-TEST(experts, take_five_steps_for_a_few_tokens) {
-  for (const int64_t tokens : {1, 3})
+TEST(experts, take_four_steps_for_a_few_tokens) {
+  for (const int64_t tokens : {1, 2})
     EXPECT_THAT(summarise(mixture(tokens).finish()),
                 ElementsAre("matmul: RMS_NORM MUL MUL_MAT",
                             "top-k: SOFT_MAX ARGSORT GET_ROWS SUM_ROWS CLAMP DIV",
                             "matmul: RMS_NORM MUL MUL_MAT_ID MUL_MAT_ID SWIGLU",
-                            "matmul: MUL_MAT_ID", "rows: MUL ADD ADD ADD"));
+                            "matmul: MUL_MAT_ID MUL ADD ADD ADD"));
+}
+
+TEST(experts, have_the_other_matmuls_of_their_graph_take_the_same_kernel) {
+  const auto first_is_among_sums = [](const graph &work) {
+    return std::get<tuned::matmul>(make_plan(work, tuned_limits()).steps[0].work).is_among_sums;
+  };
+  EXPECT_TRUE(first_is_among_sums(mixture(1).finish()));
+  EXPECT_FALSE(first_is_among_sums(llama(1, {})));
+}
+
+TEST(experts, of_many_tokens_are_summed_in_a_step_of_their_own) {
+  EXPECT_EQ(summarise(mixture(512).finish()).back(), "rows: MUL ADD ADD ADD");
 }
 
 TEST(experts, have_many_tokens_normed_once) {

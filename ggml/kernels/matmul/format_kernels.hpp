@@ -22,12 +22,16 @@ void format_kernels<Format>::matvec(sycl::queue &queue, const matmul_set &set,
     const sycl::nd_range<1> range(group_size * shape.groups, group_size);
     queue.submit([&](sycl::handler &handler) {
       const local_bytes local(shape.local_bytes, handler);
-      if (shape.input.tokens == 1)
+      const auto run = [&]<matvec_form Form>() {
         handler.parallel_for(range,
-                             matvec_kernel<Format, true>{format_value<Format>, set, shape, local});
+                             matvec_kernel<Format, Form>{format_value<Format>, set, shape, local});
+      };
+      if (shape.form == matvec_form::tokens)
+        run.template operator()<matvec_form::tokens>();
+      else if (shape.form == matvec_form::summing)
+        run.template operator()<matvec_form::summing>();
       else
-        handler.parallel_for(range,
-                             matvec_kernel<Format, false>{format_value<Format>, set, shape, local});
+        run.template operator()<matvec_form::single>();
     });
   }
 }

@@ -23,6 +23,9 @@ constexpr std::uint32_t max_staged_epilogues = 128;
 // The driver keeps some local memory for each group.
 constexpr std::uint32_t pairing_margin = 3072;
 
+// What a compute unit streams while a step that sums routes would run.
+constexpr std::uint32_t summing_step_bytes = 40 << 10;
+
 // For each compute unit and each step until the next matmul. More delays the end of the kernel.
 constexpr std::uint64_t head_start_bytes = 24 << 10;
 
@@ -37,18 +40,32 @@ constexpr std::uint32_t max_splits = 16;
 constexpr std::uint64_t group_overhead = 2;
 constexpr std::uint64_t split_overhead = 2;
 
+/// The rows of results that take the groups in turn.
+std::uint32_t results_of(const matmul_set &set) {
+  return set.routes.exists() ? set.input.tokens / set.routes.per_result : 1;
+}
+
+/// Groups that sum routes take larger pieces of work, which come out less even.
+bool gains_by_summing(const matmul_set &set, std::uint32_t most_tiles, slot_sizes sizes,
+                      std::uint32_t groups) {
+  const std::uint64_t all_tiles =
+      std::uint64_t{set.input.tokens} * set.block_pairs * set.input.tiles();
+  return (most_tiles - all_tiles / groups) * sizes.main <= summing_step_bytes;
+}
+
 /// Sets the numbers of groups, and returns the most block pairs that one of them gets.
 std::uint32_t deal_block_pairs(const matmul_set &set, slot_sizes sizes, const device_facts &device,
                                matvec_shape &shape) {
-  const std::uint32_t routes = set.input.tokens / shape.input.tokens;
+  const std::uint32_t results = results_of(set);
   const std::uint32_t other_block_pairs = set.block_pairs - set.main_block_pairs;
   const std::uint32_t least_groups =
-      routes * divide_up(set.block_pairs, max_group_block_pairs) + (other_block_pairs > 0 ? 1 : 0);
+      results * divide_up(set.block_pairs, max_group_block_pairs / set.routes.per_result) +
+      (other_block_pairs > 0 ? 1 : 0);
   const auto places = static_cast<std::uint32_t>(device.compute_units);
   shape.main_groups = shape.groups = divide_up(least_groups, places) * places;
   shape.first_companion_group = shape.groups;
   if (other_block_pairs == 0)
-    return divide_up(set.block_pairs, shape.groups / routes);
+    return divide_up(set.block_pairs, shape.groups / results);
 
   const auto most_bytes = [&](std::uint32_t main_groups) {
     return std::max(std::uint64_t{divide_up(set.main_block_pairs, main_groups)} * sizes.main,
@@ -65,15 +82,16 @@ void write_deals(const matmul_set &set, matvec_shape &shape) {
   const auto deal = [&](std::uint32_t first, std::uint32_t block_pairs, std::uint32_t groups) {
     const std::uint32_t least = block_pairs / groups;
     const auto run = [&](std::uint32_t share) {
-      return divisor(std::max(divide_up(share * set.input.tiles(), shape.readers), 1U));
+      return divisor(std::max(
+          divide_up(share * set.input.tiles(), shape.readers / set.routes.per_result), 1U));
     };
     return matvec_shape::deal{first, least, block_pairs % groups, {run(least), run(least + 1)}};
   };
   shape.tiles = divisor(set.input.tiles());
-  shape.routes = divisor(set.input.tokens / shape.input.tokens);
-  shape.favoured_routes = shape.main_groups % shape.routes;
-  shape.deals[0] = deal(0, set.main_block_pairs, shape.main_groups / shape.routes + 1);
-  shape.deals[1] = deal(0, set.main_block_pairs, shape.main_groups / shape.routes);
+  shape.results = divisor(results_of(set));
+  shape.favoured_results = shape.main_groups % shape.results;
+  shape.deals[0] = deal(0, set.main_block_pairs, shape.main_groups / shape.results + 1);
+  shape.deals[1] = deal(0, set.main_block_pairs, shape.main_groups / shape.results);
   if (shape.groups > shape.main_groups)
     shape.deals[2] = deal(set.main_block_pairs, set.block_pairs - set.main_block_pairs,
                           shape.groups - shape.main_groups);
@@ -85,19 +103,24 @@ std::uint64_t lay_out(const matmul_set &set, std::uint32_t most_block_pairs, std
   const auto take = [&](std::uint64_t bytes) {
     return static_cast<std::uint32_t>(std::exchange(end, end + bytes));
   };
+  const std::uint64_t summed = set.routes.per_result.value();
   const std::uint64_t tiles = set.input.tiles(), tokens = shape.input.tokens;
   shape.input.token_bytes = tiles * tile_k * 2 + 64; // two tokens' reads meet in no bank
   shape.input.values_at = take(tokens * shape.input.token_bytes);
   shape.input.scales_at = take(tiles * token_layout::max_tokens * sizeof(float));
   shape.input.group_sums_at = take(tokens == 1 ? tiles * tile_slices * sizeof(float4) : 0);
+  shape.input.route_bytes = end - shape.input.values_at;
+  take((summed - 1) * shape.input.route_bytes);
   shape.squares_pitch = divide_up(set.input.tiles(), 4U) * 4;
   shape.squares_at = take(tokens * shape.squares_pitch * sizeof(float));
-  shape.sums_at =
-      take((shape.sub_groups + most_block_pairs) * tokens * block_pair_rows * sizeof(float));
+  shape.sums_at = take((shape.sub_groups + summed * most_block_pairs) * tokens * block_pair_rows *
+                       sizeof(float));
   shape.epilogues_at =
       take(std::uint64_t{shape.staged_epilogues} * matvec_shape::staged_epilogue_bytes);
   shape.grid_at = take(set.grid_bytes);
   shape.copies_at = take(std::uint64_t{shape.sub_groups} * max_slots * sizeof(std::uint64_t));
+  shape.share_at = take(sizeof(matvec_shape::share));
+  shape.routes_at = take(summed * sizeof(matvec_shape::route_terms));
   shape.progress_at = take(sizeof(std::uint32_t));
   return end;
 }
@@ -112,12 +135,17 @@ std::optional<matvec_shape> choose_matvec(const matmul_set &set, slot_sizes size
   if (input.tokens >
       (routes.exists() ? std::max(routes.per_token.value(), routes.experts) : most_matvec_tokens))
     return std::nullopt;
+  const std::uint32_t summed = routes.per_result.value();
+  if (summed > matvec_sub_groups)
+    return std::nullopt;
 
   matvec_shape shape{};
   const std::uint32_t tokens = shape.input.tokens = routes.exists() ? 1 : input.tokens;
   shape.sub_groups = matvec_sub_groups;
   const std::uint32_t most_block_pairs = deal_block_pairs(set, sizes, device, shape);
-  const std::uint32_t most_tiles = most_block_pairs * input.tiles();
+  const std::uint32_t most_tiles = most_block_pairs * summed * input.tiles();
+  if (summed > 1 && !gains_by_summing(set, most_tiles, sizes, shape.groups))
+    return std::nullopt;
   if (const std::uint32_t pairs = row_block_size * most_block_pairs * tokens;
       pairs <= max_staged_epilogues)
     shape.staged_epilogues = pairs;
@@ -132,7 +160,9 @@ std::optional<matvec_shape> choose_matvec(const matmul_set &set, slot_sizes size
   const std::uint32_t budget = all_bytes / (shares_units ? 2 : 1) - pairing_margin;
   const std::uint64_t fixed_bytes = lay_out(set, most_block_pairs, 0, shape);
   const std::uint32_t largest_slot = std::max(sizes.main, sizes.companion);
-  if (fixed_bytes + min_readers * largest_slot > budget)
+  // Each of the routes that are summed has readers of its own, and all have as many.
+  const std::uint32_t fewest_readers = divide_up(min_readers, summed) * summed;
+  if (fixed_bytes + fewest_readers * largest_slot > budget)
     return std::nullopt;
   const auto ring_bytes = static_cast<std::uint32_t>(budget - fixed_bytes) / 128 * 128;
   shape.local_bytes = lay_out(set, most_block_pairs, ring_bytes, shape);
@@ -148,8 +178,8 @@ std::optional<matvec_shape> choose_matvec(const matmul_set &set, slot_sizes size
   const std::uint32_t wanted = wants_all     ? shape.sub_groups
                                : tokens == 1 ? single_token_readers
                                              : max_readers;
-  shape.readers =
-      std::clamp(ring_bytes / ((copies_in_background ? 2 : 1) * largest_slot), min_readers, wanted);
+  const std::uint32_t room = ring_bytes / ((copies_in_background ? 2 : 1) * largest_slot);
+  shape.readers = std::max(std::min(room, wanted) / summed * summed, fewest_readers);
   shape.slots = std::min(ring_bytes / (shape.readers * sizes.main), max_slots);
   shape.companion_slots = std::min(ring_bytes / (shape.readers * sizes.companion), max_slots);
   const bool waits_for_routes = routes.exists() && !routes.is_settled;
@@ -160,15 +190,24 @@ std::optional<matvec_shape> choose_matvec(const matmul_set &set, slot_sizes size
   const std::uint32_t batch =
       input.norm_weight != nullptr ? matvec_shape::normed_batch : matvec_shape::plain_batch;
   const std::uint32_t round_tiles = batch * (shape.sub_groups - shape.readers);
-  const bool is_short_input = tokens * input.tiles() <= round_tiles;
+  const std::uint32_t input_tiles = tokens * summed * input.tiles();
+  const bool is_short_input = input_tiles <= round_tiles;
   const bool is_long_stream = most_tiles > shape.readers * (shape.slots + lookahead);
   if (shares_units ? is_short_input && (is_long_stream || waits_for_routes)
-                   : tokens * input.tiles() <= 2 * round_tiles)
+                   : input_tiles <= 2 * round_tiles)
     shape.first_converter = shape.readers;
   if (is_short_input && is_long_stream)
     shape.lookahead = lookahead;
   write_deals(set, shape);
   return shape;
+}
+
+matvec_form choose_form(const matmul &work, const matmul_set &set, const device_facts &device) {
+  if (!set.routes.exists() && set.input.tokens > 1)
+    return matvec_form::tokens;
+  const bool has_own_code = device.local_memory_bytes > ampere_local_bytes;
+  return set.routes.shares || work.is_among_sums || !has_own_code ? matvec_form::summing
+                                                                  : matvec_form::single;
 }
 
 head_start choose_head_start(const matmul &work, const matvec_shape &shape,

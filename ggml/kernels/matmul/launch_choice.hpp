@@ -21,6 +21,8 @@ enum class weight_kind : std::uint8_t { plain, light, heavy };
 std::optional<matvec_shape> choose_matvec(const matmul_set &set, slot_sizes sizes,
                                           bool is_alternate, const device_facts &device);
 
+matvec_form choose_form(const matmul &work, const matmul_set &set, const device_facts &device);
+
 /// For the launch that ends the work.
 head_start choose_head_start(const matmul &work, const matvec_shape &shape,
                              const device_facts &device);

@@ -11,6 +11,12 @@
 
 namespace tandem::ggml::tuned {
 
+enum class matvec_form : std::uint8_t {
+  tokens,  ///< Several.
+  summing, ///< A group takes one token, one route, or the routes of a token that it sums.
+  single,  ///< It cannot sum, and is a little quicker. Only roomy cards have code for it.
+};
+
 /// Few tokens: each group converts all the input for itself, then streams its share of the block
 /// pairs.
 struct matvec_shape {
@@ -27,13 +33,27 @@ struct matvec_shape {
     divisor runs[2]; ///< the tiles for each reader, in a smaller share and in a larger
   };
 
+  // These two wait in local memory, as the readers have no registers to spare.
+  struct share {
+    std::uint32_t group;
+    std::uint32_t first_block_pair;
+    std::uint32_t block_pairs;
+    divisor run;          ///< tiles for each reader
+    std::uint32_t result; ///< Zero without routes.
+  };
+  struct route_terms {
+    std::uint32_t expert;
+    float share;
+  };
+
+  matvec_form form;
   std::uint32_t sub_groups;
   std::uint32_t groups;
   std::uint32_t main_groups;           ///< These take the set's main block pairs.
   std::uint32_t first_companion_group; ///< From here on they read the kernel's companion format.
-  divisor routes;                      ///< They take the main groups in turn.
-  std::uint32_t favoured_routes;       ///< These get one group more.
-  deal deals[3]; ///< for a favoured route, any other, and the companion format
+  divisor results; ///< Those of routes, or of their sums, take the main groups in turn.
+  std::uint32_t favoured_results; ///< These get one group more.
+  deal deals[3];                  ///< for a favoured result, any other, and the companion format
   divisor tiles;
   std::uint32_t readers;
   std::uint32_t slots; ///< in each reader's ring
@@ -43,13 +63,15 @@ struct matvec_shape {
   std::uint32_t staged_epilogues; ///< All of a group's wait in local memory, or none.
 
   // Local memory: the rings, then these.
-  token_layout input; ///< A group takes all the tokens, or one route.
+  token_layout input; ///< A group takes all the tokens, or the routes of one result.
   std::uint32_t squares_at;
   std::uint32_t squares_pitch;
-  std::uint32_t sums_at; ///< float[reader + block pair][token][block_pair_rows]
+  std::uint32_t sums_at; ///< float[reader + block pair][token or route][block_pair_rows]
   std::uint32_t epilogues_at;
   std::uint32_t grid_at;
   std::uint32_t copies_at;
+  std::uint32_t share_at;
+  std::uint32_t routes_at;
   std::uint32_t progress_at; ///< a word that says how far the input has come
   std::uint32_t local_bytes;
 

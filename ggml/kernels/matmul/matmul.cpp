@@ -51,7 +51,6 @@ struct batch {
   bool is_packed;
   matmul_set set;
   bool is_alternate;
-  std::uint32_t grid_room = 0; ///< The largest of all batches, as they share their shared tiles.
 };
 
 std::vector<batch> batches_of(const matmul &work) {
@@ -94,11 +93,6 @@ std::vector<batch> batches_of(const matmul &work) {
     if (is_packed && !set.routes.exists())
       take(facts_of(next.format.type).companion);
   }
-  std::uint32_t grid_room = 0;
-  for (const batch &one : batches)
-    grid_room = std::max(grid_room, one.set.grid_bytes);
-  for (batch &one : batches)
-    one.grid_room = grid_room;
   return batches;
 }
 
@@ -116,16 +110,25 @@ std::optional<matvec_shape> matvec_of(const batch &one, const device_facts &devi
       one.is_alternate, device);
 }
 
-matmul_shape matmul_of(const batch &one, const device_facts &device) {
+/// All batches share their shared tiles, so each leaves room for the largest grid.
+matmul_shape matmul_of(const batch &one, std::span<const batch> all, const device_facts &device) {
+  std::uint32_t grid_room = 0;
+  for (const batch &other : all)
+    grid_room = std::max(grid_room, other.set.grid_bytes);
   const weight_kind weights = !one.is_packed                       ? weight_kind::plain
                               : facts_of(one.format.type).is_light ? weight_kind::light
                                                                    : weight_kind::heavy;
-  return choose_matmul(one.set, weights, one.grid_room, device);
+  return choose_matmul(one.set, weights, grid_room, device);
 }
 
 bool takes_matvec(const std::vector<batch> &batches, const device_facts &device) {
   return std::ranges::all_of(batches,
                              [&](const batch &one) { return matvec_of(one, device).has_value(); });
+}
+
+bool can_sum_routes(const matmul_job &job, const device_facts &device) {
+  return job.path == weight_path::packed && job.routes.has_input_per_route &&
+         !job.input.norm_weight && takes_matvec(batches_of({{job}}), device);
 }
 
 /// Where a launch's scratch lies, in bytes. The shared tiles come first; all batches share them.
@@ -155,8 +158,9 @@ struct scratch_layout {
 };
 
 /// The first batch prepares the input for all.
-void multiply_many(stream &stream, const batch &one, bool is_first, std::uint8_t *scratch) {
-  const matmul_shape shape = matmul_of(one, stream.facts());
+void multiply_many(stream &stream, const batch &one, std::span<const batch> all,
+                   std::uint8_t *scratch) {
+  const matmul_shape shape = matmul_of(one, all, stream.facts());
   const scratch_layout layout(one.set, shape);
   const matmul_scratch memory{scratch,
                               reinterpret_cast<float *>(scratch + layout.scales_at),
@@ -164,7 +168,7 @@ void multiply_many(stream &stream, const batch &one, bool is_first, std::uint8_t
                               reinterpret_cast<std::uint32_t *>(scratch + layout.columns_at),
                               reinterpret_cast<std::uint32_t *>(scratch + layout.routes_at),
                               reinterpret_cast<float *>(scratch + layout.partials_at)};
-  if (is_first) {
+  if (&one == &all.front()) {
     if (one.set.routes.exists())
       sort_routes(stream.queue(), one.set, shape, memory);
     write_shared_tiles(stream.queue(), one.set, shape, memory);
@@ -251,7 +255,10 @@ route_table table_of(const matmul_job &job, bool is_settled) {
           divisor(routes.has_input_per_route ? 1 : per_token),
           static_cast<std::uint32_t>(job.weights.extent[2]),
           routes.exists,
-          is_settled || routes.expert_ids == nullptr};
+          is_settled || routes.expert_ids == nullptr,
+          divisor(routes.shares ? per_token : 1),
+          routes.shares,
+          routes.share_stride};
 }
 
 bool has_plain_floats(const matmul_job &job) {
@@ -266,6 +273,8 @@ bool serves(const matmul_job &job, const device_facts &device) {
   if (stacks != 1 || k == 0 || k % 4 != 0 || k > max_tokens || columns_of(job) > max_tokens ||
       experts > max_experts || !is_aligned(job.input.data, job.input.stride) ||
       job.weights.stride[0] != block_of(job.weights.type).bytes)
+    return false;
+  if (job.routes.shares && !can_sum_routes(job, device))
     return false;
   if (job.path == weight_path::direct)
     return !job.routes.exists && experts == 1 &&
@@ -293,7 +302,9 @@ bool can_join(const matmul &work, const matmul_job &job) {
                               other.weights.extent[0] == job.weights.extent[0] &&
                               other.weights.extent[2] == job.weights.extent[2];
     const int direct_ones = (other.path == weight_path::direct) + (job.path == weight_path::direct);
-    return (shares_input || direct_ones == 2) && (other.path == job.path || direct_ones == 1) &&
+    // More rows could leave a matvec no room, and no other kernel sums routes.
+    return !job.routes.shares && (shares_input || direct_ones == 2) &&
+           (other.path == job.path || direct_ones == 1) &&
            (!other.finish.has_rope || !job.finish.has_rope || other.rope == job.rope);
   };
   return work.jobs.size() < max_jobs && std::ranges::all_of(work.jobs, suits) &&
@@ -312,7 +323,7 @@ std::int64_t scratch_bytes(const matmul &work, const device_facts &device) {
   std::int64_t bytes = spans.empty() ? 0 : span_scratch_bytes(*spans.front(), device);
   if (!takes_matvec(batches, device))
     for (const batch &one : batches)
-      bytes = std::max(bytes, scratch_layout(one.set, matmul_of(one, device)).bytes);
+      bytes = std::max(bytes, scratch_layout(one.set, matmul_of(one, batches, device)).bytes);
   return bytes;
 }
 
@@ -321,13 +332,14 @@ void enqueue(stream &stream, const matmul &work, void *scratch) {
   const bool few_tokens = takes_matvec(batches, stream.facts());
   for (const batch &one : batches) {
     if (auto shape = matvec_of(one, stream.facts()); shape && few_tokens) {
+      shape->form = choose_form(work, one.set, stream.facts());
       if (&one == &batches.back())
         shape->successor = choose_head_start(work, *shape, stream.facts());
       visit_format(tuned_formats{}, one.format.type, [&]<class Format>(const Format &) {
         format_kernels<Format>::matvec(stream.queue(), one.set, *shape);
       });
     } else {
-      multiply_many(stream, one, &one == &batches.front(), static_cast<std::uint8_t *>(scratch));
+      multiply_many(stream, one, batches, static_cast<std::uint8_t *>(scratch));
     }
   }
   if (const std::vector<const matmul_job *> spans = jobs_of(work, weight_path::spans);

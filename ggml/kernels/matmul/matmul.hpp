@@ -31,7 +31,12 @@ struct routing {
   std::int64_t id_stride = 0;
   std::int64_t routes_per_token = 1;
   bool has_input_per_route = false; ///< else a token's routes share one row
+  /// If given, a token gets one row: the sum of its routes' rows, each times its share. The
+  /// epilogue follows that sum, and has no operand of an expert's. Only a matvec can do this.
+  const float *shares = nullptr;
+  std::int64_t share_stride = 0;
 
+  [[nodiscard]] std::int64_t results_per_token() const { return shares ? 1 : routes_per_token; }
   friend bool operator==(const routing &, const routing &) = default;
 };
 
@@ -62,6 +67,9 @@ struct matmul {
   bool is_alternate = false;
   /// The previous kernel has read the same ids, so they can be read before it ends.
   bool has_settled_routes = false;
+  /// It takes turns with matmuls that sum routes, and so their kernel: the instruction cache has
+  /// room for one. No result changes.
+  bool is_among_sums = false;
   /// Those that the next matmul is sure to read, and the steps before it does. No result changes.
   std::vector<std::span<const std::uint8_t>> next_weights = {};
   int steps_to_next = 0;

@@ -14,14 +14,12 @@ namespace tandem::ggml::tuned {
 /// Each shape has code only for the cards whose local memory makes `choose_matmul` take it.
 constexpr const char *matmul_targets(std::uint32_t columns, std::uint32_t sub_groups, bool light) {
   const char *const any = "cpu,ptx";
-  const char *const from_ampere = "cpu,sm_80,sm_86,sm_87,sm_89,sm_90,sm_90a,sm_100,sm_120";
-  const char *const roomy = "cpu,sm_90,sm_90a,sm_100";
   if (sub_groups == 16)
     return columns == 32 ? "cpu,sm_75,sm_80,sm_86,sm_87,sm_89,sm_120"
                          : "cpu,sm_80,sm_86,sm_87,sm_89,sm_120";
   if (columns == 32)
-    return light ? from_ampere : any;
-  return columns == 64 && !light ? from_ampere : roomy;
+    return light ? targets_from_ampere : any;
+  return columns == 64 && !light ? targets_from_ampere : roomy_targets;
 }
 
 template <std::uint32_t M, std::uint32_t SubGroups> struct matmul_block {

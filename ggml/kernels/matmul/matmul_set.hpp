@@ -86,6 +86,9 @@ struct route_table {
   std::uint32_t experts;
   bool is_routed;
   bool is_settled;
+  divisor per_result; ///< So many routes are added up, if there are shares.
+  const float *shares;
+  std::int64_t share_stride;
 
   [[nodiscard]] bool exists() const { return is_routed; }
   [[nodiscard]] const std::int32_t &id_of(std::uint32_t route) const {

@@ -31,19 +31,21 @@ inline float norm_scale(const activations &input, const matvec_shape &shape, std
 }
 
 /// A sub-group converts a tile at a time, by calling `Operand::convert`.
-template <class Operand, bool Single> class local_input {
+template <class Operand, matvec_form Form> class local_input {
+  static constexpr bool is_single = Form != matvec_form::tokens;
+
 public:
   local_input(const activations &input, const matvec_shape &shape,
-              const local_tokens<Single> &place)
+              const local_tokens<is_single> &place)
       : m_input(input), m_shape(shape), m_place(place) {}
 
   /// Sub-groups number `converter` of `converters` call this, and then all a barrier. It waits for
   /// the previous kernel with its addresses ready, and calls `meanwhile()` while the first loads
   /// are under way.
   template <class Work>
-  void convert(const float *rows, std::uint32_t converter, std::uint32_t converters,
-               Work meanwhile) const {
-    const std::uint32_t count = m_place.count() * m_shape.tiles.value();
+  void convert(const float *rows, std::uint32_t row_count, std::uint32_t converter,
+               std::uint32_t converters, Work meanwhile) const {
+    const std::uint32_t count = row_count * m_shape.tiles.value();
     std::uint32_t first = converter;
 #pragma nounroll
     do {
@@ -55,7 +57,7 @@ public:
         const std::uint32_t index = first + (is_weight ? i - normed_batch : i) * converters;
         const std::uint32_t at = tile_of(index) * tile_k + m_place.first_element();
         const float *const row =
-            is_weight ? m_input.norm_weight : rows + token_of(index) * m_input.stride;
+            is_weight ? m_input.norm_weight : rows + row_of(index) * m_input.stride;
         sources[i] = index < count && at < m_input.k ? row + at : nullptr;
         address_bits |= reinterpret_cast<std::uintptr_t>(sources[i]);
       }
@@ -74,8 +76,9 @@ public:
         if (first >= count || (is_normed() && i == normed_batch))
           break;
         if (is_normed() && i < normed_batch)
-          weigh(token_of(first), tile_of(first), loaded[i], loaded[i + normed_batch]);
-        convert_tile(token_of(first), tile_of(first), loaded[i]);
+          weigh(is_single ? 0 : row_of(first), is_single ? first : tile_of(first), loaded[i],
+                loaded[i + normed_batch]);
+        convert_tile(row_of(first), tile_of(first), loaded[i]);
       }
     } while (first < count);
   }
@@ -86,11 +89,12 @@ private:
   static constexpr std::uint32_t normed_batch = matvec_shape::normed_batch;
   static_assert(batch == 2 * normed_batch);
 
-  [[nodiscard]] std::uint32_t token_of(std::uint32_t index) const {
-    return Single ? 0 : index / m_shape.tiles;
+  /// A token's, or that of a route which is summed.
+  [[nodiscard]] std::uint32_t row_of(std::uint32_t index) const {
+    return Form == matvec_form::single ? 0 : index / m_shape.tiles;
   }
   [[nodiscard]] std::uint32_t tile_of(std::uint32_t index) const {
-    return Single ? index : index % m_shape.tiles;
+    return Form == matvec_form::single ? index : index % m_shape.tiles;
   }
 
   [[nodiscard]] bool is_normed() const { return m_input.norm_weight != nullptr; }
@@ -108,7 +112,7 @@ private:
         across_lanes<1, lanes>(m_place.sub_group, squares[0] + squares[1], sycl::plus<float>());
   }
 
-  void convert_tile(std::uint32_t token, std::uint32_t tile, const eight_floats &loaded) const {
+  void convert_tile(std::uint32_t row, std::uint32_t tile, const eight_floats &loaded) const {
     float values[8];
     std::uint32_t peak = 0; // as bits, among which a NaN's are the largest
 #pragma unroll
@@ -116,13 +120,15 @@ private:
       values[i] = loaded.at[i / 4].at[i % 4];
       peak = sycl::max(peak, sycl::bit_cast<std::uint32_t>(sycl::fabs(values[i])));
     }
-    m_place.scales(tile)[token] =
-        Operand::convert(m_place, token, tile, values, ext::largest_in_sub_group(peak));
+    const local_tokens<is_single> place = m_place.of_route(is_single ? row : 0);
+    const std::uint32_t token = is_single ? 0 : row;
+    place.scales(tile)[token] =
+        Operand::convert(place, token, tile, values, ext::largest_in_sub_group(peak));
   }
 
   const activations &m_input;
   const matvec_shape &m_shape;
-  local_tokens<Single> m_place;
+  local_tokens<is_single> m_place;
 };
 
 } // namespace tandem::ggml::tuned

@@ -3,6 +3,9 @@
 // A group's tiles, block pair after block pair, are dealt in equal runs to its first sub-groups,
 // the readers. Weights depend on no earlier kernel, so they start to arrive while the previous one
 // ends. The last work-items run the epilogues.
+//
+// With routes, a group works on one row of the results. If that is a sum of several routes, each
+// has its own readers.
 #pragma once
 
 #include "kernels/matvec/local_input.hpp"
@@ -17,18 +20,25 @@ namespace tandem::ggml::tuned {
 
 static_assert(sizeof(pair_epilogue) == matvec_shape::staged_epilogue_bytes);
 
-template <class Format, bool Single> struct matvec_kernel {
+template <class Format, matvec_form Form> struct matvec_kernel {
+  static constexpr bool is_single = Form != matvec_form::tokens;
+  static constexpr bool can_sum = Form == matvec_form::summing;
+
   Format format;
   matmul_set set;
   matvec_shape shape;
   local_bytes local;
 
-  [[sycl::reqd_sub_group_size(lanes)]] TANDEM_MAX_GROUP_SIZE(1024) void
-  operator()(sycl::nd_item<1> item) const {
+  [[sycl::reqd_sub_group_size(lanes)]] TANDEM_MAX_GROUP_SIZE(1024)
+      TANDEM_TARGETS(Form == matvec_form::single ? roomy_targets : "cpu,ptx") void
+      operator()(sycl::nd_item<1> item) const {
     const auto group = static_cast<std::uint32_t>(item.get_group(0));
     const share mine = share_of(group, group < shape.main_groups);
-    if (item.get_local_id(0) == 0)
+    if (item.get_local_id(0) == 0) {
       input_state().store(awaited);
+      if (can_sum)
+        kept_share() = mine;
+    }
     sycl::group_barrier(item.get_group());
     if (!waits_for_routes())
       ext::release_successor();
@@ -39,23 +49,20 @@ template <class Format, bool Single> struct matvec_kernel {
       expert = multiply(with_local_grid(format, item, set.grid, &local[shape.grid_at]), item, mine);
     else if constexpr (!std::is_same_v<Format, companion_of<Format>>)
       expert = multiply(companion_of<Format>{}, item, mine);
-    finish(item, mine, expert);
-    prefetch_for_successor(group * shape.sub_groups + sub_group_of(item), lane_of(item));
+    const share kept = can_sum ? kept_share() : mine;
+    finish(item, kept, can_sum ? route_at(0).expert : expert);
+    prefetch_for_successor(kept.group * shape.sub_groups + sub_group_of(item), lane_of(item));
   }
 
 private:
   template <class Read>
-  using operand =
-      std::conditional_t<Single && Read::quantised, int8_matvec<Read>, f16_matvec<Read, Single>>;
+  using operand = std::conditional_t<is_single && Read::quantised, int8_matvec<Read>,
+                                     f16_matvec<Read, is_single>>;
+
+  using share = matvec_shape::share;
+  using route_terms = matvec_shape::route_terms;
 
   enum progress : std::uint32_t { awaited, written, converted };
-
-  struct share {
-    std::uint32_t first_block_pair;
-    std::uint32_t block_pairs;
-    divisor run; ///< tiles for each reader
-    std::uint32_t route;
-  };
 
   /// A pair of rows for one token.
   struct piece {
@@ -67,17 +74,22 @@ private:
   };
 
   [[nodiscard]] share share_of(std::uint32_t group, bool is_main) const {
-    const std::uint32_t route = Single && is_main ? group % shape.routes : 0;
-    const std::uint32_t place = is_main ? group / shape.routes : group - shape.main_groups;
-    const matvec_shape::deal &deal = shape.deals[is_main ? route >= shape.favoured_routes : 2];
+    const std::uint32_t result = is_single && is_main ? group % shape.results : 0;
+    const std::uint32_t place = is_main ? group / shape.results : group - shape.main_groups;
+    const matvec_shape::deal &deal = shape.deals[is_main ? result >= shape.favoured_results : 2];
     const auto more = static_cast<std::uint32_t>(place < deal.larger_shares);
-    return {deal.first_block_pair + place * deal.least_block_pairs +
+    return {group,
+            deal.first_block_pair + place * deal.least_block_pairs +
                 std::min(place, deal.larger_shares),
-            deal.least_block_pairs + more, deal.runs[more], route};
+            deal.least_block_pairs + more, deal.runs[more], result};
+  }
+
+  [[nodiscard]] share &kept_share() const {
+    return reinterpret_cast<share &>(local[shape.share_at]);
   }
 
   [[nodiscard]] bool waits_for_routes() const {
-    return Single && set.routes.exists() && !set.routes.is_settled;
+    return is_single && set.routes.exists() && !set.routes.is_settled;
   }
 
   [[nodiscard]] auto input_state() const {
@@ -90,8 +102,11 @@ private:
   template <class Read>
   std::uint32_t multiply(const Read &read_format, sycl::nd_item<1> item, const share &mine) const {
     const std::uint32_t sub_group = sub_group_of(item);
+    const std::uint32_t reader = can_sum ? sub_group / set.routes.per_result : sub_group;
+    const std::uint32_t first_route = mine.result * summed_routes();
+    const std::uint32_t own_route = sub_group - reader * summed_routes();
     const std::uint32_t all = mine.block_pairs * shape.tiles.value();
-    const std::uint32_t start = std::min(sub_group * mine.run.value(), all);
+    const std::uint32_t start = std::min(reader * mine.run.value(), all);
     const std::uint32_t slots = std::is_same_v<Read, Format> ? shape.slots : shape.companion_slots;
     const auto has_input_been = [&](progress stage) {
       return ext::largest_in_sub_group(input_state().load()) >= stage;
@@ -105,36 +120,45 @@ private:
                          slots);
     prefetch_norm_weight(item);
     std::uint32_t expert = 0;
-    if (Single && set.routes.exists()) {
-      expert = wait_for_expert(mine.route);
+    if (is_single && set.routes.exists()) {
+      expert = wait_for_expert(first_route + own_route);
       ring.choose(set.routes.bounded(expert));
     }
+    if (can_sum && reader == 0 && lane_of(item) == 0)
+      route_at(own_route).expert = expert;
     ring.fill([&] { return has_input_been(converted); });
     ring.look_ahead(shape.lookahead, [&] { return has_input_been(written); });
     if constexpr (has_grid<Read>)
       ext::wait_for_copies<0>();
 
-    const local_tokens<Single> place{shape.input, item.get_sub_group(), lane_of(item), &local[0]};
+    const local_tokens<is_single> place{shape.input, item.get_sub_group(), lane_of(item),
+                                        &local[0]};
     if (sub_group >= shape.first_converter) {
       const bool reports = piece_of(item) == 0;
-      local_input<operand<Read>, Single>(set.input, shape, place)
-          .convert(set.input.data + mine.route / set.routes.per_input_row * set.input.stride,
-                   sub_group - shape.first_converter, shape.sub_groups - shape.first_converter,
-                   [&] {
+      const bool fetches_share = has_shares() && piece_of(item) < summed_routes();
+      local_input<operand<Read>, Form>(set.input, shape, place)
+          .convert(set.input.data + first_route / set.routes.per_input_row * set.input.stride,
+                   tokens() * summed_routes(), sub_group - shape.first_converter,
+                   shape.sub_groups - shape.first_converter, [&] {
                      if (reports)
                        input_state().store(written);
+                     if (fetches_share)
+                       start_copy_of_share(mine.result, piece_of(item));
                      if (stages(item, mine))
                        start_copies(staged(piece_of(item)), mine, expert);
                    });
       if (reports)
         input_state().store(converted);
+      if (fetches_share)
+        ext::wait_for_copies<0>();
     }
     ext::wait_for_predecessor();
     sycl::group_barrier(item.get_group());
 
     if (sub_group < shape.readers)
       read(block_pair_reader<Read, memory::local>(read_format, lane_of(item)), ring,
-           operand<Read>(place), sub_group + start / shape.tiles, start % shape.tiles);
+           operand<Read>(place.of_route(own_route)),
+           sub_group + start / shape.tiles * summed_routes(), start % shape.tiles);
     return expert;
   }
 
@@ -151,13 +175,21 @@ private:
       ring.pop();
 
       if (++tile == shape.tiles.value() || ring.left() == 0) {
-        input.take_sums(sums_at(place++));
+        input.take_sums(sums_at(place));
+        place += summed_routes();
         tile = 0;
       }
     }
   }
 
-  [[nodiscard]] std::uint32_t tokens() const { return Single ? 1 : shape.input.tokens; }
+  [[nodiscard]] bool has_shares() const { return can_sum && set.routes.shares != nullptr; }
+  [[nodiscard]] route_terms &route_at(std::uint32_t route) const {
+    return reinterpret_cast<route_terms *>(&local[shape.routes_at])[route];
+  }
+  [[nodiscard]] std::uint32_t tokens() const { return is_single ? 1 : shape.input.tokens; }
+  [[nodiscard]] std::uint32_t summed_routes() const {
+    return can_sum ? set.routes.per_result.value() : 1;
+  }
 
   [[nodiscard]] std::uint32_t piece_of(sycl::nd_item<1> item) const {
     return shape.sub_groups * lanes - 1 - static_cast<std::uint32_t>(item.get_local_id(0));
@@ -174,7 +206,8 @@ private:
   [[nodiscard]] std::uint32_t existing(std::uint32_t expert) const {
     return expert < set.routes.experts ? expert : no_expert;
   }
-  /// Reader `r` leaves its part of the group's block pair `u` in place `r + u`.
+  /// Reader `r` leaves its part of the group's block pair `u` in place `r + u`. Routes that are
+  /// summed take turns.
   [[nodiscard]] float *sums_at(std::uint32_t place) const {
     return reinterpret_cast<float *>(&local[shape.sums_at]) + place * tokens() * block_pair_rows;
   }
@@ -184,22 +217,42 @@ private:
                         token = index / row_block_size % tokens();
     const std::uint32_t tiles = shape.tiles.value(), first_reader = block_pair * tiles / mine.run;
     pair_epilogue made(set, mine.first_block_pair + block_pair, index % row_block_size);
-    made.set_sums(((first_reader + block_pair) * tokens() + token) * block_pair_rows,
-                  ((block_pair + 1) * tiles - 1) / mine.run + 1 - first_reader, token);
+    made.set_sums(
+        ((first_reader + block_pair) * summed_routes() * tokens() + token) * block_pair_rows,
+        (((block_pair + 1) * tiles - 1) / mine.run + 1 - first_reader) * summed_routes(), token);
     return made;
   }
 
   void start_copies(pair_epilogue &own, const share &mine, std::uint32_t expert) const {
-    own.fetch(set, mine.route, existing(expert),
+    own.fetch(set, mine.result, existing(expert),
               [](auto &to, const auto &from) { ext::start_word_copy(&to, &from); });
     ext::commit_copies();
   }
 
+  void start_copy_of_share(std::uint32_t token, std::uint32_t route) const {
+    ext::start_word_copy(&route_at(route).share,
+                         set.routes.shares + token * set.routes.share_stride + route);
+    ext::commit_copies();
+  }
+
+  void apply_shares(sycl::nd_item<1> item, const share &mine) const {
+    const std::uint32_t places = shape.readers + mine.block_pairs * summed_routes();
+#pragma nounroll
+    for (std::uint32_t index = piece_of(item); index < places * block_pair_rows;
+         index += shape.sub_groups * lanes) {
+      const route_terms own = route_at(index / block_pair_rows % set.routes.per_result);
+      float &sum = sums_at(0)[index];
+      sum = (own.expert < set.routes.experts ? sum : 0) * own.share;
+    }
+    sycl::group_barrier(item.get_group());
+  }
+
   void finish(sycl::nd_item<1> item, const share &mine, std::uint32_t expert) const {
     const auto piece_from = [&](const pair_epilogue &own) {
-      const bool exists = expert < set.routes.experts;
-      return piece{own.operands(set, mine.route),
-                   exists ? norm_scale(set.input, shape, &local[0], Single ? 0 : own.token()) : 0,
+      const bool exists = has_shares() || expert < set.routes.experts;
+      return piece{own.operands(set, mine.result),
+                   exists ? norm_scale(set.input, shape, &local[0], is_single ? 0 : own.token())
+                          : 0,
                    sums_at(0) + own.first_sum(), own.sum_distance(), exists ? own.sum_count() : 0};
     };
     const bool is_staged = stages(item, mine);
@@ -209,6 +262,8 @@ private:
       ready = piece_from(staged(piece_of(item)));
     }
     sycl::group_barrier(item.get_group());
+    if (has_shares())
+      apply_shares(item, mine);
     if (is_staged)
       finish(ready);
     if (shape.staged_epilogues != 0)
@@ -217,7 +272,7 @@ private:
     for (std::uint32_t index = piece_of(item); index < pieces(mine);
          index += shape.sub_groups * lanes) {
       pair_epilogue own = epilogue_of(index, mine);
-      own.fetch(set, mine.route, existing(expert), [](auto &to, const auto &from) { to = from; });
+      own.fetch(set, mine.result, existing(expert), [](auto &to, const auto &from) { to = from; });
       finish(piece_from(own));
     }
   }
