@@ -2,4 +2,5 @@
 #pragma once
 
 #include <oneapi/mkl/blas.hpp>
+#include <oneapi/mkl/dft.hpp>
 #include <oneapi/mkl/rng.hpp>
