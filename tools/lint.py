@@ -19,6 +19,8 @@ BUILDS = ("build/arm64-tests", "build/windows-tests", "build")
 CXX_SUFFIXES = (".cpp", ".hpp", ".h", ".cu")
 # These programs come from outside the project, and have to pass as they were written.
 VERBATIM = "test/acceptance/"
+# Headers that only generated sources include, and one such source.
+GENERATED = {"ggml/kernels/matmul/format_kernels.hpp": "build/ggml/kernels/q4_k.cpp"}
 # clang-tidy loads no plugin, and a precompiled header would hide its contents from the checks.
 UNWANTED_FLAGS = re.compile(
     r" (-f(pass-)?plugin\S*|-Winvalid-pch|-Xclang -include-pch -Xclang (\"[^\"]*\"|\S+))"
@@ -54,7 +56,7 @@ def tidy_commands(files: list[str]) -> list[list[str]]:
     entries = [entry for file in lists if file.exists() for entry in json.loads(file.read_bytes())]
     compiled = {Path(entry["file"]).resolve(): entry["command"] for entry in entries}
     commands = []
-    for file in files:
+    for file in (GENERATED.get(name, name) for name in files):
         if file.endswith(".cpp") and ROOT / file in compiled:
             arguments = shlex.split(UNWANTED_FLAGS.sub("", compiled[ROOT / file]))
             flags = arguments[1 : arguments.index("-o")]
