@@ -66,6 +66,22 @@ TEST_P(cards, a_matvec_announces_the_next_one_s_weights) {
   EXPECT_TRUE(matmul_at(4).next_weights.empty());
 }
 
+TEST_P(cards, a_matvec_s_staged_epilogues_lie_with_sub_groups_that_fetch_their_operands) {
+  const tuned::device_facts &device = GetParam().facts;
+  tuned::matmul_set set{};
+  set.input.tokens = 1;
+  set.grid_bytes = 1024; // so that it takes all the readers that it has room for
+  for (const uint32_t tiles : {1, 4, 12})
+    for (uint32_t slot = 1024; slot <= 8192; slot += 128) {
+      set.input.k = tiles * tuned::tile_k;
+      set.main_block_pairs = set.block_pairs = 16 * device.compute_units;
+      const tuned::matvec_shape shape = choose_matvec(set, {slot, slot}, false, device).value();
+      EXPECT_EQ(shape.staged_epilogues, 128U);
+      EXPECT_LE(shape.staged_epilogues, (shape.sub_groups - shape.first_converter) * tuned::lanes)
+          << tiles << " tiles of " << slot;
+    }
+}
+
 TEST(a_head_start, stays_within_the_weights_and_a_third_of_the_cache) {
   constexpr uint64_t cache_bytes = 3 << 20;
   tuned::matvec_shape shape{};

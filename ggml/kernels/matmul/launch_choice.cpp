@@ -193,9 +193,11 @@ std::optional<matvec_shape> choose_matvec(const matmul_set &set, slot_sizes size
   const std::uint32_t input_tiles = tokens * summed * input.tiles();
   const bool is_short_input = input_tiles <= round_tiles;
   const bool is_long_stream = most_tiles > shape.readers * (shape.slots + lookahead);
+  // The operands of staged epilogues travel with the input, so their work-items must convert.
+  const std::uint32_t first_stager = shape.sub_groups - divide_up(shape.staged_epilogues, +lanes);
   if (shares_units ? is_short_input && (is_long_stream || waits_for_routes)
                    : input_tiles <= 2 * round_tiles)
-    shape.first_converter = shape.readers;
+    shape.first_converter = std::min(shape.readers, first_stager);
   if (is_short_input && is_long_stream)
     shape.lookahead = lookahead;
   write_deals(set, shape);
