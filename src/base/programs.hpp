@@ -24,9 +24,9 @@ std::optional<std::filesystem::path> installed_preload_library();
 /// from the environment in an old code page.
 std::string library_name_for_programs(const std::filesystem::path &library);
 
-/// Asks that the programs started from now on grow their heaps in large pages, which spares those
-/// that allocate much most of their page faults. What the user has set for the heap prevails.
-void give_programs_large_pages();
+/// Asks that the programs started from now on grow their heaps in large pages, and keep more freed
+/// blocks at hand. That speeds up those that allocate much. What the user has set prevails.
+void tune_heaps_of_programs();
 
 /// Has the programs started from now on load the library, which has a folder to itself, before
 /// their own. It cannot if the path holds a colon.

@@ -121,11 +121,11 @@ std::optional<std::filesystem::path> installed_preload_library() {
 
 std::string library_name_for_programs(const std::filesystem::path &library) { return library; }
 
-void give_programs_large_pages() {
+void tune_heaps_of_programs() {
   constexpr const char *variable = "GLIBC_TUNABLES";
   // Setting top_pad stops glibc from raising mmap_threshold by itself.
   const std::string ours = "glibc.malloc.hugetlb=1:glibc.malloc.top_pad=0x1000000:"
-                           "glibc.malloc.mmap_threshold=0x2000000";
+                           "glibc.malloc.mmap_threshold=0x2000000:glibc.malloc.tcache_count=8192";
   const std::string users = environment_variable(variable).value_or("");
   // Of two values for one name, the later counts.
   set_environment_variable(variable, users.empty() ? ours : ours + ":" + users);

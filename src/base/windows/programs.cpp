@@ -63,7 +63,7 @@ std::string library_name_for_programs(const std::filesystem::path &library) {
   return library.filename().string();
 }
 
-void give_programs_large_pages() {}
+void tune_heaps_of_programs() {}
 
 void preload_into_programs(const std::filesystem::path &) {}
 

@@ -53,7 +53,7 @@ int main(int count, char **values) try {
     std::cout << "tandem++ " TANDEM_VERSION "\n" << std::flush;
   const auto prefix = tandem::executable_path().parent_path().parent_path();
   const tandem::cli::clang_command command = tandem::cli::translate_command(arguments, prefix);
-  tandem::give_programs_large_pages();
+  tandem::tune_heaps_of_programs();
   if (!command.program)
     tandem::replace_process(clang_command_line(wrapper, command.arguments));
   return tandem::cli::link_program(command, [&](const words &step) {
