@@ -29,11 +29,31 @@ template <class Type> inline constexpr bool is_smart_pointer = false;
 template <class T> inline constexpr bool is_smart_pointer<std::weak_ptr<T>> = true;
 template <class T> inline constexpr bool is_smart_pointer<std::shared_ptr<T>> = true;
 
+/// Such as "{2, 3}". It is no std::string, which is slow to compile.
+struct index_text {
+  template <int Dimensions> [[gnu::cold]] index_text(const index_array<Dimensions> &index) {
+    if constexpr (Dimensions == 1)
+      std::snprintf(text, sizeof text, "{%zu}", index[0]);
+    else if constexpr (Dimensions == 2)
+      std::snprintf(text, sizeof text, "{%zu, %zu}", index[0], index[1]);
+    else
+      std::snprintf(text, sizeof text, "{%zu, %zu, %zu}", index[0], index[1], index[2]);
+  }
+
+  char text[72];
+};
+
 template <int Dimensions> std::string to_text(const index_array<Dimensions> &index) {
-  std::string text = std::to_string(index[0]);
-  for (int dimension = 1; dimension < Dimensions; ++dimension)
-    text += ", " + std::to_string(index[dimension]);
-  return "{" + text + "}";
+  return index_text(index).text;
+}
+
+[[noreturn, gnu::cold]] inline void fail_outside(const index_text &box, const index_text &offset,
+                                                 const index_text &array) {
+  char what[320];
+  std::snprintf(what, sizeof what,
+                "the range %s at offset %s reaches outside the buffer's range %s", box.text,
+                offset.text, array.text);
+  fail(errc::invalid, what);
 }
 
 template <int Dimensions>
@@ -41,8 +61,7 @@ void require_inside(const range<Dimensions> &box, const id<Dimensions> &offset,
                     const range<Dimensions> &array) {
   for (int dimension = 0; dimension < Dimensions; ++dimension)
     if (box[dimension] > array[dimension] || offset[dimension] > array[dimension] - box[dimension])
-      fail(errc::invalid, "the range " + to_text(box) + " at offset " + to_text(offset) +
-                              " reaches outside the buffer's range " + to_text(array));
+      fail_outside(box, offset, array);
 }
 
 template <int Dimensions>
@@ -249,14 +268,13 @@ private:
         allocator.deallocate(address, count);
       });
     }
-    m_state = std::make_shared<detail::buffer_state>(byte_size(), memory.get(), memory, properties);
+    m_state = detail::make_buffer_state(byte_size(), memory.get(), memory, properties);
   }
 
   void borrow(element *data, std::shared_ptr<const void> owner, const property_list &properties) {
     if (!data)
       return allocate(properties);
-    m_state =
-        std::make_shared<detail::buffer_state>(byte_size(), data, std::move(owner), properties);
+    m_state = detail::make_buffer_state(byte_size(), data, std::move(owner), properties);
     // Opening the buffer on the host is all that it takes to bring `data` up to date.
     m_state->set_final_data([](const void *) {});
   }

@@ -61,6 +61,12 @@ public:
   property_list(Properties... properties) {
     (add(properties), ...);
   }
+  property_list(const property_list &) = default;
+  property_list(property_list &&) = default;
+  property_list &operator=(const property_list &) = default;
+  property_list &operator=(property_list &&) = default;
+  // Every accessor's constructor is given one, and inlining this slows the compiler down.
+  [[gnu::noinline]] ~property_list() = default;
 
   template <class Property> bool has_property() const noexcept {
     return (m_present >> Property::key & 1U) != 0;

@@ -120,7 +120,8 @@ public:
     return {};
   }
 
-  template <class Function> event submit(Function &&command_group) {
+  // Inlining it gains nothing, and has each caller optimise the command group again.
+  template <class Function> [[gnu::noinline]] event submit(Function &&command_group) {
     handler commands(handle());
     command_group(commands);
     return commands.m_commands.submit();

@@ -30,11 +30,8 @@ public:
   buffer_reference(const buffer_reference &other)
       : m_address(other.m_address), m_buffer(other.m_buffer), m_corner_bytes(other.m_corner_bytes),
         m_identity(other.m_identity), m_mode(other.m_mode), m_placeholder(other.m_placeholder) {
-    if (!is_counted())
-      return;
-    if (const accessor_binding *binding = accessor_binding::current())
-      m_address = static_cast<char *>(binding->address_of(m_buffer)) + m_corner_bytes;
-    tandem_buffer_retain(m_buffer);
+    if (is_on_host())
+      count_copy();
   }
 
   buffer_reference &operator=(buffer_reference other) noexcept {
@@ -48,8 +45,8 @@ public:
   }
 
   ~buffer_reference() {
-    if (is_counted())
-      tandem_buffer_release(m_buffer);
+    if (is_on_host())
+      release(m_buffer);
   }
 
   void *address() const { return m_address; }
@@ -67,7 +64,20 @@ public:
   }
 
 private:
-  bool is_counted() const { return __tandem_target() == TANDEM_TARGET_HOST && m_buffer; }
+  static bool is_on_host() { return __tandem_target() == TANDEM_TARGET_HOST; }
+
+  // A command group copies each accessor twice, and would be slow to compile with these inlined.
+  [[gnu::noinline]] void count_copy() {
+    if (!m_buffer)
+      return;
+    if (const accessor_binding *binding = accessor_binding::current())
+      m_address = static_cast<char *>(binding->address_of(m_buffer)) + m_corner_bytes;
+    tandem_buffer_retain(m_buffer);
+  }
+  [[gnu::noinline]] static void release(tandem_buffer *buffer) noexcept {
+    if (buffer)
+      tandem_buffer_release(buffer);
+  }
 
   static std::uintptr_t next_identity() {
     static std::atomic<std::uintptr_t> made{0};

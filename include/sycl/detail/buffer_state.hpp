@@ -133,5 +133,12 @@ private:
   std::atomic<bool> m_written{false};
 };
 
+/// One copy of this code serves buffers of every type.
+[[gnu::noinline]] inline std::shared_ptr<buffer_state>
+make_buffer_state(std::uint64_t bytes, void *host_memory, std::shared_ptr<const void> owner,
+                  const property_list &properties) {
+  return std::make_shared<buffer_state>(bytes, host_memory, std::move(owner), properties);
+}
+
 } // namespace detail
 } // namespace sycl

@@ -14,11 +14,12 @@ public:
   heap_list &operator=(const heap_list &) = delete;
   ~heap_list() { ::operator delete(m_begin); }
 
-  Value *grow_to(std::size_t count) {
+  [[gnu::noinline]] Value *grow_to(std::size_t count) {
     if (count > static_cast<std::size_t>(m_limit - m_begin)) {
       auto *larger = static_cast<Value *>(::operator new(sizeof(Value[2]) * count));
-      for (std::ptrdiff_t index = 0; index < m_end - m_begin; ++index)
-        larger[index] = m_begin[index];
+      if (m_begin)
+        __builtin_memcpy(static_cast<void *>(larger), m_begin,
+                         sizeof(Value[1]) * (m_end - m_begin));
       ::operator delete(m_begin);
       m_begin = larger;
       m_limit = larger + 2 * count;
