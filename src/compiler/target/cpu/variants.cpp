@@ -129,6 +129,9 @@ std::vector<variant> vector_variants(Function &item, const kernel &k,
   const bool is_known = known[0] != 0;
   const bool rows_may_suit = !is_known || tandem_cpu_groups_admit(&in_rows, known.data());
   const bool rows_may_fail = is_known ? !rows_may_suit : k.dimensions > 1;
+  // Narrow groups are rare, so one instruction set serves them if others may come. A short kernel
+  // over a plain range is cheap to compile, and has no choice of its rows.
+  const bool packing_is_rare = rows_may_suit && !(k.form == TANDEM_FORM_RANGE && is_short(item));
 
   std::vector<variant> variants;
   const auto add = [&](const instruction_set &instructions, bool packs_rows) {
@@ -142,11 +145,8 @@ std::vector<variant> vector_variants(Function &item, const kernel &k,
     if (!packs_rows && !lanes_are_sub_groups && rows_may_fail)
       variants.back().groups.least_row = std::max(fewest_lanes, lanes / 2);
   };
-  // Narrow groups are rare, so one instruction set serves them if the code is long and others may
-  // come.
   if (rows_may_fail)
-    for (const instruction_set &instructions :
-         rows_may_suit && !is_short(item) ? sets.take_front() : sets)
+    for (const instruction_set &instructions : packing_is_rare ? sets.take_front() : sets)
       add(instructions, true);
   if (rows_may_suit)
     for (const instruction_set &instructions : sets)
