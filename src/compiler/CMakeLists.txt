@@ -53,7 +53,9 @@ set(frontend
   frontend/device_macros.cpp
   frontend/device_parse.cpp
   frontend/device_text.cpp
+  frontend/header_cache.cpp
   frontend/kernel_attributes.cpp
+  frontend/leading_include.cpp
   frontend/match_kernels.cpp
   frontend/ptx_constraints.cpp
   frontend/sycl_templates.cpp
@@ -133,6 +135,7 @@ add_library(tandem_compiler MODULE
   target/gpu/tiles.cpp
   target/gpu/work_items.cpp
   target/host/lower.cpp
+  target/host/unwanted_lines.cpp
   target/ptx/atomics.cpp
   target/ptx/entry.cpp
   target/ptx/inline_ptx.cpp

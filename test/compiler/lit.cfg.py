@@ -16,6 +16,7 @@ config.available_features.add(platform.machine())
 config.test_exec_root = f"{build}/test/compiler/output"
 config.environment["PATH"] = os.pathsep.join([f"{build}/bin", f"{llvm}/bin", os.environ["PATH"]])
 config.environment["TANDEM_DEVICES"] = "cpu"
+config.environment["XDG_CACHE_HOME"] = f"{build}/test/compiler/cache"
 
 compiler = ["tandem++", "-std=c++20", "-Wall", "-Werror", f"-I{here}/include"]
 print_ptx = [sys.executable, f"{here}/print_ptx.py"]

@@ -4,8 +4,10 @@
 #include "compiler/frontend/captures.hpp"
 #include "compiler/frontend/device_compiler.hpp"
 #include "compiler/frontend/device_parse.hpp"
+#include "compiler/frontend/header_cache.hpp"
 #include "compiler/frontend/report.hpp"
 #include "compiler/frontend/uncallable_kernels.hpp"
+#include "compiler/target/host/unwanted_lines.hpp"
 
 #include <clang/AST/ASTConsumer.h>
 #include <clang/Basic/TargetInfo.h>
@@ -70,8 +72,10 @@ private:
 void adjust_options(CompilerInstance &compiler) {
   CodeGenOptions &code = compiler.getCodeGenOpts();
   // Errors found in the IR need lines. This setting adds nothing to the object file.
-  if (code.getDebugInfo() == llvm::codegenoptions::NoDebugInfo)
+  if (code.getDebugInfo() == llvm::codegenoptions::NoDebugInfo) {
     code.setDebugInfo(llvm::codegenoptions::LocTrackingOnly);
+    code.PassBuilderCallbacks.emplace_back(drop_lines_after_kernels);
+  }
   // On Arm clang takes each 32-bit operand of inline PTX for a mistake.
   if (compiler.getTarget().getTriple().isAArch64())
     compiler.getDiagnostics().setSeverityForGroup(diag::Flavor::WarningOrError,
@@ -105,6 +109,7 @@ class tandem_action : public PluginASTAction {
 
   std::unique_ptr<ASTConsumer> CreateASTConsumer(CompilerInstance &compiler, StringRef) override {
     adjust_options(compiler);
+    use_header_cache(compiler);
     return std::make_unique<kernel_consumer>(compiler, m_build.targets);
   }
 
