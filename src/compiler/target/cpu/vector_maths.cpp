@@ -90,8 +90,8 @@ private:
     Value *too_large = real((bias + 2) * unit);
     x = m_builder.CreateSelect(m_builder.CreateFCmpOGT(x, too_large), too_large, x);
 
-    // Adding this rounds to a whole number, which then stands in the low bits.
-    Value *shifter = real(std::ldexp(1.5, fraction_bits));
+    // Adding this rounds to a whole number, which then stands in the low bits with two biases.
+    Value *shifter = real(std::ldexp(1.5, fraction_bits) + 2 * bias);
     Value *shifted = fma(x, real(1 / unit), shifter);
     Value *whole =
         m_builder.CreateFSub(m_builder.CreateArithmeticFence(shifted, x->getType()), shifter);
@@ -106,13 +106,9 @@ private:
     Value *result = is_float() ? m_instructions.scale(m_builder, power, whole) : nullptr;
     if (!result) {
       // In two steps, so that subnormal and infinite results come out by themselves.
-      Value *exponent = m_builder.CreateSub(bits(shifted), bits(shifter));
-      Value *half = m_builder.CreateAShr(exponent, 1);
-      result = power;
-      for (Value *part : {half, m_builder.CreateSub(exponent, half)})
-        result = m_builder.CreateFMul(
-            result, from_bits(m_builder.CreateShl(m_builder.CreateAdd(part, integer(bias)),
-                                                  fraction_bits)));
+      Value *half = m_builder.CreateShl(m_builder.CreateLShr(bits(shifted), 1), fraction_bits);
+      Value *other = m_builder.CreateSub(m_builder.CreateShl(bits(shifted), fraction_bits), half);
+      result = m_builder.CreateFMul(m_builder.CreateFMul(power, from_bits(half)), from_bits(other));
     }
     return m_builder.CreateSelect(vanishes, real(0), result);
   }
