@@ -93,6 +93,7 @@ add_library(tandem_compiler MODULE
   simd/arithmetic.cpp
   simd/calls.cpp
   simd/control_plan.cpp
+  simd/counted_loop.cpp
   simd/lane_builder.cpp
   simd/prepare.cpp
   simd/private_memory.cpp

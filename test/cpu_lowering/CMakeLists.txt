@@ -22,7 +22,7 @@ tandem_add_test(cpu_lowering_debug_test SYCL TARGETS cpu
 target_compile_options(cpu_lowering_debug_test PRIVATE -O0 -g)
 set_tests_properties(cpu_lowering_debug_test PROPERTIES LABELS "" ENVIRONMENT TANDEM_DEVICES=cpu)
 
-tandem_add_test(cpu_device_test SYCL TARGETS cpu SOURCES cpu_device_test.cpp)
+tandem_add_test(cpu_device_test SYCL TARGETS cpu SOURCES cpu_device_test.cpp lane_loop_test.cpp)
 set_tests_properties(cpu_device_test PROPERTIES LABELS "" ENVIRONMENT TANDEM_DEVICES=cpu)
 
 tandem_test_on_older_processors(cpu_lowering_test)

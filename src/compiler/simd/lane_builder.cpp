@@ -112,6 +112,79 @@ void for_each_lane(lane_builder &builder, function_ref<void(Value *)> body) {
   builder.SetInsertPoint(after);
 }
 
+// The operands of an instruction that runs lane by lane. Computing an address again for each lane,
+// and loading its index, is quicker than taking the address out of a vector.
+class lane_operands {
+public:
+  lane_operands(lane_builder &builder, lane_arrays &arrays, Instruction &instruction)
+      : m_builder(builder), m_arrays(arrays), m_instruction(instruction) {
+    for (Value *operand : instruction.operand_values())
+      prepare(operand);
+  }
+
+  Instruction *copy_for(Instruction &instruction, Value *lane) {
+    Instruction *copy = instruction.clone();
+    for (Use &operand : copy->operands())
+      operand.set(value_for(operand, lane));
+    return m_builder.Insert(copy);
+  }
+
+private:
+  // Code from GPUs may count on all lanes loading before any stores.
+  bool may_load_later(const LoadInst &load) const {
+    return load.isSimple() && m_builder.shapes.of(*load.getPointerOperand()).is_strided() &&
+           !isa<StoreInst>(m_instruction) &&
+           none_of(make_range(load.getIterator(), std::as_const(m_instruction).getIterator()),
+                   [](const Instruction &between) { return between.mayWriteToMemory(); });
+  }
+
+  bool is_computed_again(const Instruction &step) const {
+    if (step.getParent() != m_instruction.getParent() || !step.hasOneUse() ||
+        !is_scalar(step.getType()))
+      return false;
+    const auto *load = dyn_cast<LoadInst>(&step);
+    return load ? may_load_later(*load) : isa<GetElementPtrInst, ZExtInst, SExtInst>(step);
+  }
+
+  void prepare(Value *value) {
+    if (m_builder.shapes.of(*value).is_strided() || m_stored.contains(value))
+      return;
+    if (auto *step = cast<Instruction>(value); is_computed_again(*step)) {
+      for (Value *operand : step->operand_values())
+        prepare(operand);
+      return;
+    }
+    for (Value *part : m_builder.all(value))
+      m_stored[value].push_back(m_arrays.add(part));
+  }
+
+  Value *value_for(Value *value, Value *lane) {
+    const shape form = m_builder.shapes.of(*value);
+    if (form.is_uniform())
+      return m_builder.first(value);
+    if (form.is_strided()) {
+      Value *offset = m_builder.CreateMul(lane, m_builder.getInt64(form.stride));
+      Value *first = m_builder.first(value);
+      return first->getType()->isPointerTy()
+                 ? m_builder.CreatePtrAdd(first, offset)
+                 : m_builder.CreateAdd(first,
+                                       m_builder.CreateSExtOrTrunc(offset, first->getType()));
+    }
+    const auto stored = m_stored.find(value);
+    if (stored == m_stored.end())
+      return copy_for(*cast<Instruction>(value), lane);
+    size_t next = 0;
+    return put_together(m_builder, value->getType(), [&](Type *type) {
+      return m_arrays.read(stored->second[next++], lane, type);
+    });
+  }
+
+  lane_builder &m_builder;
+  lane_arrays &m_arrays;
+  Instruction &m_instruction;
+  DenseMap<const Value *, SmallVector<AllocaInst *, 2>> m_stored;
+};
+
 } // namespace
 
 SmallVector<Type *> scalars_in(Type *type) {
@@ -190,26 +263,15 @@ vectors lane_builder::choose(Value *condition, function_ref<vectors()> usual,
 
 vectors lane_builder::lane_by_lane(Instruction &instruction) {
   lane_arrays arrays(*this);
-  SmallVector<AllocaInst *> inputs;
-  for (Value *operand : instruction.operand_values())
-    if (!shapes.of(*operand).is_uniform())
-      for (Value *part : all(operand))
-        inputs.push_back(arrays.add(part));
+  lane_operands operands(*this, arrays, instruction);
   const SmallVector<Type *> result_types = scalars_in(instruction.getType());
   SmallVector<AllocaInst *> outputs;
   for (Type *type : result_types)
     outputs.push_back(arrays.add(type));
 
   for_each_lane(*this, [&](Value *lane) {
-    Instruction *copy = instruction.clone();
-    size_t next = 0;
-    const auto next_input = [&](Type *type) { return arrays.read(inputs[next++], lane, type); };
-    for (Use &operand : copy->operands())
-      operand.set(shapes.of(*operand).is_uniform()
-                      ? first(operand)
-                      : put_together(*this, operand->getType(), next_input));
     vectors results;
-    take_apart(*this, Insert(copy), results);
+    take_apart(*this, operands.copy_for(instruction, lane), results);
     for (const auto [array, result] : zip_equal(outputs, results))
       arrays.write(array, lane, result);
   });

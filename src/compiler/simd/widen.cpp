@@ -3,6 +3,7 @@
 #include "compiler/builtins.hpp"
 #include "compiler/outline/run_passes.hpp"
 #include "compiler/outline/stranded_values.hpp"
+#include "compiler/simd/counted_loop.hpp"
 #include "compiler/simd/prepare.hpp"
 #include "compiler/simd/private_memory.hpp"
 
@@ -77,6 +78,11 @@ private:
     m_builder.has_all_lanes = m_control.has_all_lanes(block);
     m_builder.may_be_idle = place.may_be_idle && !m_builder.has_all_lanes;
     m_builder.mask = m_builder.has_all_lanes ? m_all_lanes : load(place.mask);
+    take_arrivals(block);
+  }
+
+  void take_arrivals(BasicBlock &block) {
+    const landing &place = m_landings[&block];
     m_builder.CreateStore(no_lanes(), place.mask);
     size_t next = 0;
     const auto take = [&] {
@@ -217,13 +223,57 @@ private:
            called_builtin(instruction) == builtin::sub_group_barrier;
   }
 
+  void widen_body(BasicBlock &block, const widening &work) const {
+    for (Instruction &instruction : drop_end(block))
+      if (!is_left_out(instruction))
+        widen_instruction(work, instruction);
+  }
+
+  // It passes the latch by, as that sends the values of the masked copy.
+  void leave_full_rounds(BasicBlock &block, const counted_loop &loop) {
+    Value *staying = takes_edge(*block.getTerminator(), *loop.latch);
+    send(block, *loop.exit, m_builder.CreateNot(staying));
+    send(*loop.latch, block, staying);
+    BasicBlock *done = m_builder.new_block("full.done");
+    m_builder.CreateCondBr(m_builder.CreateIsNotNull(m_builder.bits_of(staying)),
+                           m_landings[&block].start, done);
+    m_builder.SetInsertPoint(done);
+    go_on(*loop.latch, {});
+  }
+
+  // A copy of the loop runs without masks while all lanes stay in it. The other takes the rest.
+  void run_full_rounds(BasicBlock &block, const counted_loop &loop) {
+    landing &place = m_landings[&block];
+    BasicBlock *round = m_builder.new_block("full");
+    BasicBlock *again = m_builder.new_block("full.again");
+    BasicBlock *parting = m_builder.new_block("full.last");
+    m_builder.SetInsertPoint(std::exchange(place.start, m_builder.new_block(block.getName())));
+    m_builder.SetCurrentDebugLocation(DebugLoc());
+    Value *absent = m_builder.bits_of(m_builder.CreateNot(load(place.mask)));
+    m_builder.CreateCondBr(m_builder.CreateIsNull(absent), round, place.start);
+
+    m_builder.SetInsertPoint(round);
+    m_builder.has_all_lanes = true;
+    m_builder.may_be_idle = false;
+    m_builder.mask = Constant::getAllOnesValue(m_all_lanes->getType());
+    take_arrivals(block);
+    widen_body(block, {m_builder, m_work.processor, [](const Instruction &, StringRef) {}});
+    m_builder.CreateCondBr(loop.all_lanes_go_on(m_builder), again, parting);
+
+    m_builder.SetInsertPoint(again);
+    send(*loop.latch, block, m_builder.mask);
+    m_builder.CreateBr(round);
+    m_builder.SetInsertPoint(parting);
+    leave_full_rounds(block, loop);
+  }
+
   void widen(BasicBlock &block) {
+    if (const std::optional<counted_loop> loop = counted_loop::around(block, m_builder.shapes))
+      run_full_rounds(block, *loop);
     land(block);
     if (m_builder.may_be_idle && !may_run_idle(block))
       skip_if_idle(block);
-    for (Instruction &instruction : drop_end(block))
-      if (!is_left_out(instruction))
-        widen_instruction(m_work, instruction);
+    widen_body(block, m_work);
     leave(block);
   }
 
