@@ -147,9 +147,11 @@ class Report(Installed):
         self.assertRegex(server.stderr.readline(), "cannot use Tandem: too new\n")
 
     def test_a_signal_reaches_the_programs_handler(self) -> None:
+        # Python puts off a handler until a blocking call ends, if the signal came just before it.
+        short_waits = "import select\nwhile not select.select([0], [], [], 0.01)[0]: pass"
         for number in (signal.SIGHUP, signal.SIGINT, signal.SIGTERM, signal.SIGUSR1):
             handler = f"import signal; signal.signal({number}, lambda *_: os._exit(9))"
-            server = self.start_python(f"{handler}; print(flush=True); sys.stdin.read()")
+            server = self.start_python(f"{handler}; print(flush=True); {short_waits}")
             server.stdout.readline()
             server.send_signal(number)
             self.assertEqual(server.wait(60), 9)
