@@ -57,6 +57,7 @@ set(frontend
   frontend/kernel_attributes.cpp
   frontend/leading_include.cpp
   frontend/match_kernels.cpp
+  frontend/nested_compiler.cpp
   frontend/ptx_constraints.cpp
   frontend/sycl_templates.cpp
   frontend/uncallable_kernels.cpp)

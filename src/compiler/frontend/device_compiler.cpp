@@ -1,5 +1,7 @@
 #include "compiler/frontend/device_compiler.hpp"
 
+#include "compiler/frontend/nested_compiler.hpp"
+
 #include <clang/Basic/DiagnosticLex.h>
 #include <clang/Frontend/CompilerInstance.h>
 #include <clang/Frontend/FrontendAction.h>
@@ -73,32 +75,23 @@ FrontendInputFile device_input(CompilerInstance &host) {
   return input;
 }
 
-std::shared_ptr<CompilerInvocation> device_invocation(CompilerInstance &host,
-                                                      const macro_values &macros) {
-  auto invocation = std::make_shared<CompilerInvocation>(host.getInvocation());
+CompilerInvocation device_invocation(CompilerInstance &host, const macro_values &macros) {
+  CompilerInvocation invocation = nested_invocation(host, device_input(host));
   for (const auto &[name, value] : macros)
-    invocation->getPreprocessorOpts().addMacroDef((name + "=" + Twine(value)).str());
-  include_precompiled_source(host, invocation->getPreprocessorOpts());
+    invocation.getPreprocessorOpts().addMacroDef((name + "=" + Twine(value)).str());
+  include_precompiled_source(host, invocation.getPreprocessorOpts());
 
-  FrontendOptions &frontend = invocation->getFrontendOpts();
-  frontend.Inputs = {device_input(host)};
-  frontend.PluginArgs["tandem"] = {nested_argument.str()};
-  frontend.DisableFree = false;
-  invocation->getDependencyOutputOpts() = {};
+  invocation.getFrontendOpts().PluginArgs["tandem"] = {nested_argument.str()};
 
-  DiagnosticOptions &diagnostics = invocation->getDiagnosticOpts();
+  DiagnosticOptions &diagnostics = invocation.getDiagnosticOpts();
   diagnostics.IgnoreWarnings = true;
   diagnostics.VerifyDiagnostics = false;
-  diagnostics.DiagnosticLogFile.clear();
-  diagnostics.DiagnosticSerializationFile.clear();
 
   // Counters would clash with those of the host's functions of the same names.
-  CodeGenOptions &code = invocation->getCodeGenOpts();
+  CodeGenOptions &code = invocation.getCodeGenOpts();
   code.setProfileInstr(llvm::driver::ProfileNone);
   code.setProfileUse(llvm::driver::ProfileNone);
   code.CoverageMapping = false;
-  code.CoverageDataFile.clear();
-  code.CoverageNotesFile.clear();
   return invocation;
 }
 
@@ -109,17 +102,15 @@ device_messages run_for_device(CompilerInstance &host, const macro_values &macro
   device_messages messages;
   llvm::raw_string_ostream stream(messages.errors);
   stream.enable_colors(host.getDiagnosticOpts().ShowColors);
-  CompilerInstance device(device_invocation(host, macros), host.getPCHContainerOperations());
-  device.setVirtualFileSystem(host.getVirtualFileSystemPtr());
-  device.setFileManager(host.getFileManagerPtr());
-  device.createDiagnostics(
-      new message_reader(stream, device.getDiagnosticOpts(), host.getSourceManager(), messages));
+  const auto device = nested_compiler(host, device_invocation(host, macros));
+  device->setFileManager(host.getFileManagerPtr());
+  device->createDiagnostics(
+      new message_reader(stream, device->getDiagnosticOpts(), host.getSourceManager(), messages));
   // Builds learn their targets from #warning. As a remark it passes where warnings are ignored.
-  device.getDiagnostics().setSeverity(diag::pp_hash_warning, diag::Severity::Remark, {});
-  device.setVerboseOutputStream(llvm::nulls());
+  device->getDiagnostics().setSeverity(diag::pp_hash_warning, diag::Severity::Remark, {});
   const auto read = std::make_shared<read_files>();
-  device.addDependencyCollector(read);
-  if (!device.ExecuteAction(action))
+  device->addDependencyCollector(read);
+  if (!device->ExecuteAction(action))
     return messages;
   for (const std::shared_ptr<DependencyCollector> &collector : host.getDependencyCollectors())
     for (const auto &[file, is_system] : read->files)

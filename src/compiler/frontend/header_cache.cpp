@@ -1,6 +1,7 @@
 #include "compiler/frontend/header_cache.hpp"
 
 #include "compiler/frontend/leading_include.hpp"
+#include "compiler/frontend/nested_compiler.hpp"
 
 #include <clang/Basic/Version.h>
 #include <clang/Frontend/CompilerInstance.h>
@@ -44,28 +45,22 @@ bool may_precompile(CompilerInstance &host) {
 
 // The host's options, without those that differ from file to file.
 CompilerInvocation header_invocation(CompilerInstance &host, FileEntryRef source) {
-  CompilerInvocation invocation = host.getInvocation();
+  CompilerInvocation invocation = nested_invocation(host, {source.getName(), Language::CXX});
   FrontendOptions &options = invocation.getFrontendOpts();
-  options.Inputs = {{source.getName(), Language::CXX}};
   options.PluginArgs.clear();
-  options.DisableFree = false;
   options.ProgramAction = frontend::GeneratePCH;
   options.IncludeTimestamps = false;
   invocation.getLangOpts().CompilingPCH = true;
   invocation.getLangOpts().PCHInstantiateTemplates = true;
-  invocation.getDependencyOutputOpts() = {};
   invocation.getHeaderSearchOpts().Verbose = false;
   invocation.getDiagnosticOpts().ShowColors = false;
   invocation.getDiagnosticOpts().MessageLength = 0;
-  invocation.getDiagnosticOpts().DiagnosticLogFile.clear();
-  invocation.getDiagnosticOpts().DiagnosticSerializationFile.clear();
   CodeGenOptions &code = invocation.getCodeGenOpts();
   for (std::string *text :
        {&options.OutputFile, &options.TimeTracePath, &code.StackUsageOutput, &code.MainFileName,
-        &code.DebugCompilationDir, &code.CoverageCompilationDir, &code.CoverageDataFile,
-        &code.CoverageNotesFile, &code.SplitDwarfFile, &code.SplitDwarfOutput,
-        &code.ObjectFilenameForDebug, &code.OptRecordFile, &code.DwarfDebugFlags,
-        &code.RecordCommandLine})
+        &code.DebugCompilationDir, &code.CoverageCompilationDir, &code.SplitDwarfFile,
+        &code.SplitDwarfOutput, &code.ObjectFilenameForDebug, &code.OptRecordFile,
+        &code.DwarfDebugFlags, &code.RecordCommandLine})
     text->clear();
   return invocation;
 }
@@ -73,12 +68,9 @@ CompilerInvocation header_invocation(CompilerInstance &host, FileEntryRef source
 // False if it has anything to say, which the user will then hear from the usual parse.
 bool run_silently(CompilerInstance &host, const CompilerInvocation &invocation,
                   FrontendAction &action) {
-  CompilerInstance nested(std::make_shared<CompilerInvocation>(invocation),
-                          host.getPCHContainerOperations());
-  nested.setVirtualFileSystem(host.getVirtualFileSystemPtr());
-  nested.createDiagnostics(new DiagnosticConsumer);
-  nested.setVerboseOutputStream(llvm::nulls());
-  return nested.ExecuteAction(action) && nested.getDiagnosticClient().getNumWarnings() == 0;
+  const auto nested = nested_compiler(host, invocation);
+  nested->createDiagnostics(new DiagnosticConsumer);
+  return nested->ExecuteAction(action) && nested->getDiagnosticClient().getNumWarnings() == 0;
 }
 
 // Preprocessing takes a twentieth of a parse. What it reads names the result, so that is never
