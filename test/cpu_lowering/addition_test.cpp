@@ -6,8 +6,6 @@
 namespace tandem::test {
 namespace {
 
-using counter = sycl::atomic_ref<uint32_t, sycl::memory_order::relaxed, sycl::memory_scope::device>;
-
 constexpr uint32_t items = 100'003;
 
 // Device memory, as not every GPU has atomics on the host's.

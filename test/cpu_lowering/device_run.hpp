@@ -7,6 +7,8 @@
 
 namespace tandem::test {
 
+using counter = sycl::atomic_ref<uint32_t, sycl::memory_order::relaxed, sycl::memory_scope::device>;
+
 inline bool has_sub_groups_of(size_t width) {
   const auto sizes = queue().get_device().get_info<sycl::info::device::sub_group_sizes>();
   return std::ranges::count(sizes, width) != 0;

@@ -63,8 +63,6 @@ TYPED_TEST(counted_loops, the_counter_may_wrap_between_lanes) {
   }
 }
 
-using counter = sycl::atomic_ref<uint32_t, sycl::memory_order::relaxed, sycl::memory_scope::device>;
-
 TEST(lanes_in_turn, each_finds_its_index) {
   EXPECT_TRUE(runs_as_on_the_host([](uint32_t *words, size_t item) {
     const auto *indices = reinterpret_cast<const uint8_t *>(words + 256);

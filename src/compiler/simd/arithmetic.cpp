@@ -149,18 +149,12 @@ Value *both(lane_builder &builder, Value *one, Value *other) {
   return builder.CreateLogicalAnd(one, other);
 }
 
-// The distance from the first lane of `value` to the last.
-Constant *span_of(const lane_builder &builder, const Value &value) {
-  return ConstantInt::get(value.getType(), builder.shapes.of(value).stride * (builder.lanes - 1),
-                          /*IsSigned=*/true, /*ImplicitTrunc=*/true);
-}
-
 // Lanes that share a quotient need only one division. That is how most kernels find their row.
 wide_value divide_once(const widening &work, Instruction &division) {
   lane_builder &builder = work.builder;
   Value *dividend = builder.first(division.getOperand(0));
   Value *divisor = builder.first(division.getOperand(1));
-  Value *span = span_of(builder, *division.getOperand(0));
+  Value *span = builder.span_of(*division.getOperand(0));
   Value *remainder = builder.CreateURem(dividend, divisor);
   Value *signs = builder.CreateOr({dividend, divisor, builder.CreateAdd(dividend, span)});
   Value *is_positive = builder.CreateIsNotNeg(signs);
@@ -197,9 +191,9 @@ wide_value follow_stride(const widening &work, Instruction &instruction) {
       is_contained({+Instruction::ZExt, +Instruction::SExt, +Instruction::LShr, +Instruction::AShr,
                     +Instruction::And},
                    instruction.getOpcode())) {
-    operands[0] = builder.CreateAdd(operands[0], span_of(builder, *input));
+    operands[0] = builder.CreateAdd(operands[0], builder.span_of(*input));
     Value *distance = builder.CreateSub(apply(builder, instruction, operands), result.first);
-    Value *is_right = builder.CreateICmpEQ(distance, span_of(builder, instruction));
+    Value *is_right = builder.CreateICmpEQ(distance, builder.span_of(instruction));
     result.holds = both(builder, result.holds,
                         isa<ConstantInt>(is_right) ? is_right : builder.CreateFreeze(is_right));
   }

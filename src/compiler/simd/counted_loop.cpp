@@ -21,7 +21,6 @@ bool counts_by_lane(const Value &counter, const shapes &known) {
   const shape form = known.of(counter);
   return counter.getType()->isIntegerTy() && !form.is_varying() && form.stride != 0 &&
          counter.getType()->getIntegerBitWidth() > bits_of_a_lane &&
-         counter.getType()->getIntegerBitWidth() <= 64 &&
          isIntN(counter.getType()->getIntegerBitWidth() - bits_of_a_lane, form.stride);
 }
 
@@ -53,10 +52,9 @@ std::optional<counted_loop> counted_loop::around(BasicBlock &block, const shapes
 }
 
 Value *counted_loop::all_lanes_go_on(lane_builder &builder) const {
-  const int64_t span = builder.shapes.of(*counter).stride * (builder.lanes - 1);
   Value *least = builder.first(counter);
-  Value *most = builder.CreateAdd(least, ConstantInt::getSigned(counter->getType(), span));
-  if (span < 0)
+  Value *most = builder.CreateAdd(least, builder.span_of(*counter));
+  if (builder.shapes.of(*counter).stride < 0)
     std::swap(least, most);
   Value *is_in_order = builder.CreateICmp(
       CmpInst::isSigned(goes_on) ? CmpInst::ICMP_SLT : CmpInst::ICMP_ULT, least, most);

@@ -42,6 +42,11 @@ public:
   }
   llvm::Value *splat(llvm::Value *value) { return CreateVectorSplat(lanes, value); }
   llvm::Value *sequence(llvm::Value *first, int64_t stride);
+  /// The distance from the first lane of a strided integer to the last.
+  llvm::Constant *span_of(const llvm::Value &scalar) const {
+    return llvm::ConstantInt::get(scalar.getType(), shapes.of(scalar).stride * (lanes - 1),
+                                  /*IsSigned=*/true, /*ImplicitTrunc=*/true);
+  }
   llvm::Value *bits_of(llvm::Value *set) { return CreateBitCast(set, getIntNTy(lanes)); }
 
   llvm::BasicBlock *new_block(const llvm::Twine &name);
