@@ -14,8 +14,14 @@ class accessor<T, Dimensions, Mode, target::host_buffer, Placeholder>
 public:
   using host_accessor<T, Dimensions, Mode>::host_accessor;
   using host_accessor<T, Dimensions, Mode>::operator=;
+  accessor() = default;
+  /// Programs for oneAPI count on this, as there a host accessor is an accessor.
+  accessor(const host_accessor<T, Dimensions, Mode> &other)
+      : host_accessor<T, Dimensions, Mode>(other) {}
   bool is_placeholder() const { return false; }
 };
+template <class T, int Dimensions, access_mode Mode>
+accessor(host_accessor<T, Dimensions, Mode>) -> accessor<T, Dimensions, Mode, target::host_buffer>;
 
 template <class T, int Dimensions, access_mode Mode, access::placeholder Placeholder>
 class accessor<T, Dimensions, Mode, target::local, Placeholder>

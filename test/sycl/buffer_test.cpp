@@ -108,7 +108,8 @@ TEST_F(buffers, parts_and_views_share_their_parents_data) {
     auto flat = row.reinterpret<int, 1>();
     add(flat, 3);
     EXPECT_TRUE(flat.is_sub_buffer());
-    EXPECT_EQ(whole.reinterpret<char>(sycl::range(24)).get_host_access()[8], 3);
+    const sycl::accessor bytes = whole.reinterpret<char>(sycl::range(24)).get_host_access();
+    EXPECT_EQ(bytes[8], 3);
     EXPECT_EQ(error_of([&] { whole.reinterpret<char>(sycl::range(23)); }), errc::invalid);
     EXPECT_EQ(error_of([&] { return sycl::buffer<int, 2>(whole, {0, 0}, {2, 1}); }), errc::invalid);
     EXPECT_EQ(error_of([&] { return sycl::buffer<int, 2>(whole, {3, 0}, {1, 2}); }), errc::invalid);
