@@ -17,13 +17,15 @@ enum class aspect {
 
 namespace detail {
 
-inline constexpr int aspect_count = static_cast<int>(aspect::ext_oneapi_graph) + 1;
+inline constexpr int aspect_count = static_cast<int>(aspect::ext_oneapi_tangle_group) + 1;
 
 constexpr bool always_has(aspect wanted) {
   return wanted == aspect::queue_profiling || wanted == aspect::usm_device_allocations ||
          wanted == aspect::usm_host_allocations || wanted == aspect::online_compiler ||
          wanted == aspect::online_linker || wanted == aspect::ext_intel_free_memory ||
-         wanted == aspect::ext_oneapi_limited_graph;
+         wanted == aspect::ext_oneapi_limited_graph || wanted == aspect::ext_oneapi_ballot_group ||
+         wanted == aspect::ext_oneapi_fixed_size_group ||
+         wanted == aspect::ext_oneapi_opportunistic_group;
 }
 
 constexpr bool never_has(aspect wanted) {
@@ -56,6 +58,8 @@ inline bool has_aspect(const tandem_device_info &info, aspect wanted) {
     return info.device_id != 0;
   case aspect::ext_intel_pci_address:
     return *info.bus_id != '\0';
+  case aspect::ext_oneapi_tangle_group:
+    return __builtin_strcmp(info.driver, "cpu") == 0;
   default:
     return always_has(wanted);
   }

@@ -8,7 +8,7 @@ namespace sycl {
 
 template <typename Group, typename T, typename BinaryOperation, detail::require_group<Group> = 0>
 T reduce_over_group(Group g, T x, BinaryOperation binary_op) {
-  return detail::reduce_members<Group>(x, detail::member_count(g), binary_op);
+  return detail::reduce_members(g, x, detail::member_count(g), binary_op);
 }
 
 template <typename Group, typename V, typename T, typename BinaryOperation,
@@ -19,7 +19,7 @@ T reduce_over_group(Group g, V x, T init, BinaryOperation binary_op) {
 
 template <typename Group, typename T, typename BinaryOperation, detail::require_group<Group> = 0>
 T inclusive_scan_over_group(Group g, T x, BinaryOperation binary_op) {
-  return detail::scan_members<Group>(x, detail::member_count(g), binary_op).inclusive;
+  return detail::scan_members(g, x, detail::member_count(g), binary_op).inclusive;
 }
 
 template <typename Group, typename V, typename BinaryOperation, typename T,
@@ -33,7 +33,7 @@ template <typename Group, typename T, typename BinaryOperation, detail::require_
 T exclusive_scan_over_group(Group g, T x, BinaryOperation binary_op) {
   static_assert(has_known_identity_v<BinaryOperation, T>,
                 "this operation has no known identity: pass an initial value");
-  const T before = detail::scan_members<Group>(x, detail::member_count(g), binary_op).exclusive;
+  const T before = detail::scan_members(g, x, detail::member_count(g), binary_op).exclusive;
   return g.leader() ? T(known_identity_v<BinaryOperation, T>) : before;
 }
 
@@ -41,7 +41,7 @@ template <typename Group, typename V, typename T, typename BinaryOperation,
           detail::require_group<Group> = 0>
 T exclusive_scan_over_group(Group g, V x, T init, BinaryOperation binary_op) {
   const T before =
-      detail::scan_members<Group>(static_cast<T>(x), detail::member_count(g), binary_op).exclusive;
+      detail::scan_members(g, static_cast<T>(x), detail::member_count(g), binary_op).exclusive;
   return g.leader() ? init : static_cast<T>(binary_op(init, before));
 }
 

@@ -7,10 +7,8 @@ namespace sycl {
 
 template <typename Group, typename T, detail::require_group<Group> = 0>
 T group_broadcast(Group g, T x, typename Group::linear_id_type local_linear_id = 0) {
-  if constexpr (detail::has_one_member<Group>) {
-    return x;
-  } else if constexpr (detail::is_sub_group<Group>) {
-    return detail::shuffle(x, local_linear_id);
+  if constexpr (detail::is_made_of_lanes<Group>) {
+    return detail::lanes_of(g).read(x, local_linear_id);
   } else {
     const detail::group_exchange<T> exchange(1, 0);
     if (g.get_local_linear_id() == local_linear_id)
@@ -29,13 +27,13 @@ T group_broadcast(Group g, T x, typename Group::id_type local_id) {
 }
 
 template <typename Group, detail::require_group<Group> = 0> bool any_of_group(Group g, bool pred) {
-  if constexpr (detail::has_one_member<Group>)
-    return pred;
-  const bool any_lane = __tandem_ballot(pred ? 1 : 0) != 0;
   if constexpr (detail::is_sub_group<Group>)
-    return any_lane;
+    return __tandem_ballot(pred ? 1 : 0) != 0;
+  else if constexpr (detail::is_made_of_lanes<Group>)
+    return detail::reduce_members(g, uint32_t(pred), detail::member_count(g), bit_or<uint32_t>()) !=
+           0;
   else
-    return detail::reduce_partials(uint32_t(any_lane),
+    return detail::reduce_partials(uint32_t(__tandem_ballot(pred ? 1 : 0) != 0),
                                    detail::sub_groups_within(detail::member_count(g)),
                                    bit_or<uint32_t>()) != 0;
 }
@@ -59,23 +57,23 @@ bool none_of_group(Group g, T x, Predicate pred) {
   return !sycl::any_of_group(g, x, pred);
 }
 
-// A work-item whose source lies outside the sub-group gets an unspecified value.
+// A work-item whose source lies outside the group gets an unspecified value.
 
-template <typename Group, typename T, detail::require<detail::is_sub_group<Group>> = 0>
-T shift_group_left(Group, T x, typename Group::linear_id_type delta = 1) {
-  return detail::shuffle(x, __tandem_lane() + delta);
+template <typename Group, typename T, detail::require<detail::is_made_of_lanes<Group>> = 0>
+T shift_group_left(Group g, T x, typename Group::linear_id_type delta = 1) {
+  return detail::lanes_of(g).read(x, g.get_local_linear_id() + delta);
 }
-template <typename Group, typename T, detail::require<detail::is_sub_group<Group>> = 0>
-T shift_group_right(Group, T x, typename Group::linear_id_type delta = 1) {
-  return detail::shuffle(x, __tandem_lane() - delta);
+template <typename Group, typename T, detail::require<detail::is_made_of_lanes<Group>> = 0>
+T shift_group_right(Group g, T x, typename Group::linear_id_type delta = 1) {
+  return detail::lanes_of(g).read(x, g.get_local_linear_id() - delta);
 }
-template <typename Group, typename T, detail::require<detail::is_sub_group<Group>> = 0>
-T permute_group_by_xor(Group, T x, typename Group::linear_id_type mask) {
-  return detail::shuffle_xor(x, mask);
+template <typename Group, typename T, detail::require<detail::is_made_of_lanes<Group>> = 0>
+T permute_group_by_xor(Group g, T x, typename Group::linear_id_type mask) {
+  return detail::lanes_of(g).read_across(x, mask);
 }
-template <typename Group, typename T, detail::require<detail::is_sub_group<Group>> = 0>
-T select_from_group(Group, T x, typename Group::id_type remote_local_id) {
-  return detail::shuffle(x, static_cast<uint32_t>(remote_local_id[0]));
+template <typename Group, typename T, detail::require<detail::is_made_of_lanes<Group>> = 0>
+T select_from_group(Group g, T x, typename Group::id_type remote_local_id) {
+  return detail::lanes_of(g).read(x, static_cast<uint32_t>(remote_local_id[0]));
 }
 
 } // namespace sycl

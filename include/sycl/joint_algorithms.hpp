@@ -13,7 +13,7 @@ template <typename Pointer> using pointee = std::decay_t<decltype(*std::declval<
 inline bool leader_works_alone() noexcept { return __tandem_sub_group_width() == 1; }
 
 template <typename Group, typename Function> auto broadcast_from_leader(Group g, Function compute) {
-  if constexpr (is_sub_group<Group>) {
+  if constexpr (is_made_of_lanes<Group>) {
     return compute();
   } else {
     group_barrier(g);
@@ -41,8 +41,8 @@ T reduce_range(Group g, Pointer first, size_t length, Operation operation) {
   group_barrier(g);
   const uint32_t members = member_count(g);
   const size_t member = g.get_local_linear_id();
-  return reduce_members<Group>(reduce_every(members, member < length ? member : 0),
-                               length < members ? uint32_t(length) : members, operation);
+  return reduce_members(g, reduce_every(members, member < length ? member : 0),
+                        length < members ? uint32_t(length) : members, operation);
 }
 
 template <bool Inclusive, typename In, typename Out, typename T, typename Operation>
@@ -61,7 +61,7 @@ void scan_together(Group g, In first, size_t length, Out result, T carry, Operat
   for (size_t start = 0; start < length; start += members) {
     const uint32_t count = length - start < members ? uint32_t(length - start) : members;
     const T value = member < count ? static_cast<T>(first[start + member]) : carry;
-    const scan_result<T> scan = scan_members<Group>(value, count, operation);
+    const scan_result<T> scan = scan_members(g, value, count, operation);
     if (!Inclusive && member == 0)
       result[start] = carry;
     else if (member < count)

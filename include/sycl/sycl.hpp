@@ -14,6 +14,7 @@
 #include <sycl/ext/oneapi/command_graph.hpp>
 #include <sycl/ext/oneapi/device_architecture.hpp>
 #include <sycl/ext/oneapi/device_info.hpp>
+#include <sycl/ext/oneapi/experimental/current_device.hpp>
 #include <sycl/host_accessor.hpp>
 #include <sycl/image_accessor.hpp>
 #include <sycl/kernel.hpp>

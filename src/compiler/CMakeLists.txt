@@ -123,6 +123,7 @@ add_library(tandem_compiler MODULE
   target/cpu/lower.cpp
   target/cpu/portable_builtins.cpp
   target/cpu/remarks.cpp
+  target/cpu/sub_group_parts.cpp
   target/cpu/tuning.cpp
   target/cpu/variants.cpp
   target/cpu/vector_maths.cpp

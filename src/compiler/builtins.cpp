@@ -1,5 +1,6 @@
 #include "compiler/builtins.hpp"
 
+#include <llvm/ADT/SmallVectorExtras.h>
 #include <llvm/IR/IRBuilder.h>
 #include <llvm/IR/InlineAsm.h>
 #include <llvm/IR/InstIterator.h>
@@ -31,6 +32,9 @@ constexpr llvm::StringLiteral names[] = {"kernel",
                                          "shuffle",
                                          "shuffle_xor",
                                          "ballot",
+                                         "barrier_among",
+                                         "shuffle_among",
+                                         "converged_lanes",
                                          "local_memory",
                                          "group_scratch",
                                          "group_variable",
@@ -56,6 +60,19 @@ constexpr llvm::StringLiteral names[] = {"kernel",
                                          "release_successor"};
 static_assert(std::size(names) == static_cast<size_t>(builtin::release_successor) + 1);
 
+llvm::CallInst *call_builtin(llvm::IRBuilderBase &builder, builtin which, llvm::Type *result,
+                             llvm::ArrayRef<llvm::Value *> arguments) {
+  const auto parameters =
+      llvm::map_to_vector(arguments, [](llvm::Value *each) { return each->getType(); });
+  llvm::CallInst *call =
+      builder.CreateCall(builder.GetInsertBlock()->getModule()->getOrInsertFunction(
+                             (prefix + names[static_cast<size_t>(which)]).str(),
+                             llvm::FunctionType::get(result, parameters, false)),
+                         arguments);
+  call->setDoesNotThrow();
+  return call;
+}
+
 } // namespace
 
 std::optional<builtin> declared_builtin(const llvm::Function &function) {
@@ -70,16 +87,17 @@ llvm::Value *call_query(llvm::IRBuilderBase &builder, builtin which, std::option
   llvm::SmallVector<llvm::Value *> arguments;
   if (axis)
     arguments.push_back(builder.getInt32(*axis));
-  auto *type = llvm::FunctionType::get(
-      builder.getIntNTy(which < builtin::local_id ? 64 : 32),
-      llvm::SmallVector<llvm::Type *>(arguments.size(), builder.getInt32Ty()), false);
-  llvm::CallInst *call =
-      builder.CreateCall(builder.GetInsertBlock()->getModule()->getOrInsertFunction(
-                             (prefix + names[static_cast<size_t>(which)]).str(), type),
-                         arguments);
+  llvm::CallInst *call = call_builtin(
+      builder, which, builder.getIntNTy(which < builtin::local_id ? 64 : 32), arguments);
   call->setDoesNotAccessMemory();
-  call->setDoesNotThrow();
   call->addFnAttr(llvm::Attribute::WillReturn);
+  return call;
+}
+
+llvm::Value *call_collective(llvm::IRBuilderBase &builder, builtin which, llvm::Type *result,
+                             llvm::ArrayRef<llvm::Value *> arguments) {
+  llvm::CallInst *call = call_builtin(builder, which, result, arguments);
+  call->setConvergent();
   return call;
 }
 
@@ -119,9 +137,14 @@ bool is_tile_operation(builtin which) {
 }
 
 bool is_collective(builtin which) {
-  return is_tile_operation(which) || which == builtin::group_barrier ||
-         which == builtin::local_barrier || which == builtin::sub_group_barrier ||
-         which == builtin::shuffle || which == builtin::shuffle_xor || which == builtin::ballot;
+  return is_tile_operation(which) ||
+         (which >= builtin::group_barrier && which <= builtin::converged_lanes);
+}
+
+llvm::Value *member_mask(const llvm::CallInst &call) {
+  const auto which = called_builtin(call);
+  const bool has_one = which == builtin::barrier_among || which == builtin::shuffle_among;
+  return has_one ? call.getArgOperand(call.arg_size() - 1) : nullptr;
 }
 
 bool is_inline_ptx(const llvm::Value &value) {

@@ -1,6 +1,8 @@
 // Recognises calls to the functions of <tandem/abi/builtins.h>.
 #pragma once
 
+#include <llvm/ADT/ArrayRef.h>
+
 #include <cstdint>
 #include <optional>
 #include <utility>
@@ -10,6 +12,7 @@ namespace llvm {
 class CallInst;
 class Function;
 class IRBuilderBase;
+class Type;
 class Value;
 } // namespace llvm
 
@@ -38,6 +41,9 @@ enum class builtin : uint8_t {
   shuffle,
   shuffle_xor,
   ballot,
+  barrier_among,
+  shuffle_among,
+  converged_lanes,
   local_memory,
   group_scratch,
   group_variable,
@@ -85,10 +91,16 @@ uint64_t literal_argument(const llvm::CallInst &call, unsigned index);
 llvm::Value *call_query(llvm::IRBuilderBase &builder, builtin which,
                         std::optional<unsigned> axis = std::nullopt);
 
+llvm::Value *call_collective(llvm::IRBuilderBase &builder, builtin which, llvm::Type *result,
+                             llvm::ArrayRef<llvm::Value *> arguments = {});
+
 bool is_tile_operation(builtin which);
 
 /// Whether several work-items must reach the builtin together.
 bool is_collective(builtin which);
+
+/// The lanes that a call for a part of a sub-group names. Null for any other call.
+llvm::Value *member_mask(const llvm::CallInst &call);
 
 /// Whether `value` is an asm statement whose text starts with the marker "/*ptx*/".
 bool is_inline_ptx(const llvm::Value &value);

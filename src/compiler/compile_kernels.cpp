@@ -84,6 +84,12 @@ public:
           continue;
         }
       }
+      if (where.family != TANDEM_TARGET_CPU &&
+          calls_any(*flattened.entry, {builtin::converged_lanes})) {
+        compiled.refusals += std::string(where.name) +
+                             ": only the CPU device has a tangle_group; use a ballot_group\n";
+        continue;
+      }
       const hidden_errors hidden(m_module.getContext(), where.is_optional);
       if (!add_code(flattened, where, compiled)) {
         if (!where.is_optional)

@@ -10,14 +10,14 @@ target_compile_options(thread_reference PRIVATE -O0)
 
 tandem_add_test(cpu_lowering_test SYCL TARGETS ${opencl_test_targets}
                 SOURCES addition_test.cpp barrier_test.cpp noinline_test.cpp random_kernel_test.cpp
-                        warp_test.cpp
+                        sub_group_part_test.cpp warp_test.cpp
                 LIBRARIES thread_reference)
 tandem_test_on_opencl(cpu_lowering_test)
 tandem_test_on_vulkan(cpu_lowering_test)
 
 # Unoptimised kernels take another path through the CPU's lowering, and the same one for a GPU.
 tandem_add_test(cpu_lowering_debug_test SYCL TARGETS cpu
-                SOURCES barrier_test.cpp random_kernel_test.cpp warp_test.cpp
+                SOURCES barrier_test.cpp random_kernel_test.cpp sub_group_part_test.cpp warp_test.cpp
                 LIBRARIES thread_reference)
 target_compile_options(cpu_lowering_debug_test PRIVATE -O0 -g)
 set_tests_properties(cpu_lowering_debug_test PROPERTIES LABELS "" ENVIRONMENT TANDEM_DEVICES=cpu)

@@ -63,6 +63,16 @@ public:
     return votes;
   }
 
+  auto side(bool vote) const {
+    return sycl::ext::oneapi::experimental::get_ballot_group(m_item.get_sub_group(), vote);
+  }
+  template <size_t Size> auto run() const {
+    return sycl::ext::oneapi::experimental::get_fixed_size_group<Size>(m_item.get_sub_group());
+  }
+  template <class Part> static uint32_t shuffle_among(Part part, uint32_t value, uint32_t member) {
+    return sycl::select_from_group(part, value, member % part.get_local_linear_range());
+  }
+
 private:
   const arguments &m_given;
   sycl::nd_item<2> m_item;

@@ -6,10 +6,16 @@
 #include <atomic>
 #include <barrier>
 #include <deque>
+#include <map>
+#include <mutex>
+#include <numeric>
 #include <thread>
 
 namespace tandem::test {
 namespace {
+
+/// The local ids of some of a sub-group's work-items.
+using part = std::vector<uint32_t>;
 
 struct group_state {
   group_state(uint32_t number, uint32_t size, uint32_t width, const uint32_t *inputs)
@@ -29,6 +35,8 @@ struct group_state {
   std::vector<uint64_t> outputs;
   std::barrier<> barrier;
   std::deque<std::barrier<>> sub_group_barriers;
+  std::map<part, std::barrier<>> part_barriers;
+  std::mutex part_barriers_mutex;
 };
 
 class thread_item {
@@ -70,8 +78,37 @@ public:
     return votes;
   }
 
+  part side(bool vote) {
+    part members;
+    const std::vector<uint32_t> votes = gather(vote);
+    for (uint32_t other = 0; other < lanes(); ++other)
+      if (votes[other] == vote)
+        members.push_back(first_lane() + other);
+    return members;
+  }
+
+  template <uint32_t Size> part run() const {
+    part members(Size);
+    std::iota(members.begin(), members.end(), m_id / Size * Size);
+    return members;
+  }
+
+  uint32_t shuffle_among(const part &members, uint32_t value, uint32_t member) {
+    std::barrier<> &meeting = barrier_of(members);
+    m_group.sent[m_id] = value;
+    meeting.arrive_and_wait();
+    const uint32_t received = m_group.sent[members[member % members.size()]];
+    meeting.arrive_and_wait();
+    return received;
+  }
+
 private:
   uint32_t first_lane() const { return m_id - lane(); }
+
+  std::barrier<> &barrier_of(const part &members) {
+    const std::lock_guard lock(m_group.part_barriers_mutex);
+    return m_group.part_barriers.try_emplace(members, std::ssize(members)).first->second;
+  }
 
   std::vector<uint32_t> gather(uint32_t value) {
     m_group.sent[m_id] = value;

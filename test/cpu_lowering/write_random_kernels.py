@@ -68,6 +68,7 @@ class KernelWriter:
         self.hides_uniformity = self.random.random() < 0.2
         self.has_atomics = self.random.random() < 0.2
         self.returns_early = not self.width and self.random.random() < 0.2
+        self.has_parts = seed % 2 == 0
         self.names = 0
 
     def name(self) -> str:
@@ -150,7 +151,7 @@ class KernelWriter:
             kinds += [self.barrier, self.publish, self.publish]
             kinds += [self.count] * self.has_atomics
         if self.width and place.level <= Level.SUB_GROUP:
-            kinds += [self.exchange] * 3
+            kinds += [self.exchange] * 3 + [self.divide] * 3 * self.has_parts
         if place.loop_level == place.level:
             kinds += [self.leave_loop] * 2
         kinds += [self.leave_kernel] * self.returns_early
@@ -236,6 +237,31 @@ class KernelWriter:
                 f"s0 ^= item.ballot({self.condition(place, Level.ITEM)});",
                 "item.sub_group_barrier();",
             ]
+        )
+
+    def divide(self, place: Place) -> str:
+        """Parts of the sub-group take different paths, and exchange values on them."""
+        part, rounds = self.name(), self.name()
+        alone = Place(Level.ITEM, max(place.depth, 2), None, place.counters)
+        size = self.random.choice([2, 4, 8])
+        guard, maker = self.random.choice(
+            [
+                ("", f"item.side({self.condition(place, Level.ITEM)})"),
+                (f"if (item.lanes() % {size} == 0) ", f"item.template run<{size}>()"),
+            ]
+        )
+
+        def shuffle(member: str) -> str:
+            return f"item.shuffle_among({part}, {self.value(alone, Level.ITEM, 1)}, {member})"
+
+        def path() -> str:
+            return f"{self.block(alone, 1)} v0 += {shuffle(self.leaf(alone, Level.ITEM))};"
+
+        return (
+            f"{{ {guard}{{ const auto {part} = {maker};\n"
+            f"for (uint32_t {rounds} = {shuffle('0')} % 3; {rounds} != 0; --{rounds}) {{\n"
+            f"if ({shuffle('1')} % 2) {{ {path()} continue; }}\n"
+            f"{path()} if ({shuffle('0')} % 4 == 0) break; }} }} }}"
         )
 
     def write(self) -> str:

@@ -34,6 +34,7 @@ class GpuCode(unittest.TestCase):
     def test_every_kernel_assembles_without_a_warning(self) -> None:
         for program in (
             "address_space_test",
+            "cpu_lowering_test",
             "group_test",
             "math_test",
             "memory_test",

@@ -1,5 +1,7 @@
-// Sub-devices, and graphs that are updated.
+// Sub-devices, the current device, and graphs that are updated.
 #include "fixture.hpp"
+
+#include <thread>
 
 namespace tandem::test {
 namespace {
@@ -7,6 +9,21 @@ namespace {
 namespace info = sycl::info::device;
 using devices = with_queue;
 using sycl::info::partition_property;
+
+TEST_F(devices, each_thread_has_its_own_current_one) {
+  namespace this_thread = sycl::ext::oneapi::experimental::this_thread;
+  const sycl::device usual(sycl::default_selector_v);
+  EXPECT_EQ(this_thread::get_current_device(), usual);
+  const bool divides = usual.get_info<info::partition_max_sub_devices>() != 0;
+  const sycl::device chosen =
+      divides ? usual.create_sub_devices<partition_property::partition_equally>(1)[0]
+              : sycl::device::get_devices().back();
+  std::thread([&] {
+    this_thread::set_current_device(chosen);
+    EXPECT_EQ(this_thread::get_current_device(), chosen);
+  }).join();
+  EXPECT_EQ(this_thread::get_current_device(), usual);
+}
 
 TEST_F(devices, parts_run_kernels_on_the_memory_of_the_whole) {
   const sycl::device whole = m_queue.get_device();

@@ -100,7 +100,8 @@ T reduce_partials(const T &partial, uint32_t count, Operation operation) {
   __tandem_group_barrier();
   if (__tandem_sub_group_id() == 0) {
     if (partials_fit_sub_group()) {
-      const T total = reduce_lanes(exchange.posted(lane < count ? lane : 0), count, operation);
+      const T total =
+          reduce_lanes(all_lanes(), exchange.posted(lane < count ? lane : 0), count, operation);
       if (lane == 0)
         exchange.publish(0, total);
     } else if (lane == 0) {
@@ -118,13 +119,11 @@ T reduce_partials(const T &partial, uint32_t count, Operation operation) {
 
 /// Reduces the values of the first `count` members, at least one. Every member calls it.
 template <typename Group, typename T, typename Operation>
-T reduce_members(const T &value, uint32_t count, Operation operation) {
-  if constexpr (has_one_member<Group>)
-    return value;
-  else if constexpr (is_sub_group<Group>)
-    return reduce_lanes(value, count, operation);
+T reduce_members(Group g, const T &value, uint32_t count, Operation operation) {
+  if constexpr (is_made_of_lanes<Group>)
+    return reduce_lanes(detail::lanes_of(g), value, count, operation);
   else
-    return reduce_partials(reduce_lanes(value, lanes_within(count), operation),
+    return reduce_partials(reduce_lanes(all_lanes(), value, lanes_within(count), operation),
                            sub_groups_within(count), operation);
 }
 
@@ -139,7 +138,8 @@ template <typename T, typename Operation>
 void scan_partials(const group_exchange<T> &exchange, uint32_t count, Operation operation) {
   const uint32_t lane = __tandem_lane();
   if (partials_fit_sub_group()) {
-    const T scanned = scan_lanes(exchange.posted(lane < count ? lane : 0), count, operation);
+    const T scanned =
+        scan_lanes(all_lanes(), exchange.posted(lane < count ? lane : 0), count, operation);
     if (lane < count)
       exchange.publish(lane, scanned);
   } else if (lane == 0) {
@@ -154,16 +154,17 @@ void scan_partials(const group_exchange<T> &exchange, uint32_t count, Operation 
 
 /// Scans the values of the first `count` members, at least one. Every member calls it.
 template <typename Group, typename T, typename Operation>
-scan_result<T> scan_members(const T &value, uint32_t count, Operation operation) {
-  if constexpr (has_one_member<Group>)
-    return {value, value, value};
-  const uint32_t lane = __tandem_lane();
-  const uint32_t lanes = is_sub_group<Group> ? count : lanes_within(count);
-  const T inclusive = scan_lanes(value, lanes, operation);
-  const T exclusive = shuffle(inclusive, lane - 1);
-  if constexpr (is_sub_group<Group>) {
-    return {inclusive, exclusive, shuffle(inclusive, lanes - 1)};
+scan_result<T> scan_members(Group g, const T &value, uint32_t count, Operation operation) {
+  if constexpr (is_made_of_lanes<Group>) {
+    const auto lanes = detail::lanes_of(g);
+    const T inclusive = scan_lanes(lanes, value, count, operation);
+    return {inclusive, lanes.read(inclusive, lanes.own_number() - 1),
+            lanes.read(inclusive, count - 1)};
   } else {
+    const uint32_t lane = __tandem_lane();
+    const uint32_t lanes = lanes_within(count);
+    const T inclusive = scan_lanes(all_lanes(), value, lanes, operation);
+    const T exclusive = shuffle(inclusive, lane - 1);
     const group_exchange<T> exchange(most_sub_groups(), most_sub_groups());
     const uint32_t index = __tandem_sub_group_id();
     const uint32_t sub_groups = sub_groups_within(count);

@@ -107,6 +107,11 @@ void __tandem_local_barrier() noexcept;
 uint32_t __tandem_shuffle(uint32_t value, uint32_t lane) noexcept;
 uint32_t __tandem_shuffle_xor(uint32_t value, uint32_t lane_mask) noexcept;
 uint64_t __tandem_ballot(uint32_t vote) noexcept;
+// Only the lanes that have a bit in `members` reach these together. The caller is one of them.
+void __tandem_barrier_among(uint64_t members) noexcept;
+uint32_t __tandem_shuffle_among(uint32_t value, uint32_t lane, uint64_t members) noexcept;
+// The lanes that reach this by the same branches and in the same rounds. Only the CPU has it.
+uint64_t __tandem_converged_lanes() noexcept;
 
 // The launch's local memory, aligned to TANDEM_LOCAL_ALIGNMENT.
 void *__tandem_local_memory() TANDEM_QUERY;

@@ -39,7 +39,7 @@ private:
   bool perform(builtin which) override {
     if (which == builtin::group_barrier)
       barrier(Intrinsic::amdgcn_s_barrier, "workgroup");
-    else if (which == builtin::sub_group_barrier)
+    else if (which == builtin::sub_group_barrier || which == builtin::barrier_among)
       barrier(Intrinsic::amdgcn_wave_barrier, "wavefront");
     else if (is_tile_operation(which))
       expand_tile(m_call, which, lane_in_wave(), m_target);

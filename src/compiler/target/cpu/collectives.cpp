@@ -2,13 +2,13 @@
 
 #include "compiler/builtins.hpp"
 #include "compiler/target/cpu/item_function.hpp"
+#include "compiler/target/cpu/sub_group_parts.hpp"
 #include "compiler/target/cpu/tuning.hpp"
 
 #include <llvm/ADT/SetVector.h>
 #include <llvm/Analysis/LoopInfo.h>
 #include <llvm/Analysis/PostDominators.h>
 #include <llvm/IR/InstIterator.h>
-#include <llvm/IR/Module.h>
 
 namespace tandem::compiler::cpu {
 namespace {
@@ -36,8 +36,7 @@ Value *result_for_one_lane(CallInst &call, builtin which) {
 }
 
 void meet(IRBuilder<> &builder) {
-  Module &module = *builder.GetInsertBlock()->getModule();
-  builder.CreateCall(module.getOrInsertFunction("__tandem_sub_group_barrier", builder.getVoidTy()));
+  call_collective(builder, builtin::sub_group_barrier, builder.getVoidTy());
 }
 
 Value *own_lane(IRBuilder<> &builder, uint32_t width) {
@@ -75,6 +74,8 @@ Value *lower_ballot(CallInst &call, uint32_t width) {
 } // namespace
 
 bool fold_sub_group_width(Function &item, uint32_t width) {
+  if (width == 1)
+    drop_member_masks(item);
   bool changed = false;
   for (const auto [call, which] : builtin_calls(item)) {
     Value *result = width == 1 ? result_for_one_lane(*call, which) : nullptr;
@@ -93,7 +94,8 @@ bool fold_sub_group_width(Function &item, uint32_t width) {
 bool sees_sub_groups(Function &item) {
   return calls_any(item, {builtin::sub_group_width, builtin::lane, builtin::sub_group_id,
                           builtin::sub_group_barrier, builtin::shuffle, builtin::shuffle_xor,
-                          builtin::ballot});
+                          builtin::ballot}) ||
+         has_sub_group_parts(item);
 }
 
 bool keep_volatile_accesses_in_step(Function &item) {
@@ -113,7 +115,7 @@ bool keep_volatile_accesses_in_step(Function &item) {
 }
 
 void start_rounds_in_step(Function &item) {
-  if (!calls_any(item, {builtin::sub_group_barrier}))
+  if (!calls_any(item, {builtin::sub_group_barrier}) || has_sub_group_parts(item))
     return;
   const DominatorTree before(item);
   const PostDominatorTree after(item);

@@ -2,6 +2,7 @@
 
 #include "compiler/target/cpu/deferred_additions.hpp"
 #include "compiler/target/cpu/item_function.hpp"
+#include "compiler/target/cpu/sub_group_parts.hpp"
 #include "compiler/target/cpu/tuning.hpp"
 
 #include <llvm/IR/DebugInfoMetadata.h>
@@ -385,8 +386,46 @@ private:
     return result;
   }
 
+  // The same where a lane may wait for many rounds. What it has sent stays until it goes on.
+  Value *run_parts(Value *first, Value *end, Value *sent, Value *received) {
+    const uint64_t width = sub_group_width(m_kernel);
+    auto *numbers = FixedVectorType::get(m_builder.getInt32Ty(), width);
+    ConstantInt *first_sub_group_cut = cut(m_plan.cuts.group_cuts + 1);
+    AllocaInst *cuts = variable(numbers, "cuts");
+    AllocaInst *released = variable(m_builder.getInt64Ty(), "released");
+    m_builder.CreateStore(m_builder.CreateVectorSplat(width, cut(kernel_end)), cuts);
+    m_builder.CreateStore(word(UINT64_MAX), released);
+    set(context_field::sent, sent);
+    set(context_field::received, received);
+
+    BasicBlock *round = continue_in("round");
+    for_range("lane", first, end, [&](Value *item) {
+      Value *lane = m_builder.CreateSub(item, first);
+      Value *goes_on =
+          m_builder.CreateTrunc(m_builder.CreateLShr(load(released), lane), m_builder.getInt1Ty());
+      Value *reached =
+          advance(item, m_builder.CreateSelect(goes_on, cut(kernel_start), cut(INT32_MAX)));
+      m_builder.CreateStore(reached,
+                            m_builder.CreateInBoundsGEP(m_builder.getInt32Ty(), cuts, lane));
+    });
+    Value *masks = m_builder.CreateAlignedLoad(
+        numbers, byte_offset(m_builder, sent, exchange_masks_offset(width)), Align(4));
+    Value *chosen = lanes_to_release(m_builder, load(cuts), masks, first_sub_group_cut);
+    chosen = m_builder.CreateZExt(m_builder.CreateBitCast(chosen, m_builder.getIntNTy(width)),
+                                  m_builder.getInt64Ty());
+    m_builder.CreateStore(chosen, released);
+    m_builder.CreateMemCpy(received, Align(8), sent, Align(8), exchange_masks_offset(width));
+    Value *votes = load(m_builder.getInt64Ty(), sent);
+    m_builder.CreateStore(m_builder.CreateAnd(votes, chosen), received);
+    m_builder.CreateStore(m_builder.CreateAnd(votes, m_builder.CreateNot(chosen)), sent);
+    Value *highest = m_builder.CreateIntMaxReduce(load(cuts), /*IsSigned=*/true);
+    repeat_while(round, m_builder.CreateICmpSGE(highest, first_sub_group_cut));
+    return highest;
+  }
+
   Value *new_exchange(uint64_t width) {
-    const uint64_t bytes = exchange_values_offset + 4 * width;
+    const uint64_t bytes =
+        exchange_masks_offset(width) + (m_plan.has_sub_group_parts ? 4 * width : 0);
     AllocaInst *exchange = memory(bytes, Align(8), "exchange");
     // A shuffle may read from a lane that has sent nothing.
     m_builder.CreateMemSet(exchange, m_builder.getInt8(0), bytes, Align(8));
@@ -405,7 +444,9 @@ private:
       if (m_plan.cuts.sub_group_cuts == 0)
         return raise(waiting, advance(first, cut(kernel_start)));
       Value *end = minimum(m_builder.CreateNUWAdd(first, word(width)), m_items);
-      raise(waiting, run_sub_group(first, end, exchange, other_exchange));
+      raise(waiting, m_plan.has_sub_group_parts
+                         ? run_parts(first, end, exchange, other_exchange)
+                         : run_sub_group(first, end, exchange, other_exchange));
     };
     for_range("item", word(0), m_items, run_from, m_plan.cuts.sub_group_cuts == 0 ? 1 : width);
     repeat_while(phase, m_builder.CreateICmpNE(load(waiting), cut(kernel_end)));

@@ -10,6 +10,7 @@ struct group_plan {
   lane_layout layout;
   cut_plan cuts;
   bool defers_additions = false;
+  bool has_sub_group_parts = false;
   uint64_t group_bytes = 0;             ///< where the work-items' part of the workspace starts
   llvm::MDNode *access_group = nullptr; ///< accesses that do not depend on other work-items
 };

@@ -39,8 +39,12 @@ enum class context_field : uint8_t {
   end,
 };
 
-/// An exchange holds 64 bits of votes, and then 32 bits for each lane.
+/// An exchange holds 64 bits of votes, and then 32 bits for each lane. If the sub-group has parts,
+/// each lane's mask of those for whom it waits comes last.
 constexpr uint64_t exchange_values_offset = 8;
+constexpr uint64_t exchange_masks_offset(uint64_t width) {
+  return exchange_values_offset + 4 * width;
+}
 
 /// A copy of `k.entry` as an item function without cuts.
 llvm::Function *make_item_function(const kernel &k);

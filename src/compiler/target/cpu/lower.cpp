@@ -12,6 +12,7 @@
 #include "compiler/target/cpu/large_variables.hpp"
 #include "compiler/target/cpu/portable_builtins.hpp"
 #include "compiler/target/cpu/remarks.hpp"
+#include "compiler/target/cpu/sub_group_parts.hpp"
 #include "compiler/target/cpu/tuning.hpp"
 #include "compiler/target/cpu/variants.hpp"
 
@@ -62,6 +63,9 @@ cpu_code finish(Function &item, const kernel &k, lane_layout layout) {
   plan.layout = layout;
   if (layout.lanes == 1 && !item.hasOptNone())
     plan.access_group = mark_independent_accesses(item);
+  plan.has_sub_group_parts = has_sub_group_parts(item);
+  if (plan.has_sub_group_parts)
+    post_member_masks(item, sub_group_width(k));
   lower_exchanges(item, sub_group_width(k));
   plan.cuts = cut_at_barriers(item, plan.access_group);
   if (plan.cuts.sub_group_cuts > 0 || (layout.lanes > 1 && is_long(item)))
@@ -119,6 +123,7 @@ std::vector<cpu_code> compile_tuned(Function &item, const kernel &k,
     return codes;
   }
   Function &simple = copy_of(item);
+  drop_member_masks(simple);
   simd::simplify_for_lanes(simple);
   const std::vector<variant> variants = vector_variants(simple, k, sets);
   said.about_kernel("runs " + Twine(variants.back().layout.lanes) + " work-items to a vector");

@@ -41,6 +41,7 @@ Value *work_item_lowering::value_of(builtin which) {
   case builtin::launch_scratch:
     return frame_field(m_builder.getPtrTy(), offsetof(tandem_frame, scratch));
   case builtin::shuffle:
+  case builtin::shuffle_among:
   case builtin::shuffle_xor:
     return shuffle(which == builtin::shuffle_xor);
   case builtin::ballot:

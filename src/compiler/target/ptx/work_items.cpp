@@ -46,6 +46,7 @@ private:
                                 {m_builder.getInt32(0)});
       return true;
     case builtin::sub_group_barrier:
+    case builtin::barrier_among:
       m_builder.CreateIntrinsic(Intrinsic::nvvm_bar_warp_sync, {members()});
       return true;
     case builtin::wait_for_predecessor:
@@ -79,6 +80,8 @@ private:
   // The sub-groups of one warp may take different paths, so none waits for the others.
   Value *members() {
     Value *lanes = m_builder.getInt32(maskTrailingOnes<uint32_t>(m_width));
+    if (Value *named = member_mask(m_call))
+      lanes = m_builder.CreateAnd(m_builder.CreateTrunc(named, lanes->getType()), lanes);
     return m_width == warp_size ? lanes : m_builder.CreateShl(lanes, first_lane());
   }
 

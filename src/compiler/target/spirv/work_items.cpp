@@ -35,6 +35,13 @@ private:
       expand_tile(m_call, which, m_builder.CreateAnd(linear_local_id(), m_width - 1), m_width);
       return true;
     }
+    // The lanes run in step, and a control barrier would need all of them.
+    if (which == builtin::barrier_among) {
+      collective("__spirv_MemoryBarrier", m_builder.getVoidTy(),
+                 {scope_operand(m_builder, scope::sub_group),
+                  semantics_operand(m_builder, AtomicOrdering::AcquireRelease)});
+      return true;
+    }
     if (which != builtin::group_barrier && which != builtin::sub_group_barrier)
       return which == builtin::wait_for_predecessor || which == builtin::release_successor;
     Value *reach = scope_operand(m_builder, which == builtin::group_barrier ? scope::work_group

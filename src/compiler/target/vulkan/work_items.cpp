@@ -40,7 +40,8 @@ private:
       expand_tile(m_call, which, m_width);
       return true;
     }
-    if (!is_group_barrier(which) && which != builtin::sub_group_barrier)
+    if (!is_group_barrier(which) && which != builtin::sub_group_barrier &&
+        which != builtin::barrier_among)
       return which == builtin::wait_for_predecessor || which == builtin::release_successor;
     Value *reach = scope_operand(m_builder, is_group_barrier(which) ? spv::Scope::Workgroup
                                                                     : spv::Scope::Subgroup);
