@@ -177,6 +177,37 @@ TEST(sub_group_parts, a_tangle_holds_the_lanes_of_one_branch_in_one_round) {
   }
 }
 
+uint32_t in_a_tangle(sycl::sub_group lanes, uint32_t x) {
+  return cooperate(ext::get_tangle_group(lanes), x);
+}
+
+TEST(sub_group_parts, a_tangle_on_the_way_out_of_loops_holds_the_lanes_of_one_round) {
+  if (!queue().get_device().has(sycl::aspect::ext_oneapi_tangle_group))
+    return;
+  const auto on_device = [](sycl::sub_group lanes, uint32_t x) {
+    const uint32_t path = x;
+    for (uint32_t round = 0;; ++round) {
+      if (round == path % 3) {
+        x = in_a_tangle(lanes, x);
+        break;
+      }
+    }
+    x = in_a_tangle(lanes, x);
+    for (uint32_t outer = 0; outer < 3; ++outer)
+      for (uint32_t inner = 0; inner < 2; ++inner)
+        if (2 * outer + inner == path % 7)
+          return in_a_tangle(lanes, x);
+    return x;
+  };
+  const auto on_host = [](uint32_t *x, size_t count) {
+    const words path(x, x + count);
+    cooperate(x, count, [&](size_t lane) { return int(path[lane] % 3); });
+    cooperate(x, count, [](size_t) { return 0; });
+    cooperate(x, count, [&](size_t lane) { return path[lane] % 7 < 6 ? int(path[lane] % 7) : -1; });
+  };
+  compare<32>(75, on_device, on_host);
+}
+
 TEST(sub_group_parts, a_barrier_and_a_joint_scan_order_the_memory_of_their_part) {
   constexpr uint32_t items = 64, each = 3;
   const words got = outputs_of<uint32_t>(items, [&](sycl::handler &handler, uint32_t *out) {

@@ -43,22 +43,18 @@ Value *own_lane(IRBuilder<> &builder, uint32_t width) {
   return builder.CreateAnd(read_context(builder, context_field::item), width - 1);
 }
 
-Value *lane_address(IRBuilder<> &builder, context_field exchange, Value *lane) {
-  Value *values = builder.CreateConstInBoundsGEP1_64(
-      builder.getInt8Ty(), read_context(builder, exchange), exchange_values_offset);
-  return builder.CreateInBoundsGEP(builder.getInt32Ty(), values, lane);
-}
-
 Value *lower_shuffle(CallInst &call, builtin which, uint32_t width) {
   IRBuilder<> builder(&call);
-  builder.CreateStore(call.getArgOperand(0),
-                      lane_address(builder, context_field::sent, own_lane(builder, width)));
+  builder.CreateStore(
+      call.getArgOperand(0),
+      lane_address(builder, context_field::sent, exchange_values_offset, own_lane(builder, width)));
   meet(builder);
   Value *source = builder.CreateZExt(call.getArgOperand(1), builder.getInt64Ty());
   if (which == builtin::shuffle_xor)
     source = builder.CreateXor(source, own_lane(builder, width));
   source = builder.CreateAnd(source, width - 1);
-  return builder.CreateLoad(call.getType(), lane_address(builder, context_field::received, source));
+  return builder.CreateLoad(call.getType(), lane_address(builder, context_field::received,
+                                                         exchange_values_offset, source));
 }
 
 Value *lower_ballot(CallInst &call, uint32_t width) {

@@ -119,6 +119,12 @@ Value *read_context(IRBuilder<> &builder, context_field field, unsigned axis) {
   return builder.CreateLoad(type, context_address(builder, context, field, axis));
 }
 
+Value *lane_address(IRBuilder<> &builder, context_field exchange, uint64_t offset, Value *lane) {
+  Value *words = builder.CreateConstInBoundsGEP1_64(builder.getInt8Ty(),
+                                                    read_context(builder, exchange), offset);
+  return builder.CreateInBoundsGEP(builder.getInt32Ty(), words, lane);
+}
+
 Value *select_axis(IRBuilder<> &builder, Value *axis, function_ref<Value *(unsigned)> answer) {
   if (const auto *constant = dyn_cast<ConstantInt>(axis))
     return answer(constant->getLimitedValue(2));

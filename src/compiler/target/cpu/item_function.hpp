@@ -62,6 +62,10 @@ llvm::Value *read_context(llvm::IRBuilder<> &builder, context_field field, unsig
 llvm::Value *context_address(llvm::IRBuilder<> &builder, llvm::Value *context, context_field field,
                              unsigned axis);
 
+/// A lane's 32 bits among those that start so far into an exchange.
+llvm::Value *lane_address(llvm::IRBuilder<> &builder, context_field exchange, uint64_t offset,
+                          llvm::Value *lane);
+
 /// The `answer` for an axis that may be known only at run time.
 llvm::Value *select_axis(llvm::IRBuilder<> &builder, llvm::Value *axis,
                          llvm::function_ref<llvm::Value *(unsigned)> answer);

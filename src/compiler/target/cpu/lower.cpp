@@ -146,6 +146,7 @@ std::vector<cpu_code> compile_tuned(Function &item, const kernel &k,
 std::vector<cpu_code> lower_for_cpu(kernel k, bool wants_vectors) {
   constexpr uint32_t warp_size = 32;
   Function &item = *make_item_function(k);
+  keep_tangles_in_their_rounds(item);
   const bool has_added_barriers = keep_volatile_accesses_in_step(item);
   if (has_added_barriers && k.required_sub_group_size == 0)
     k.required_sub_group_size = warp_size;

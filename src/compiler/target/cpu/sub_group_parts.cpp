@@ -7,6 +7,7 @@
 
 #include <llvm/ADT/SetVector.h>
 #include <llvm/Analysis/LoopInfo.h>
+#include <llvm/IR/DebugInfoMetadata.h>
 #include <llvm/IR/Dominators.h>
 
 namespace tandem::compiler::cpu {
@@ -51,7 +52,45 @@ void order_cuts(Function &item) {
   }
 }
 
+// The flow of control cannot tell the way to a `break` from what follows the loop, but lines can.
+bool is_written_in(const CallInst &call, const Loop &loop) {
+  const Loop::LocRange range = loop.getLocRange();
+  if (!range)
+    return false;
+  const DILocation *first = range.getStart(), *last = range.getEnd();
+  const auto place = [](const DILocation *of) { return std::pair(of->getLine(), of->getColumn()); };
+  for (const DILocation *at = call.getDebugLoc(); at; at = at->getInlinedAt())
+    if (at->getInlinedAt() == first->getInlinedAt())
+      return place(first) < place(at) && place(at) < place(last);
+  return false;
+}
+
 } // namespace
+
+void keep_tangles_in_their_rounds(Function &item) {
+  const auto calls = calls_to(item, builtin::converged_lanes);
+  if (calls.empty())
+    return;
+  const DominatorTree dominators(item);
+  const LoopInfo loops(dominators);
+  SmallVector<std::pair<CallInst *, BasicBlock *>> back_edges;
+  for (CallInst *call : calls)
+    for (const Loop *loop : loops.getLoopsInPreorder())
+      if (!loop->contains(call) && dominators.dominates(loop->getHeader(), call->getParent()) &&
+          is_written_in(*call, *loop))
+        back_edges.emplace_back(call, loop->getHeader());
+
+  // No lane takes these edges, as each is in its own tangle.
+  for (const auto [call, header] : back_edges) {
+    BasicBlock *own = call->getParent();
+    BasicBlock *rest = own->splitBasicBlock(call->getNextNode());
+    own->getTerminator()->eraseFromParent();
+    IRBuilder<> builder(own);
+    builder.CreateCondBr(builder.CreateIsNull(call), header, rest);
+    for (PHINode &phi : header->phis())
+      phi.addIncoming(&phi, own);
+  }
+}
 
 bool has_sub_group_parts(Function &item) {
   return calls_any(item,
@@ -84,11 +123,8 @@ void post_member_masks(Function &item, uint32_t width) {
     if (!mask)
       continue;
     IRBuilder<> builder(call);
-    Value *masks = builder.CreateConstInBoundsGEP1_64(builder.getInt8Ty(),
-                                                      read_context(builder, context_field::sent),
-                                                      exchange_masks_offset(width));
-    Value *place =
-        builder.CreateInBoundsGEP(builder.getInt32Ty(), masks, call_query(builder, builtin::lane));
+    Value *place = lane_address(builder, context_field::sent, exchange_masks_offset(width),
+                                call_query(builder, builtin::lane));
     builder.CreateStore(builder.CreateTrunc(mask, builder.getInt32Ty()), place);
   }
   drop_member_masks(item);

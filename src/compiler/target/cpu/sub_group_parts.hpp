@@ -8,6 +8,9 @@
 
 namespace tandem::compiler::cpu {
 
+/// Makes a tangle on the way to a `break` or `return` part of the loops that it is written in.
+void keep_tangles_in_their_rounds(llvm::Function &item);
+
 bool has_sub_group_parts(llvm::Function &item);
 
 /// Replaces the builtins for parts by those for the whole sub-group.
