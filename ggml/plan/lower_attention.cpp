@@ -36,11 +36,11 @@ generic_attention attention_of(lowering &state, tensor_id node) {
           state.stored(form.keys),
           state.stored(form.values),
           state.stored(form.mask),
-          {},
+          state.stored(form.sinks),
           {},
           form.scale,
-          0,
-          {}};
+          form.soft_cap,
+          alibi(form.max_bias, form.queries.view.extent[2])};
     if (form.is_spelt_out)
       op.values = with_axes(op.values, {1, 0, 2, 3});
   }

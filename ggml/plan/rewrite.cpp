@@ -3,6 +3,8 @@
 #include "plan/lower.hpp"
 #include "plan/operation.hpp"
 
+#include <cmath>
+
 namespace tandem::ggml {
 namespace {
 
@@ -18,8 +20,7 @@ tensor_id unshaped_origin(const value_graph &flow, tensor_id node, int slot, std
 
 node_list match_spelt_out(const value_graph &flow, tensor_id last) {
   const tensor_id weights = unshaped_origin(flow, last, 1, "SOFT_MAX");
-  if (weights == no_tensor || flow[weights].parameters.real(1) != 0 ||
-      flow[weights].sources[2] != no_tensor)
+  if (weights == no_tensor)
     return {};
   node_list nodes{last, weights};
   const auto take = [&](std::string_view op) {
@@ -31,11 +32,22 @@ node_list match_spelt_out(const value_graph &flow, tensor_id last) {
   // A mask that is added before the soft maximum's own scale would have to be scaled.
   if (flow[weights].sources[1] == no_tensor && flow[weights].parameters.real(0) == 1)
     take("ADD");
-  if ((take("SCALE") && flow[nodes.back()].parameters.real(1) != 0) || !take("MUL_MAT"))
+  take("SCALE");
+  const bool is_capped = take("TANH");
+  if (is_capped)
+    take("SCALE");
+  const auto shifts = [&](tensor_id node) {
+    return flow.is(node, "SCALE") && flow[node].parameters.real(1) != 0;
+  };
+  if (!take("MUL_MAT") || std::ranges::any_of(nodes, shifts))
     return {};
   std::ranges::reverse(nodes);
 
   const attention_form form(flow, nodes);
+  // Kernels divide by the cap, and only the soft maximum's own mask has slopes.
+  if ((is_capped && !(std::isnormal(form.soft_cap) && std::isnormal(form.scale))) ||
+      (form.max_bias != 0 && flow[weights].sources[1] == no_tensor))
+    return {};
   const index4 &keys = form.keys.view.extent, &mask = form.mask.view.extent;
   const bool has_plain_mask =
       !form.mask.exists() ||
@@ -204,11 +216,18 @@ attention_form::attention_form(const value_graph &flow, const node_list &nodes)
   queries = flow.source(nodes[0], 1);
   values = flow.source(nodes.back(), 0);
   for (const tensor_id node : std::span(nodes).subspan(1, nodes.size() - 2)) {
-    if (!flow.is(node, "ADD"))
+    if (flow.is(node, "TANH")) {
+      soft_cap = 1;
+    } else if (!flow.is(node, "ADD")) {
       scale *= flow[node].parameters.real(0);
+      soft_cap *= std::abs(flow[node].parameters.real(0));
+    }
     if (flow[node].sources[1] != no_tensor)
       mask = flow.source(node, 1);
   }
+  const tensor_id weights = nodes.end()[-2];
+  max_bias = flow[weights].parameters.real(1);
+  sinks = flow.source(weights, 2);
 }
 
 convolution_form::convolution_form(const value_graph &flow, const node_list &nodes) {

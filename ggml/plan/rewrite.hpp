@@ -10,7 +10,9 @@ namespace tandem::ggml {
 struct composite {
   enum class form : uint8_t {
     none,
-    attention, ///< MUL_MAT, SCALE, ADD, SOFT_MAX and MUL_MAT; or casts and FLASH_ATTN_EXT.
+    /// MUL_MAT, perhaps a TANH between SCALEs and an ADD, SOFT_MAX and MUL_MAT; or casts and
+    /// FLASH_ATTN_EXT.
+    attention,
     /// CONV_2D, or IM2COL and MUL_MAT, perhaps of an UPSCALE; or IM2COL_3D and MUL_MAT, perhaps of
     /// a PAD.
     convolution,
@@ -23,8 +25,10 @@ struct composite {
 
 /// The operands of attention. Values that are spelt out are transposed.
 struct attention_form {
-  operand queries, keys, values, mask;
+  operand queries, keys, values, mask, sinks;
   float scale = 1;
+  float soft_cap = 0;
+  float max_bias = 0;
   bool is_spelt_out = true;
 
   attention_form(const value_graph &flow, const std::vector<tensor_id> &nodes);

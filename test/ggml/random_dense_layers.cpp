@@ -46,23 +46,26 @@ ggml_tensor *cached_heads(random_model &m, ggml_tensor *cache, int64_t length) {
 ggml_tensor *attend(random_model &m, ggml_tensor *queries, ggml_tensor *keys, ggml_tensor *values) {
   scenario &s = m.s;
   const int64_t length = keys->ne[1];
+  const bool has_mask = !m.strays();
+  const float max_bias = has_mask && s.one_in(5) ? 4 : 0;
   const auto mask_at = [&](int64_t i) {
-    return i % length != 3 && s.one_in(i % length < m.written_length ? 4 : 2) ? -INFINITY : 0.0F;
+    const bool hides = i % length != 3 && s.one_in(i % length < m.written_length ? 4 : 2);
+    return hides ? -INFINITY : -max_bias * static_cast<float>(i % length) / 8;
   };
   const bool is_spelt_out = s.one_in(4) && !ggml_is_quantized(values->type);
   ggml_tensor *mask =
-      m.strays() ? nullptr : s.input(is_spelt_out ? f32 : f16, {length, m.tokens}, mask_at);
+      has_mask ? s.input(is_spelt_out ? f32 : f16, {length, m.tokens}, mask_at) : nullptr;
   ggml_tensor *sinks = s.one_in(4) ? s.weight(f32, {queries->ne[2]}, {0, 4}) : nullptr;
   const float scale = m.strays() ? -0.3F : 0.3F, cap = s.one_in(5) ? 2 : 0;
   if (!is_spelt_out) {
-    ggml_tensor *mixed = ggml_flash_attn_ext(s, queries, keys, values, mask, scale, 0, cap);
+    ggml_tensor *mixed = ggml_flash_attn_ext(s, queries, keys, values, mask, scale, max_bias, cap);
     ggml_flash_attn_ext_add_sinks(mixed, sinks);
     return m.expose(mixed);
   }
   ggml_tensor *scores = m.expose(ggml_mul_mat(s, keys, queries));
   if (cap != 0)
     scores = ggml_scale(s, m.expose(ggml_tanh(s, ggml_scale(s, scores, 1 / cap))), cap);
-  ggml_tensor *shares = ggml_soft_max_ext(s, scores, mask, scale, 0);
+  ggml_tensor *shares = ggml_soft_max_ext(s, scores, mask, scale, max_bias);
   ggml_soft_max_add_sinks(shares, sinks);
   ggml_tensor *mixed = ggml_mul_mat(s, ggml_cont(s, ggml_transpose(s, values)), m.expose(shares));
   return ggml_cont_2d(s, ggml_permute(s, m.expose(mixed), 0, 2, 1, 3), m.width, m.tokens);
@@ -126,7 +129,9 @@ void add_attention(random_model &m) {
   const int64_t shared = s.one_of({m.width, m.head_size});
   const std::vector<ggml_tensor *> parts = projections(m, normed, {m.width, shared, shared});
   const bool has_head_norms = s.one_in(2);
+  const bool has_whole_norms = !has_head_norms && s.one_in(3);
   const auto rotated = [&](ggml_tensor *rows) {
+    rows = has_whole_norms ? m.normalise(rows) : rows;
     ggml_tensor *heads = ggml_view_3d(s, rows, m.head_size, rows->ne[0] / m.head_size, m.tokens,
                                       m.head_size * sizeof(float), rows->nb[1], 0);
     return m.rotate(has_head_norms ? m.normalise(heads) : heads);
