@@ -154,9 +154,11 @@ std::optional<matvec_shape> choose_matvec(const matmul_set &set, slot_sizes size
   // kernel, which would take twice as long. So one kernel takes just over half of the local memory.
   // The next takes the rest, and finds that kernel on every compute unit.
   const auto all_bytes = static_cast<std::uint32_t>(device.local_memory_bytes);
-  // On a smaller card, half would leave a ring too short.
-  const bool shares_units =
-      device.starts_kernels_early && device.local_memory_bytes > ampere_local_bytes;
+  // On a smaller card, half would leave a ring too short. So it would for the routes of a batch.
+  const bool has_many_routes = routes.exists() && most_tiles >= many_routed_tiles;
+  const bool shares_units = device.starts_kernels_early &&
+                            device.local_memory_bytes > ampere_local_bytes &&
+                            !(has_many_routes && input.tokens > routes.per_token.value());
   const std::uint32_t budget = all_bytes / (shares_units ? 2 : 1) - pairing_margin;
   const std::uint64_t fixed_bytes = lay_out(set, most_block_pairs, 0, shape);
   const std::uint32_t largest_slot = std::max(sizes.main, sizes.companion);
@@ -173,8 +175,7 @@ std::optional<matvec_shape> choose_matvec(const matmul_set &set, slot_sizes size
   // meet in the cache. With one slot, a reader would stand idle while each tile travels.
   // Turing's readers do the copying themselves, so there a second slot is of no use.
   const bool copies_in_background = device.local_memory_bytes > turing_local_bytes;
-  const bool wants_all = !copies_in_background || set.grid_bytes != 0 ||
-                         (routes.exists() && most_tiles >= many_routed_tiles);
+  const bool wants_all = !copies_in_background || set.grid_bytes != 0 || has_many_routes;
   const std::uint32_t wanted = wants_all     ? shape.sub_groups
                                : tokens == 1 ? single_token_readers
                                              : max_readers;
