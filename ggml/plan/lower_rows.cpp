@@ -34,12 +34,21 @@ bool can_store_rows(const value_graph &flow, tensor_id node) {
          (is_float(type) || (is_among(cache_formats{}, type) && rows.type == element_type::f32));
 }
 
+/// Whether the source is a norm with its weight, of longer rows than the reader's. Such a norm
+/// needs a step of its own, and with the weight there the reader may not.
+bool is_wider_norm(const value_graph &flow, const use &read) {
+  const operand source = flow.source(read);
+  const tensor_id norm = flow.is(source.origin, "MUL") ? flow.origin(source.origin, 0) : no_tensor;
+  return norm != no_tensor && flow[norm].op->select == select_norm &&
+         flow[norm].view.extent[0] > source.view.extent[0];
+}
+
 /// Whether the reader's expression would hold that of this source.
 bool takes_in(const value_graph &flow, const composites &groups, const use &read) {
   const tensor &reader = flow[read.node];
   const selector select = reader.op->select;
   if (groups.of(read.node).kind != composite::form::none || !is_row_node(flow, groups, read.node) ||
-      select == select_get_rows)
+      select == select_get_rows || (select == select_rope && is_wider_norm(flow, read)))
     return false;
   if (select == select_causal_convolution)
     return read.slot == 0 && flow.is(flow.origin(read.node, 0), "CONCAT");

@@ -79,9 +79,10 @@ private:
     return true;
   }
 
+  /// The earliest stage that can take the work, so that its readers find more of them.
   int find_time(const task_work &work, int ready) {
     const auto count = static_cast<int>(m_stages.size());
-    for (int index = count - 1; index >= std::max(count - reach, 0) && index > ready; --index)
+    for (int index = std::max(count - reach, ready + 1); index < count; ++index)
       if (join(index, work))
         return index;
 

@@ -26,7 +26,7 @@ class Row(NamedTuple):
 
 TABLE = {
     "llama-8b": Row(2, 1, 13, 5),
-    "llama-8b+lora": Row(2, 1, 27, 12),
+    "llama-8b+lora": Row(2, 1, 23, 10),
     "llama-1b": Row(2, 1, 13, 5),
     "phi3": Row(2, 1, 13, 5),
     "qwen3-8b": Row(2, 1, 13, 5),
@@ -41,7 +41,7 @@ TABLE = {
     "glm-4.7-flash": Row(2, 1, 24, 12),
     "nemotron-3-nano-30b": Row(7, 7, 36, 33),
     "mamba2-2.7b": Row(2, 1, 13, 5),
-    "rwkv7-2.9b": Row(2, 1, 51, 25),
+    "rwkv7-2.9b": Row(2, 1, 49, 23),
     "width-896": Row(2, 1, 13, 5),
     "width-3584": Row(2, 1, 13, 5),
     "width-5120": Row(2, 1, 13, 5),

@@ -67,6 +67,43 @@ TEST(head_norms, that_rotate_differently_still_share_it) {
               Contains("rows: RMS_NORM MUL ROPE RMS_NORM MUL ROPE SET_ROWS"));
 }
 
+TEST(whole_norms, of_queries_and_keys_share_a_step_before_their_rope) {
+  EXPECT_THAT(summarise(llama(1, {.tokens = 20, .has_whole_norms = true})),
+              ::testing::AllOf(SizeIs(7), Contains("rows: RMS_NORM MUL RMS_NORM MUL"),
+                               Contains("rows: ROPE ROPE SET_ROWS")));
+}
+
+TEST(attention, that_is_spelt_out_keeps_its_cap_slopes_and_sinks) {
+  constexpr int64_t size = 64, heads = 4, length = 256;
+  graph_builder build;
+  const auto scaled = [&](tensor_id value, float factor) {
+    const tensor_id made = build.node("SCALE", {value});
+    build[made].parameters.words = {std::bit_cast<int32_t>(factor)};
+    return made;
+  };
+  const tensor_id scores = build.node(
+      "MUL_MAT",
+      {build.leaf({size, length, heads, 1}, element_type::f16), build.leaf({size, 1, heads, 1})},
+      {length, 1, heads, 1});
+  const tensor_id weights =
+      build.node("SOFT_MAX", {scaled(build.node("TANH", {scaled(scores, 0.125F)}), -32),
+                              build.leaf({length, 1, 1, 1}), build.weight({heads, 1, 1, 1})});
+  build[weights].parameters.words = {std::bit_cast<int32_t>(0.5F), std::bit_cast<int32_t>(8.0F)};
+  build.node("MUL_MAT", {build.leaf({length, size, heads, 1}, element_type::f16), weights},
+             {size, 1, heads, 1});
+
+  const plan made = make_plan(build.finish(), tuned_limits());
+  const auto found = std::ranges::find_if(made.steps, [](const step &each) {
+    return std::holds_alternative<tuned::attention>(each.work);
+  });
+  ASSERT_NE(found, made.steps.end());
+  const generic_attention &op = std::get<tuned::attention>(found->work).op;
+  EXPECT_EQ(op.scale, -2);
+  EXPECT_EQ(op.soft_cap, 16);
+  EXPECT_EQ(op.slopes.max_bias(), 8);
+  EXPECT_NE(op.sinks.data, nullptr);
+}
+
 TEST(quantised_caches, are_written_in_one_more_step) {
   for (const auto &[cache, step] : {std::pair{element_type::q8_0, "rows: ROPE SET_ROWS SET_ROWS"},
                                     {element_type::q4_0, "rows: ROPE SET_ROWS SET_ROWS"},

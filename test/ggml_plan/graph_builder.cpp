@@ -176,6 +176,8 @@ tensor_id graph_builder::heads_of(tensor_id input, int64_t heads, tensor_id posi
   tensor_id value = project(input, heads * head_size);
   if (options.has_biases)
     value = node("ADD", {value, weight({heads * head_size, 1, 1, 1})});
+  if (options.has_whole_norms && positions != no_tensor)
+    value = weighted_norm(value);
   value = reshape(value, {head_size, heads, options.tokens, 1});
   if (positions == no_tensor)
     return value;

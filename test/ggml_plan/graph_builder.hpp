@@ -13,6 +13,7 @@ struct layer_options {
   int64_t tokens = 1;
   bool has_biases = false;
   bool has_head_norms = false;
+  bool has_whole_norms = false;   ///< Of all the heads of queries, and of keys, as one row.
   bool transposes_values = false; ///< As llama.cpp does without flash attention.
   element_type cache = element_type::f16;
   bool transforms_heads = false; ///< As llama.cpp does for a quantised cache.
