@@ -10,6 +10,9 @@ namespace {
 
 using node_list = std::vector<tensor_id>;
 
+// Kernels read the mask as f16. With gentler slopes, what lies beyond its range would still count.
+constexpr float largest_max_bias = 8;
+
 /// As `private_origin`, if the source also has its shape.
 tensor_id unshaped_origin(const value_graph &flow, tensor_id node, int slot, std::string_view op) {
   const tensor_id origin = flow.private_origin(node, slot, op);
@@ -46,7 +49,7 @@ node_list match_spelt_out(const value_graph &flow, tensor_id last) {
   const attention_form form(flow, nodes);
   // Kernels divide by the cap, and only the soft maximum's own mask has slopes.
   if ((is_capped && !(std::isnormal(form.soft_cap) && std::isnormal(form.scale))) ||
-      (form.max_bias != 0 && flow[weights].sources[1] == no_tensor))
+      form.max_bias > (flow[weights].sources[1] == no_tensor ? 0 : largest_max_bias))
     return {};
   const index4 &keys = form.keys.view.extent, &mask = form.mask.view.extent;
   const bool has_plain_mask =

@@ -47,10 +47,10 @@ ggml_tensor *attend(random_model &m, ggml_tensor *queries, ggml_tensor *keys, gg
   scenario &s = m.s;
   const int64_t length = keys->ne[1];
   const bool has_mask = !m.strays();
-  const float max_bias = has_mask && s.one_in(5) ? 4 : 0;
+  const float max_bias = has_mask && s.one_in(4) ? s.one_of({4.0F, 12.0F, -2.0F}) : 0;
   const auto mask_at = [&](int64_t i) {
     const bool hides = i % length != 3 && s.one_in(i % length < m.written_length ? 4 : 2);
-    return hides ? -INFINITY : -max_bias * static_cast<float>(i % length) / 8;
+    return hides ? -INFINITY : max_bias == 0 ? 0 : -static_cast<float>(i % length) / 2;
   };
   const bool is_spelt_out = s.one_in(4) && !ggml_is_quantized(values->type);
   ggml_tensor *mask =

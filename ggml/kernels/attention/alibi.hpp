@@ -12,10 +12,10 @@ namespace tandem::ggml {
 class alibi {
 public:
   alibi() = default;
-  /// A bias of zero makes every slope one.
+  /// A bias of zero or less makes every slope one.
   alibi(float max_bias, int64_t heads)
       : m_series(std::bit_floor(static_cast<uint32_t>(std::max<int64_t>(heads, 1)))),
-        m_step(-max_bias / static_cast<float>(m_series)) {}
+        m_step(-std::max(max_bias, 0.0F) / static_cast<float>(m_series)) {}
 
   [[nodiscard]] float max_bias() const { return -m_step * static_cast<float>(m_series); }
 
