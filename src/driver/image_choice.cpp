@@ -2,6 +2,8 @@
 
 #include "driver/image.hpp"
 
+#include <algorithm>
+
 namespace tandem::driver {
 
 const tandem_image *find_image(const tandem_kernel &kernel, std::string_view target) {
@@ -29,14 +31,25 @@ const tandem_image &require_image(const tandem_kernel &kernel, const tandem_devi
   report_missing_image(kernel, info, target);
 }
 
-void report_missing_image(const tandem_kernel &kernel, const tandem_device_info &info,
-                          std::string_view target) {
+void report_any_refusal(const tandem_kernel &kernel, const tandem_device_info &info,
+                        std::string_view target) {
+  // The compiler knew other architectures of the device's family, such as sm_75 for sm_90.
+  const std::string_view family = target.substr(0, target.find_first_of("0123456789"));
+  const bool has_family = std::ranges::any_of(
+      std::span(kernel.images, kernel.image_count),
+      [&](const tandem_image *image) { return image_target(*image).starts_with(family); });
+  const std::string start = has_family ? text("\n", target, ": ") : text("\n", family);
   const bool has_refusals = kernel.size > offsetof(tandem_kernel, refusals) && kernel.refusals;
   const std::string lines = text("\n", has_refusals ? kernel.refusals : "");
-  if (const size_t line = lines.find(text("\n", target, ": ")); line != std::string::npos)
+  if (const size_t line = lines.find(start); line != std::string::npos)
     throw error(TANDEM_ERROR_KERNEL_NOT_SUPPORTED, "kernel ", kernel.name, " has no code for ",
                 info.name, " (", info.driver, ":", info.index, "), as it was refused for ",
                 lines.substr(line + 1, lines.find('\n', line + 1) - line - 1));
+}
+
+void report_missing_image(const tandem_kernel &kernel, const tandem_device_info &info,
+                          std::string_view target) {
+  report_any_refusal(kernel, info, target);
   std::string present = kernel.cpu_code_count != 0 ? "cpu," : "";
   for (const tandem_image *image : std::span(kernel.images, kernel.image_count))
     present += text(image_target(*image), ",");

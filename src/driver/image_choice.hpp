@@ -14,8 +14,11 @@ bool has_matrix_units_for(const tandem_kernel &kernel, const tandem_device_info 
 const tandem_image &require_image(const tandem_kernel &kernel, const tandem_device_info &info,
                                   std::string_view target);
 
-/// Throws an error that says why the compiler refused the kernel for `target`, or else gives the
-/// flag which adds that to those that it has.
+/// Throws the reason if the compiler refused the kernel for `target`, or for all of its family.
+void report_any_refusal(const tandem_kernel &kernel, const tandem_device_info &info,
+                        std::string_view target);
+
+/// The same, or else throws an error with the flag that adds `target` to those that the kernel has.
 [[noreturn]] void report_missing_image(const tandem_kernel &kernel, const tandem_device_info &info,
                                        std::string_view target);
 

@@ -129,6 +129,14 @@ TEST_F(cuda, code_that_is_missing_or_faulty_is_explained) {
   expect_failure([&] { launch(faulty); }, TANDEM_ERROR_BUILD, "line 1: no such thing");
 }
 
+TEST_F(cuda, a_kernel_that_the_compiler_refused_gives_its_reason) {
+  kernel refused({"spirv"}), too_new({"sm_100"});
+  refused.descriptor.refusals = "vulkan: too wide\nsm_80: too tall\n";
+  too_new.descriptor.refusals = "sm_60: too tall\n";
+  expect_failure([&] { launch(refused); }, TANDEM_ERROR_KERNEL_NOT_SUPPORTED, "sm_80: too tall");
+  expect_failure([&] { launch(too_new); }, TANDEM_ERROR_KERNEL_NOT_SUPPORTED, "cpu,sm_100,sm_75");
+}
+
 TEST_F(cuda, a_kernel_starts_early_only_straight_after_another) {
   uint64_t *staged = m_queue.allocate(1, TANDEM_MEMORY_DEVICE);
   const auto sequence = [&] {

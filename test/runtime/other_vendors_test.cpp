@@ -109,6 +109,13 @@ TEST(other_vendors, missing_code_names_the_flag) {
                  "--tandem-targets=cpu,sm_75,spirv");
 }
 
+TEST(other_vendors, a_refusal_for_amds_family_gives_its_reason) {
+  kernel code;
+  code.descriptor.refusals = "gfx9-generic: too tall\n";
+  expect_failure([&] { queue("hip:1").launch(code, {}); }, TANDEM_ERROR_KERNEL_NOT_SUPPORTED,
+                 "gfx9-generic: too tall");
+}
+
 // No other test uses these two devices.
 TEST(other_vendors, a_kernel_that_aborts_fails_the_wait) {
   kernel code({"spirv", "gfx11-generic"});
