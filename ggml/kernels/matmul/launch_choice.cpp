@@ -154,13 +154,16 @@ std::optional<matvec_shape> choose_matvec(const matmul_set &set, slot_sizes size
   // kernel, which would take twice as long. So one kernel takes just over half of the local memory.
   // The next takes the rest, and finds that kernel on every compute unit.
   const auto all_bytes = static_cast<std::uint32_t>(device.local_memory_bytes);
-  // On a smaller card, half would leave a ring too short. So it would for the routes of a batch.
-  const bool has_many_routes = routes.exists() && most_tiles >= many_routed_tiles;
-  const bool shares_units = device.starts_kernels_early &&
-                            device.local_memory_bytes > ampere_local_bytes &&
-                            !(has_many_routes && input.tokens > routes.per_token.value());
-  const std::uint32_t budget = all_bytes / (shares_units ? 2 : 1) - pairing_margin;
   const std::uint64_t fixed_bytes = lay_out(set, most_block_pairs, 0, shape);
+  const bool has_many_routes = routes.exists() && most_tiles >= many_routed_tiles;
+  // Half would leave the rings too short on a smaller card, for the routes of a batch, and beside
+  // tokens that nearly fill it. For yet longer ones the matmul is as quick.
+  const bool wants_long_rings =
+      (has_many_routes && input.tokens > routes.per_token.value()) ||
+      (tokens > 1 && fixed_bytes > all_bytes / 3 && fixed_bytes < all_bytes / 2);
+  const bool shares_units = device.starts_kernels_early &&
+                            device.local_memory_bytes > ampere_local_bytes && !wants_long_rings;
+  const std::uint32_t budget = all_bytes / (shares_units ? 2 : 1) - pairing_margin;
   const std::uint32_t largest_slot = std::max(sizes.main, sizes.companion);
   // Each of the routes that are summed has readers of its own, and all have as many.
   const std::uint32_t fewest_readers = divide_up(min_readers, summed) * summed;
