@@ -1,6 +1,7 @@
 #include "compiler/target/cpu/sub_group_parts.hpp"
 
 #include "compiler/builtins.hpp"
+#include "compiler/outline/report_error.hpp"
 #include "compiler/simd/control_plan.hpp"
 #include "compiler/simd/prepare.hpp"
 #include "compiler/target/cpu/item_function.hpp"
@@ -59,10 +60,16 @@ bool is_written_in(const CallInst &call, const Loop &loop) {
     return false;
   const DILocation *first = range.getStart(), *last = range.getEnd();
   const auto place = [](const DILocation *of) { return std::pair(of->getLine(), of->getColumn()); };
-  for (const DILocation *at = call.getDebugLoc(); at; at = at->getInlinedAt())
-    if (at->getInlinedAt() == first->getInlinedAt())
-      return place(first) < place(at) && place(at) < place(last);
-  return false;
+  const DILocation *at = call.getDebugLoc();
+  while (at && at->getInlinedAt() != first->getInlinedAt())
+    at = at->getInlinedAt();
+  if (!at)
+    return false;
+  // All that a macro expands to has one place.
+  if (place(at) == place(first) || place(at) == place(last))
+    report_error(call, "one macro holds both a loop and this tangle_group, which may be on the way "
+                       "out of the loop or after it; make the macro a function");
+  return place(first) < place(at) && place(at) < place(last);
 }
 
 } // namespace
