@@ -14,12 +14,9 @@ bool has_matrix_units_for(const tandem_kernel &kernel, const tandem_device_info 
 const tandem_image &require_image(const tandem_kernel &kernel, const tandem_device_info &info,
                                   std::string_view target);
 
-/// Throws the reason if the compiler refused the kernel for `target`, or for all of its family.
-void report_any_refusal(const tandem_kernel &kernel, const tandem_device_info &info,
-                        std::string_view target);
-
-/// The same, or else throws an error with the flag that adds `target` to those that the kernel has.
+/// Throws the compiler's reason for refusing the kernel, or else the flag that adds `target` to
+/// those that the kernel has. `details` follow the device's number.
 [[noreturn]] void report_missing_image(const tandem_kernel &kernel, const tandem_device_info &info,
-                                       std::string_view target);
+                                       std::string_view target, std::string_view details = {});
 
 } // namespace tandem::driver

@@ -149,16 +149,11 @@ private:
   }
 
   [[noreturn]] void report_missing_code(const tandem_kernel &kernel) const {
-    const std::string wanted = text("sm_", usable_architecture() >= 75 ? 75 : oldest_architecture);
-    report_any_refusal(kernel, m_info, wanted);
-    std::string present = kernel.cpu_code_count != 0 ? "cpu" : "";
-    for (const tandem_image *image : std::span(kernel.images, kernel.image_count))
-      present += text(present.empty() ? "" : ",", image_target(*image));
-    const bool limited = m_limit.ptx.architecture <= m_context.limits().architecture;
-    throw error(
-        TANDEM_ERROR_KERNEL_NOT_SUPPORTED, "kernel ", kernel.name, " has no code for ", m_info.name,
-        " (", m_architecture, limited ? text(", limited by ", settings::max_architecture.name) : "",
-        "); compile it with --tandem-targets=", present, present.empty() ? "" : ",", wanted);
+    const bool is_limited = m_limit.ptx.architecture <= m_context.limits().architecture;
+    report_missing_image(
+        kernel, m_info, text("sm_", usable_architecture() >= 75 ? 75 : oldest_architecture),
+        text(", ", m_architecture,
+             is_limited ? text(", limited by ", settings::max_architecture.name) : ""));
   }
 
   void check_usable() const {
