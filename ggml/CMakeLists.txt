@@ -19,6 +19,7 @@ add_library(ggml_planner OBJECT
   plan/chain.cpp
   plan/compile_rows.cpp
   plan/debts.cpp
+  plan/epilogue_forecast.cpp
   plan/epilogues.cpp
   plan/fuse.cpp
   plan/generic/select_arithmetic.cpp
@@ -39,6 +40,7 @@ add_library(ggml_planner OBJECT
   plan/lower_rows.cpp
   plan/operation.cpp
   plan/plan.cpp
+  plan/prologues.cpp
   plan/rewrite.cpp
   plan/row_compiler.cpp
   plan/row_ops.cpp

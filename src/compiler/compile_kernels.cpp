@@ -115,7 +115,7 @@ private:
     if (!check_kernel(flattened, where))
       return false;
     if (where.family == TANDEM_TARGET_CPU) {
-      compiled.cpu = lower_for_cpu(flattened, where.name != scalar_cpu_target);
+      compiled.cpu = lower_for_cpu(flattened, where.vector_sets);
       return true;
     }
     std::optional<device_code> code =

@@ -11,7 +11,8 @@ namespace {
 // Taking the address of a kernel's parameter needs 7.7.
 constexpr auto other_targets = std::to_array<target>({
     {"cpu", TANDEM_TARGET_CPU},
-    {scalar_cpu_target, TANDEM_TARGET_CPU},
+    {.name = "cpu-basic", .family = TANDEM_TARGET_CPU, .vector_sets = 1},
+    {.name = "cpu-scalar", .family = TANDEM_TARGET_CPU, .vector_sets = 0},
     {"sm_60", TANDEM_TARGET_PTX, 60, false, 77},
     {"sm_61", TANDEM_TARGET_PTX, 61, false, 77},
     {"sm_70", TANDEM_TARGET_PTX, 70, false, 77},
@@ -93,8 +94,8 @@ target_list parse_build_targets(std::string_view list) {
   if (contains(names, "amdgcn"))
     std::ranges::move(split_names(every_amd_family), std::back_inserter(names));
   for (target known : known_targets) {
-    // Only "cpu" can have come before it, and that has the scalar code too.
-    if (known.name == scalar_cpu_target && !result.targets.empty())
+    // Only another of the CPU's can have come before it, and that has its code too.
+    if (known.family == TANDEM_TARGET_CPU && !result.targets.empty())
       continue;
     known.is_optional = !contains(names, known.name);
     if (!known.is_optional || contains(names, optional_name(known)))

@@ -18,13 +18,13 @@ struct target {
   uint32_t ptx_version = 0; ///< ten times the ISA version
   /// Named with a question mark: a kernel that it cannot hold gets no code for it, and no error.
   bool is_optional = false;
+  /// How many of the CPU's instruction sets get vector code, from the oldest on. That takes most of
+  /// the time that compiling for it does.
+  uint32_t vector_sets = UINT32_MAX;
 };
 
 /// Code for sm_60 runs on any later card, but without its memory model and thread scheduling.
 inline constexpr std::string_view default_targets = "cpu,sm_60,sm_75,spirv?,vulkan?";
-
-/// The CPU without vector code, which takes most of the time that compiling for it does.
-inline constexpr std::string_view scalar_cpu_target = "cpu-scalar";
 
 inline constexpr uint32_t first_architecture_with_early_start = 90;
 
@@ -38,7 +38,7 @@ struct target_list {
 target_list parse_build_targets(std::string_view list);
 
 /// Those of `build` that a kernel's own list names. There "ptx" is every sm_ target, "amdgcn"
-/// every gfx target, and "cpu" either of the CPU's.
+/// every gfx target, and "cpu" any of the CPU's.
 target_list select_targets(const std::vector<target> &build, std::string_view list);
 
 std::string join_names(const std::vector<target> &targets);

@@ -28,8 +28,8 @@ Constant *add_pointers(Module &module, ArrayRef<Constant *> pointers, StringRef 
 std::string compress(const std::string &code) {
   const std::unique_ptr<ZSTD_CCtx, decltype(&ZSTD_freeCCtx)> context(ZSTD_createCCtx(),
                                                                      ZSTD_freeCCtx);
-  // This stores the ggml backend's code in 23% less than level 5; level 19 gains 2% more.
-  ZSTD_CCtx_setParameter(context.get(), ZSTD_c_compressionLevel, 15);
+  // This stores the ggml backend's code in 24% less than level 5; level 19 gains under 1% more.
+  ZSTD_CCtx_setParameter(context.get(), ZSTD_c_compressionLevel, 16);
   ZSTD_CCtx_setParameter(context.get(), ZSTD_c_checksumFlag, 1);
   std::string frame(ZSTD_compressBound(code.size()), '\0');
   const size_t size =

@@ -143,7 +143,7 @@ std::vector<cpu_code> compile_tuned(Function &item, const kernel &k,
 
 } // namespace
 
-std::vector<cpu_code> lower_for_cpu(kernel k, bool wants_vectors) {
+std::vector<cpu_code> lower_for_cpu(kernel k, uint32_t vector_sets) {
   constexpr uint32_t warp_size = 32;
   Function &item = *make_item_function(k);
   keep_tangles_in_their_rounds(item);
@@ -155,8 +155,9 @@ std::vector<cpu_code> lower_for_cpu(kernel k, bool wants_vectors) {
   // The program would not start on a processor that needs the older set.
   while (sets.size() > 1 && sets[1].is_enabled(item))
     sets = sets.drop_front();
+  sets = sets.take_front(vector_sets);
   std::vector<cpu_code> codes;
-  if (wants_vectors && !item.hasOptNone() && !sets.empty())
+  if (!item.hasOptNone() && !sets.empty())
     codes = compile_tuned(item, k, sets);
   if (!has_added_barriers)
     start_rounds_in_step(item);

@@ -19,6 +19,6 @@ struct cpu_code {
 
 /// Adds beside `k.entry` the functions that run `k` on the CPU, the baseline first. They call no
 /// builtin, and count on the normal pipeline to optimise them. `k.entry` does not change.
-std::vector<cpu_code> lower_for_cpu(kernel k, bool wants_vectors);
+std::vector<cpu_code> lower_for_cpu(kernel k, uint32_t vector_sets);
 
 } // namespace tandem::compiler

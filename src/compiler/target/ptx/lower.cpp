@@ -12,12 +12,27 @@
 #include "compiler/target/ptx/library_calls.hpp"
 #include "compiler/target/ptx/work_items.hpp"
 
+#include <llvm/ADT/StringExtras.h>
 #include <llvm/IR/Module.h>
 #include <llvm/Target/TargetMachine.h>
 
 namespace tandem::compiler {
 
 using namespace llvm;
+
+namespace {
+
+/// Without the comments around inline PTX, which take 2% of what is stored.
+std::string without_markers(StringRef text) {
+  SmallVector<StringRef> lines;
+  text.split(lines, '\n');
+  erase_if(lines, [](StringRef line) {
+    return line == "\t// begin inline asm" || line == "\t// end inline asm";
+  });
+  return join(lines, "\n");
+}
+
+} // namespace
 
 ptx_compiler::ptx_compiler(LLVMContext &context) : m_maths(context, TANDEM_TARGET_PTX) {}
 ptx_compiler::~ptx_compiler() = default;
@@ -58,7 +73,7 @@ std::optional<device_code> ptx_compiler::lower(const kernel &flattened, const ta
   if (!gpu::check_resolved(module, flattened, "NVIDIA", ptx::driver_functions))
     return std::nullopt;
   return device_code{TANDEM_IMAGE_PTX, std::string(where.name), symbol,
-                     gpu::emit(module, machine, CodeGenFileType::AssemblyFile),
+                     without_markers(gpu::emit(module, machine, CodeGenFileType::AssemblyFile)),
                      *static_local_bytes};
 }
 
