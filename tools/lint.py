@@ -8,8 +8,11 @@ import re
 import shlex
 import subprocess
 import sys
+from collections import Counter
+from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import layering
 
@@ -19,12 +22,32 @@ BUILDS = ("build/arm64-tests", "build/windows-tests", "build")
 CXX_SUFFIXES = (".cpp", ".hpp", ".h", ".cu")
 # These programs come from outside the project, and have to pass as they were written.
 VERBATIM = "test/acceptance/"
-# Headers that only generated sources include, and one such source.
-GENERATED = {"ggml/kernels/matmul/format_kernels.hpp": "build/ggml/kernels/q4_k.cpp"}
-# clang-tidy loads no plugin, and a precompiled header would hide its contents from the checks.
+# What only generated sources include, and one such source.
+GENERATED = {
+    "ggml/kernels/matmul/format_kernels.hpp": "build/ggml/kernels/q4_k.cpp",
+    "src/compiler/frontend/": (
+        "build/src/compiler/CMakeFiles/tandem_compiler.dir/Unity/unity_frontend_cxx.cxx"
+    ),
+}
+# clang-tidy loads no plugin, and the build's precompiled headers may not be there.
 UNWANTED_FLAGS = re.compile(
     r" (-f(pass-)?plugin\S*|-Winvalid-pch|-Xclang -include-pch -Xclang (\"[^\"]*\"|\S+))"
 )
+# So many files with the same flags repay a precompiled header.
+MANY_FILES = 8
+STANDARD_HEADERS = [
+    "algorithm",
+    "filesystem",
+    "functional",
+    "map",
+    "memory",
+    "span",
+    "thread",
+    "variant",
+    "vector",
+]
+
+Flags = tuple[str, ...]
 
 
 def find_files(paths: list[Path]) -> list[str]:
@@ -49,38 +72,58 @@ def check_layering(files: list[str]) -> bool:
     return not messages
 
 
-def tidy_commands(files: list[str]) -> list[list[str]]:
-    """One for each source that the build compiles. Headers are checked where they are included."""
+def tidy_flags(files: list[str]) -> dict[str, Flags]:
+    """Of each source that the build compiles. Headers are checked where they are included."""
     # A file that several builds compile is checked as the last has it.
     lists = [ROOT / build / "compile_commands.json" for build in BUILDS]
     entries = [entry for file in lists if file.exists() for entry in json.loads(file.read_bytes())]
     compiled = {Path(entry["file"]).resolve(): entry["command"] for entry in entries}
-    commands = []
-    for file in (GENERATED.get(name, name) for name in files):
-        if file.endswith(".cpp") and ROOT / file in compiled:
+    found = {}
+    for name in files:
+        file = next((GENERATED[part] for part in GENERATED if name.startswith(part)), name)
+        if ROOT / file in compiled:
             arguments = shlex.split(UNWANTED_FLAGS.sub("", compiled[ROOT / file]))
-            flags = arguments[1 : arguments.index("-o")]
-            commands.append(["clang-tidy-22", "--quiet", file, "--", *flags])
-    return commands
+            found[file] = tuple(arguments[1 : arguments.index("-o")])
+    return found
+
+
+def precompile(flags: Flags, header: Path) -> Flags:
+    """Flags that spare clang-tidy the parsing of others' headers, which is a third of its time."""
+    names = STANDARD_HEADERS + (["gtest/gtest.h"] if any("GTEST" in each for each in flags) else [])
+    header.write_text("".join(f"#include <{name}>\n" for name in names))
+    output = f"{header}.pch"
+    command = ["clang++-22", "-x", "c++-header", str(header), "-o", output, *flags]
+    subprocess.run([*command, "-fpch-instantiate-templates"], cwd=ROOT, check=True)
+    return (*flags, "-include-pch", output)
+
+
+def run_tidy(files: list[str]) -> Iterator[subprocess.CompletedProcess[str]]:
+    flags_of = tidy_flags(files)
+    common = [flags for flags, count in Counter(flags_of.values()).items() if count >= MANY_FILES]
+    with TemporaryDirectory() as folder, ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
+        headers = [Path(folder, f"{number}.hpp") for number in range(len(common))]
+        quicker = dict(zip(common, pool.map(precompile, common, headers), strict=True))
+
+        def run(file: str, flags: Flags) -> subprocess.CompletedProcess[str]:
+            command = ["clang-tidy-22", "--quiet", file, "--", *quicker.get(flags, flags)]
+            return subprocess.run(command, cwd=ROOT, capture_output=True, text=True, check=False)
+
+        yield from pool.map(run, flags_of, flags_of.values())
 
 
 def check_tidy(files: list[str]) -> bool:
-    def run(command: list[str]) -> subprocess.CompletedProcess[str]:
-        return subprocess.run(command, cwd=ROOT, capture_output=True, text=True, check=False)
-
     passed = True
     shown: set[str] = set()  # a header's finding comes from every source that includes it
-    with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
-        for result in pool.map(run, tidy_commands(files)):
-            if result.returncode == 0:
-                continue
-            passed = False
-            report = result.stdout or result.stderr
-            for finding in re.split(r"^(?=\S+: error: )", report, flags=re.MULTILINE):
-                headline = finding.partition("\n")[0]
-                if headline not in shown:
-                    shown.add(headline)
-                    print(finding, end="", flush=True)
+    for result in run_tidy(files):
+        if result.returncode == 0:
+            continue
+        passed = False
+        report = result.stdout or result.stderr
+        for finding in re.split(r"^(?=\S+: error: )", report, flags=re.MULTILINE):
+            headline = finding.partition("\n")[0]
+            if headline not in shown:
+                shown.add(headline)
+                print(finding, end="", flush=True)
     return passed
 
 
