@@ -201,6 +201,32 @@ TEST(copies, of_sub_groups_bring_every_piece_and_need_no_barriers) {
   }
 }
 
+TEST(sub_group_copy, may_be_initialized_as_an_array) {
+  constexpr uint32_t count = 5, words = 32;
+  const auto source = pinned_array<uint32_t>(count * words);
+  const auto seen = pinned_array<uint32_t>(count * words);
+  std::iota(source.get(), source.get() + count * words, 1U);
+  queue()
+      .submit([&](sycl::handler &handler) {
+        const sycl::local_accessor<uint32_t, 2> local({count, words}, handler);
+        const sycl::local_accessor<ext::sub_group_copy> copies(count, handler);
+        handler.parallel_for(sycl::nd_range<1>(32, 32),
+                             [local, copies, from = source.get(), out = seen.get()](
+                                 sycl::nd_item<1> item) [[sycl::reqd_sub_group_size(32)]] {
+                               const size_t lane = item.get_local_id(0);
+                               ext::sub_group_copy::initialize(&copies[0], count);
+                               for (size_t i = 0; i < count; ++i)
+                                 copies[i].start({{&local[i][0], from + i * words, 4 * words}});
+                               for (size_t i = 0; i < count; ++i) {
+                                 copies[i].wait(0);
+                                 out[i * words + lane] = local[i][lane];
+                               }
+                             });
+      })
+      .wait();
+  EXPECT_TRUE(std::equal(source.get(), source.get() + count * words, seen.get()));
+}
+
 TEST(max_group_size, admits_groups_up_to_it_and_any_plain_range) {
   const auto counts = pinned_array<uint32_t>(1000);
   const auto launch = [&](size_t rows, size_t columns) {

@@ -176,6 +176,16 @@ public:
       TANDEM_PTX("mbarrier.init.shared.b64 [%0], 32;" ::"r"(address()) : "memory");
   }
 
+  /// Up to 32 at once.
+  static void initialize(sub_group_copy *first, std::uint32_t count) {
+    if (!TANDEM_PTX_FROM(80) || __tandem_lane() >= count)
+      return;
+    TANDEM_PTX("mbarrier.init.shared.b64 [%0], %1;" ::"r"(first[__tandem_lane()].address()),
+               "r"(TANDEM_PTX_FROM(90) ? 1 : 32) : "memory");
+    if (TANDEM_PTX_FROM(90))
+      TANDEM_PTX("fence.proxy.async.shared::cta;" :: : "memory");
+  }
+
   template <int Count> void start(const piece (&pieces)[Count]) {
     __tandem_sub_group_barrier();
     if (TANDEM_PTX_FROM(90)) {
