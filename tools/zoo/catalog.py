@@ -5,7 +5,17 @@ import numpy as np
 from zoo.mixes import Mix, assign_types
 from zoo.model import Model, Spec
 from zoo.recurrent import mamba2, nemotron, qwen35, rwkv7
-from zoo.transformers import gemma3, gemma4, glm_flash, gpt_oss, llama3, phi3, plain, qwen3
+from zoo.transformers import (
+    gemma3,
+    gemma4,
+    glm_flash,
+    gpt_oss,
+    llama3,
+    phi3,
+    plain,
+    qwen3,
+    starcoder2,
+)
 
 # Sizes come from llama.cpp's test snapshots, its users' load logs and published config.json
 # files. Those marked "recalled" were not looked up. Columns after the builder: layers, width,
@@ -18,6 +28,9 @@ MODELS = {
     "llama-1b": Spec("llama", llama3, 16, 2048, 8192, 32, 8, 64, 128256, 131072, 5e5, 1e-5),
     # Recalled: Phi-3-mini.
     "phi3": Spec("phi3", phi3, 32, 3072, 8192, 32, 32, 96, 32064, 131072, 1e4, 1e-5, square=True),
+    # Recalled.
+    "starcoder2-7b": Spec("starcoder2", starcoder2, 32, 4608, 18432, 36, 4, 128, 49152, 16384, 1e6,
+                          1e-5, tied=True, square=True),
     # Recalled.
     "qwen3-8b": Spec("qwen3", qwen3, 36, 4096, 12288, 32, 8, 128, 151936, 40960, 1e6),
     # Recalled.

@@ -50,6 +50,27 @@ def phi3(m: Model) -> None:
     m.each_layer(layer)
 
 
+def starcoder2(m: Model) -> None:
+    """It has layer norms, a bias after each of them and after each matrix, and no gate."""
+    s = m.spec
+
+    def layer(_: str) -> None:
+        m.norm("attn_norm")
+        m.attention()
+        m.norm("ffn_norm")
+        m.feed_forward(s.ffn, gated=False)
+        for name in ("attn_norm", "attn_q", "attn_output", "ffn_norm", "ffn_down"):
+            m.bias(name, s.width)
+        for name in ("attn_k", "attn_v"):
+            m.bias(name, s.kv_heads * s.head_size)
+        m.bias("ffn_up", s.ffn)
+
+    m.keys["attention.layer_norm_epsilon"] = s.epsilon
+    m.ends()
+    m.bias("output_norm", s.width)
+    m.each_layer(layer)
+
+
 def gemma_norms(m: Model) -> None:
     m.norm("attn_norm")
     m.norm("post_attention_norm", gain=0.5)
