@@ -34,6 +34,7 @@ set(sources
   ../tile/packed_layout.cpp
   attention/attention.cpp
   attention/decode.cpp
+  attention/latent.cpp
   attention/launch_choice.cpp
   attention/prefill.cpp
   attention/unmasked.cpp
@@ -48,6 +49,7 @@ set(sources
   matmul/unpack_rows.cpp
   scan/chunked_scan.cpp)
 # Code for the CPU only serves tests, and few of those use the other formats.
+string(REGEX REPLACE "cpu(,|$)" "cpu-basic\\1" tuned_targets ${TANDEM_GGML_TUNED_TARGETS})
 set(common_formats f16 mxfp4 q4_k q5_0 q6_k q8_0)
 string(REGEX REPLACE "cpu(,|$)" "cpu-scalar\\1" scalar_targets ${TANDEM_GGML_TUNED_TARGETS})
 foreach(format IN LISTS formats)
@@ -68,10 +70,10 @@ target_include_directories(ggml_tuned_kernels PUBLIC ${PROJECT_SOURCE_DIR}/ggml)
 list(JOIN formats "," joined)
 set_property(SOURCE matmul/matmul.cpp ../tile/packed_layout.cpp
   PROPERTY COMPILE_DEFINITIONS TANDEM_TUNED_FORMATS=${joined})
-tandem_use_sycl(ggml_tuned_kernels TARGETS ${TANDEM_GGML_TUNED_TARGETS})
+tandem_use_sycl(ggml_tuned_kernels TARGETS ${tuned_targets})
 
 # Pascal, Volta and GTX 16 run these too.
-set(fused_targets ${TANDEM_GGML_TUNED_TARGETS})
+set(fused_targets ${tuned_targets})
 if(TANDEM_GGML_TARGETS MATCHES "sm_60|ptx")
   string(REGEX REPLACE "sm_75,|,sm_75" "" fused_targets ${fused_targets})
   string(APPEND fused_targets ",sm_60")
@@ -100,6 +102,7 @@ list(APPEND portable_targets sm_61)
 if(NOT TANDEM_GGML_TUNED_TARGETS MATCHES cpu)
   list(REMOVE_ITEM portable_targets cpu)
 endif()
+list(TRANSFORM portable_targets REPLACE "^cpu$" cpu-basic)
 list(JOIN portable_targets "," portable_targets)
 add_library(ggml_portable_kernels OBJECT
   ../tile/matrix_units.cpp

@@ -123,4 +123,28 @@ TEST(wide_heads, of_576_find_their_values_in_the_keys) {
       });
 }
 
+TEST(latent_caches, serve_any_sizes_and_masks) {
+  expect_as_reference(tolerance::matmul, 16, [](scenario &s) {
+    const int64_t size = s.one_of({288, 320, 576}),
+                  value_size = s.one_of<int64_t>({200, 256, size - 64});
+    const int64_t length = s.one_of({5, 100, 700}), cache_heads = s.pick(1, 2);
+    const int64_t heads = cache_heads * s.one_of({1, 9, 20, 40});
+    const int64_t queries = heads < 20 ? s.pick(1, 3) : 1, sequences = s.pick(1, 2);
+    const int64_t hidden_from = s.pick(1, length), hidden_to = s.pick(hidden_from, length);
+    ggml_tensor *mask = s.input(f16, {length, queries, 1, sequences}, [&](int64_t i) {
+      const bool is_hidden = i % length >= hidden_from && i % length < hidden_to;
+      return is_hidden ? -INFINITY : -static_cast<float>(i % 5);
+    });
+    ggml_tensor *keys = s.input(f16, {size, length, cache_heads, sequences});
+    ggml_tensor *values = ggml_view_4d(s, keys, value_size, length, cache_heads, sequences,
+                                       keys->nb[1], keys->nb[2], keys->nb[3], 0);
+    ggml_tensor *asked = s.input(f32, {size, heads, queries, sequences}, {-5, 5});
+    ggml_tensor *result = ggml_flash_attn_ext(s, ggml_permute(s, asked, 0, 2, 1, 3), keys, values,
+                                              mask, 0.04F, s.one_of({0.0F, 4.0F}), 0);
+    if (s.one_in(2))
+      ggml_flash_attn_ext_add_sinks(result, s.weight(f32, {heads}, {1, 5}));
+    s.run({result});
+  });
+}
+
 } // namespace

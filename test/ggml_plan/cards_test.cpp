@@ -75,7 +75,7 @@ TEST_P(cards, a_matvec_s_staged_epilogues_lie_with_sub_groups_that_fetch_their_o
     for (uint32_t slot = 1024; slot <= 8192; slot += 128) {
       set.input.k = tiles * tuned::tile_k;
       set.main_block_pairs = set.block_pairs = 16 * device.compute_units;
-      const tuned::matvec_shape shape = choose_matvec(set, {slot, slot}, false, device).value();
+      const tuned::matvec_shape shape = choose_matvec(set, {}, {slot, slot}, false, device).value();
       EXPECT_EQ(shape.staged_epilogues, 128U);
       EXPECT_LE(shape.staged_epilogues, (shape.sub_groups - shape.first_converter) * tuned::lanes)
           << tiles << " tiles of " << slot;
@@ -85,7 +85,6 @@ TEST_P(cards, a_matvec_s_staged_epilogues_lie_with_sub_groups_that_fetch_their_o
 TEST(a_head_start, stays_within_the_weights_and_a_third_of_the_cache) {
   constexpr uint64_t cache_bytes = 3 << 20;
   tuned::matvec_shape shape{};
-  shape.sub_groups = 16;
   shape.groups = 82;
   const uint64_t pieces = uint64_t{shape.sub_groups} * shape.groups;
   for (const size_t bytes : {1'000, 600'000, 33'000'000}) {

@@ -150,6 +150,8 @@ void enqueue(stream &stream, const attention &work, void *scratch) {
   }
   if (launch.is_prefill)
     launch_prefill(stream, operands, launch);
+  else if (launch.is_latent)
+    launch_latent(stream, operands, launch, reinterpret_cast<float *>(rest));
   else
     launch_decode(stream, operands, work.prologue, launch, reinterpret_cast<float *>(rest));
 }

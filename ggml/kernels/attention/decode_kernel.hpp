@@ -105,20 +105,25 @@ private:
         ext::wait_for_predecessor();
       if (has_keys && is_real)
         mine.cache.start();
+      decode_mask next;
+      const auto look_ahead = [&](bool is_sure) {
+        next = mine.masks.at(key + key_step);
+        if (key + key_step < mine.end_key && (is_sure || !next.is_hidden()))
+          mine.cache.prefetch(key + key_step);
+      };
+      // In one branch, the queries can have the registers of the sums.
       if (is_first) {
         mine.queries.load(is_real);
         mask = mine.masks.at(key);
-      }
-      decode_mask next = mine.masks.at(key + key_step);
-      // A short cache is often half empty, so its mask is awaited.
-      const bool is_sure = shape.splits.value() > 1 || !is_first;
-      if (key + key_step < mine.end_key && (is_sure || !next.is_hidden()))
-        mine.cache.prefetch(key + key_step);
-      if (is_first) {
+        // A short cache is often half empty, so its mask is awaited.
+        look_ahead(shape.splits.value() > 1);
         if (is_real || sub_group_of(item) % 2 != 0)
           mine.queries.store(is_real);
         if (is_real)
           sycl::group_barrier(item.get_group());
+        state = {};
+      } else {
+        look_ahead(true);
       }
       if (has_keys && (is_real || sub_group_of(item) % 2 == 0))
         take_keys(item, mine, key, mask, state);

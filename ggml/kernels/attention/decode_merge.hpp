@@ -2,8 +2,7 @@
 #pragma once
 
 #include "kernels/attention/decode_softmax.hpp"
-
-#include <utility>
+#include "kernels/attention/partial_result.hpp"
 
 namespace tandem::ggml::tuned {
 
@@ -30,7 +29,8 @@ public:
   }
 
   /// Of a work-item's elements.
-  enum finding : std::uint8_t { none, sound, small, wrong };
+  using finding = partial_result::finding;
+  using enum partial_result::finding;
 
   /// Follows a barrier. `shared` has room for the results of each split of this block. Unless
   /// `is_real`, it writes nothing and meets no barrier.
@@ -38,26 +38,14 @@ public:
               std::uint32_t splits, bool is_real) const {
     partial_result joined = join<OwnFloats>(own_partials, sub_groups);
     if (splits > 1 && is_real) {
-      float *const partial = shared + split * block_floats + m_row * row_floats;
       if (m_output != nullptr)
-        *reinterpret_cast<float4 *>(partial + m_at) = joined.sums;
-      if (m_output != nullptr && m_at == 0)
-        *reinterpret_cast<two_floats *>(partial + Size) = {{joined.highest, joined.weight}};
+        joined.store<Size>(shared + split * block_floats + m_row * row_floats, m_at);
       if (!arrives_last(m_item, arrivals, splits,
                         *reinterpret_cast<std::uint32_t *>(own_partials + sub_groups * OwnFloats)))
         return none;
       joined = join<block_floats>(shared, splits);
     }
-    const float factor = m_rows.final_factor(m_first_row + m_row, joined.highest, joined.weight);
-    float size = 0;
-    for (float &sum : joined.sums.at)
-      size += sycl::fabs(sum *= factor);
-    if (m_output == nullptr || !is_real)
-      return none;
-    *reinterpret_cast<float4 *>(m_output) = joined.sums;
-    if (!sycl::isfinite(size) || m_rows.is_doubtful(joined.highest))
-      return wrong;
-    return m_work.may_underflow && size < 4 * least_normal_f16 ? small : sound;
+    return joined.finish(m_work, m_rows, m_first_row + m_row, is_real ? m_output : nullptr);
   }
 
   /// A row is computed again if some of it is wrong, or all of it is small.
@@ -76,50 +64,14 @@ public:
   }
 
 private:
-  using two_floats = vec<float, 2>;
   static constexpr std::uint32_t sub_groups = decode_shape::sub_groups;
-  /// The loads of so many parts are under way together.
-  static constexpr std::uint32_t batch = sub_groups;
   static_assert(Size / 4 <= lanes);
 
-  struct partial_result {
-    float4 sums{};
-    float highest = lowest_score;
-    float weight = 0;
-  };
-
-  /// In a fixed order.
   template <std::uint32_t BlockStride>
   partial_result join(const float *blocks, std::uint32_t count) const {
-    partial_result joined;
-#pragma nounroll
-    for (std::uint32_t first = 0; m_output != nullptr && first < count; first += batch) {
-      two_floats totals[batch];
-      float4 terms[batch];
-      float raised = joined.highest;
-#pragma unroll
-      for (std::uint32_t part = 0; part < batch; ++part) {
-        const float *const partial =
-            blocks + std::min(first + part, count - 1) * BlockStride + m_row * row_floats;
-        totals[part] = *reinterpret_cast<const two_floats *>(partial + Size);
-        terms[part] = *reinterpret_cast<const float4 *>(partial + m_at);
-        raised = larger(raised, totals[part].at[0]);
-      }
-      const float fade = sycl::native::exp2(std::exchange(joined.highest, raised) - raised);
-      joined.weight *= first == 0 ? 1 : fade;
-      for (float &sum : joined.sums.at)
-        sum *= first == 0 ? 1 : fade;
-#pragma unroll
-      for (std::uint32_t part = 0; part < batch; ++part) {
-        const float share =
-            first + part < count ? sycl::native::exp2(totals[part].at[0] - raised) : 0;
-        joined.weight += totals[part].at[1] * share;
-#pragma unroll
-        for (int d = 0; d < 4; ++d)
-          joined.sums.at[d] += terms[part].at[d] * share;
-      }
-    }
-    return joined;
+    if (m_output == nullptr)
+      return {};
+    return partial_result::join<Size>(blocks + m_row * row_floats, m_at, BlockStride, count);
   }
 
   const attention_operands &m_work;

@@ -63,8 +63,7 @@ public:
   void store(bool is_real) {
     if (own_pair() < Size / 2)
       turns_by()[own_pair()] = rope_pair::turn_by(
-          static_cast<float>(m_loaded.position) * (m_frequency * sycl::native::recip(m_divisor)),
-          m_prologue.rope.magnitude);
+          static_cast<float>(m_loaded.position) * m_frequency, m_prologue.rope.magnitude);
     float squares[2] = {};
 #pragma unroll
     for (std::uint32_t i = 0; i < 8 * chunks; ++i) {
@@ -147,10 +146,10 @@ private:
   /// The frequency factors are weights, which no kernel writes.
   void find_frequency(const rope_terms &rope) {
     const std::uint32_t pair = std::min(own_pair(), rope.rotated_pairs - 1);
-    if (m_prologue.frequency_factors != nullptr)
-      m_divisor = m_prologue.frequency_factors[pair];
+    const float *const divisors = m_prologue.frequency_factors;
     const pair_role role = role_of(rope.choice, rope.sections, static_cast<std::int32_t>(pair));
-    m_frequency = rope_pair(rope, pair, role.exponent, 1).frequency();
+    m_frequency = rope_pair(rope, pair, role.exponent, 1).frequency() *
+                  sycl::native::recip(divisors != nullptr ? divisors[pair] : 1);
     m_position = m_prologue.positions + std::int64_t{role.position} * m_prologue.position_stride;
   }
 
@@ -165,7 +164,6 @@ private:
   std::int64_t m_row_bytes;
   const std::int32_t *m_position = nullptr;
   float m_frequency = 0;
-  float m_divisor = 1;
   std::uint32_t m_row = 0;
   struct {
     float4 values[2 * chunks], weights[2 * chunks];

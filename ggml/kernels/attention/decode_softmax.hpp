@@ -136,8 +136,9 @@ public:
     }
   }
 
+  template <std::uint32_t Pitch = row_pitch(Size)>
   void add(const std::uint8_t *values, const decode_scores &weights, std::uint32_t lane) {
-    m_sums.add(values, weights, lane);
+    m_sums.template add<Pitch>(values, weights, lane);
   }
 
   void store(sycl::nd_item<1> item, std::uint32_t lane, float *partial) const {

@@ -1,6 +1,6 @@
 #include "kernels/attention/launch_choice.hpp"
 
-#include "kernels/attention/decode_softmax.hpp"
+#include "kernels/attention/latent.hpp"
 #include "kernels/attention/prefill_softmax.hpp"
 #include "kernels/attention/wide_prefill_kernel.hpp"
 
@@ -69,6 +69,33 @@ std::optional<attention_launch> as_prefill(const attention_operands &work, atten
   return made;
 }
 
+bool has_latent_cache(const attention_operands &work) {
+  const cache_rows &keys = work.keys, &values = work.values;
+  return keys.type == element_type::f16 && values.type == keys.type && values.data == keys.data &&
+         values.position_stride == keys.position_stride && values.head_stride == keys.head_stride &&
+         values.sequence_stride == keys.sequence_stride && work.value_size <= work.head_size;
+}
+
+std::optional<attention_launch> as_latent(const attention_operands &work, attention_launch made,
+                                          const device_facts &device) {
+  using shape = latent_shape;
+  made.local_bytes = shape::local_bytes;
+  if (!has_latent_cache(work) || work.head_size <= longest_stretch ||
+      std::cmp_greater(work.head_size, shape::longest_head) || work.head_size % narrow_step != 0 ||
+      std::cmp_greater(work.value_size, shape::slices * shape::slice) || work.op.soft_cap != 0 ||
+      work.op.cache_rows.data || made.local_bytes > device.local_memory_bytes)
+    return std::nullopt;
+  made.is_latent = true;
+  made.is_quantised = false;
+  made.row_blocks = divide_up<std::int64_t>(rows_of(work), shape::rows);
+  const std::int64_t wanted = std::max<std::int64_t>(device.compute_units / made.groups(), 1);
+  constexpr std::int64_t round = decode_shape::keys;
+  made.split_keys = divide_up(work.key_count, wanted * round) * round;
+  made.splits = divide_up<std::int64_t>(work.key_count, made.split_keys);
+  made.scratch_bytes = static_cast<std::int64_t>(made.groups()) * shape::group_floats * 4;
+  return made;
+}
+
 attention_launch as_decode(const attention_operands &work, attention_launch made,
                            const device_facts &device) {
   made.is_quantised =
@@ -109,7 +136,9 @@ attention_launch choose_launch(const attention_operands &work, bool may_be_quant
       .stretch = std::bit_ceil<std::uint32_t>(
           std::clamp(work.head_size, shortest_stretch, longest_stretch)),
       .heads = static_cast<std::uint32_t>(work.key_heads.value() * work.sequences)};
-  return as_prefill(work, start, device).value_or(as_decode(work, start, device));
+  if (const std::optional<attention_launch> prefill = as_prefill(work, start, device))
+    return *prefill;
+  return as_latent(work, start, device).value_or(as_decode(work, start, device));
 }
 
 } // namespace tandem::ggml::tuned

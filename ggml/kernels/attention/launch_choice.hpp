@@ -9,6 +9,7 @@ namespace tandem::ggml::tuned {
 
 struct attention_launch {
   bool is_prefill = false;
+  bool is_latent = false;
   bool is_wide = false;      ///< It takes the prefill kernel that serves every form.
   bool holds_queries = true; ///< That kernel has them in local memory.
   bool is_quantised = false; ///< Otherwise it needs a cache of f16.
@@ -32,6 +33,8 @@ attention_launch choose_launch(const attention_operands &work, bool may_be_quant
 
 void launch_decode(stream &stream, const attention_operands &work, const head_prologue &prologue,
                    const attention_launch &shape, float *scratch);
+void launch_latent(stream &stream, const attention_operands &work, const attention_launch &shape,
+                   float *scratch);
 void launch_prefill(stream &stream, const attention_operands &work, const attention_launch &shape);
 
 } // namespace tandem::ggml::tuned
