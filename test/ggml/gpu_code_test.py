@@ -20,10 +20,11 @@ HOT_KERNELS = {
     r"\bmatmul_kernel<.*\bq4_k\b": 0,
     r"\bmatmul_kernel<.*\bq6_k\b": 0,
     r"\bdecode_kernel<128\w*, false": 24,
+    r"\blatent_kernel\b": 0,
     r"\bprefill_kernel<128\b": 0,
     r"\bpipeline_kernel<": 28,
     r"::row_kernel<": 24,
-    r"\bheads_kernel": 24,
+    r"\bheads_kernel": 0,
     r"\b(dot|top_k)_kernel": 0,
 }
 

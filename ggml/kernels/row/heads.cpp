@@ -9,7 +9,7 @@ namespace {
 
 struct heads_kernel {
   static constexpr std::uint32_t sub_groups = row_group_size / lanes;
-  static constexpr std::uint32_t residents = 3;
+  static constexpr std::uint32_t residents = 2;
   static constexpr std::uint32_t local_bytes = exchange_bytes + row_group_size * sizeof(float4);
 
   pipeline_bundle work;

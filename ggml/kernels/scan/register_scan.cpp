@@ -23,7 +23,8 @@ constexpr std::uint32_t group_rows(std::uint32_t key_size) {
 
 template <std::uint32_t KeySize, bool IsDelta> struct scan_kernel {
   static constexpr std::uint32_t sub_groups = group_size / lanes;
-  static constexpr std::uint32_t residents = 4;
+  /// With four, the state would not stay in registers.
+  static constexpr std::uint32_t residents = 3;
   static constexpr std::uint32_t rows = group_rows(KeySize);
   static constexpr std::uint32_t chunk = std::min(2048 / KeySize, 24U);
 
