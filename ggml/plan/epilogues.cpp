@@ -1,11 +1,9 @@
-// What matmuls take in, before and after.
+// What matmuls take in after their sums.
 #include "plan/chain.hpp"
 #include "plan/fuse.hpp"
 
 namespace tandem::ggml {
 namespace {
-
-constexpr int64_t few_routed_tokens = 64;
 
 tuned::float_matrix result_of(const tuned::matmul_job &job) {
   return {reinterpret_cast<const float *>(job.finish.destination),
@@ -236,46 +234,6 @@ bool spoils_inputs(const tuned::matmul_job &before, const tuned::matmul_job &aft
                              [&](const reference &each) { return each.range().overlaps(written); });
 }
 
-/// An RMS norm of whole rows, times a number and a vector.
-struct prologue {
-  tuned::matmul_input input;
-  float scale = 1;
-};
-
-std::optional<prologue> prologue_of(const row_expression &expression,
-                                    const tuned::matmul_job &job) {
-  const std::vector<term_id> loads = loads_of(expression);
-  const int64_t k = job.weights.extent[0];
-  const int64_t rows =
-      job.input.tokens * (job.routes.has_input_per_route ? job.routes.routes_per_token : 1);
-  if (loads.size() != 2 || job.input.norm_weight || job.routes.shares)
-    return std::nullopt;
-  const term &store = expression.terms.back();
-  const auto map = matrix_map::of(expression, expression.accesses[store.table],
-                                  {job.input.data, rows, k, job.input.stride});
-  const auto links = chain_between(expression, loads[0], store.inputs[0]);
-  if (!map || !map->has_rows_of(k) || !links || links->empty() ||
-      links->front().own->op != opcode::rms_norm)
-    return std::nullopt;
-  const auto source = map->as_matrix(expression.access_of(loads[0])),
-             weight = map->as_matrix(expression.access_of(loads[1]));
-  if (!source || !weight || !source->has_float4s() || !weight->has_float4s() ||
-      weight->row_stride != 0)
-    return std::nullopt;
-  prologue made{{source->data, source->row_stride, job.input.tokens, nullptr,
-                 links->front().own->constants[0]}};
-  for (const link &next : std::span(*links).subspan(1)) {
-    if (next.scale())
-      made.scale *= *next.scale();
-    else if (next.is(binary_function::multiply) && next.other == loads[1] && !next.modulates &&
-             !made.input.norm_weight)
-      made.input.norm_weight = weight->data;
-    else
-      return std::nullopt;
-  }
-  return made.input.norm_weight ? std::optional(made) : std::nullopt;
-}
-
 } // namespace
 
 void fusion::end_matmul(int index) const {
@@ -302,36 +260,6 @@ void fusion::end_matmul(int index) const {
   }
   if (best)
     tasks.merge(index, best->job, {best->feeder, best->gate_feeder});
-}
-
-void fusion::start_matmuls(int index) const {
-  const auto *expression = tasks.get<row_expression>(index);
-  if (!expression || tasks.writers(expression->accesses.back().data).size() != 1)
-    return;
-  const uint8_t *const normed = expression->accesses.back().data;
-  std::vector<std::pair<int, tuned::matmul_job>> changed;
-  for (const int reader : tasks.readers(normed)) {
-    const auto *job = tasks.get<tuned::matmul_job>(reader);
-    const std::optional<prologue> found = job ? prologue_of(*expression, *job) : std::nullopt;
-    // With many routes, each would norm its token again.
-    if (!found || !can_wait(index, reader) ||
-        (job->routes.expert_ids && job->input.tokens > few_routed_tokens))
-      return;
-    tuned::matmul_job made = *job;
-    made.input = found->input;
-    made.finish.scale *= found->scale;
-    const std::vector<reference> touched = references_of(made), read = references_of(*expression);
-    if (std::ranges::any_of(
-            touched,
-            [&](const reference &each) { return block_at(each.address) == block_at(normed); }) ||
-        std::ranges::any_of(read, [&](const reference &each) {
-          return each.range().overlaps(touched.back().range());
-        }))
-      return;
-    changed.emplace_back(reader, made);
-  }
-  for (const auto &[reader, job] : changed)
-    tasks.merge(reader, job, {index});
 }
 
 } // namespace tandem::ggml

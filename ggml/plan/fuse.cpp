@@ -13,11 +13,6 @@ constexpr int reach = 32;
 // A longer row is better cut into chunks than kept for the next program.
 constexpr int64_t longest_continued_row = 1024;
 
-bool touches(const task_work &work, const byte_range &bytes) {
-  return std::ranges::any_of(references_of(work),
-                             [&](const reference &each) { return each.range().overlaps(bytes); });
-}
-
 struct plain_copy {
   access from, to;
   index4 extent;
@@ -231,6 +226,7 @@ void fuse(task_list &tasks, const value_graph &flow, const plan_limits &limits) 
   apply({&fusion::end_matmul, &fusion::end_image_task, &fusion::update_in_place});
   apply({&fusion::start_matmuls, &fusion::start_attention, &fusion::start_conversion});
   apply({&fusion::interleave_rows, &fusion::fix_form, &fusion::continue_rows});
+  apply({&fusion::start_matvecs_with_norm, &fusion::start_matvecs_with_choice});
 }
 
 } // namespace tandem::ggml

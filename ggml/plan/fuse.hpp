@@ -18,8 +18,14 @@ struct fusion {
   // epilogues.cpp
   /// A row task becomes the epilogue of the matmul that feeds it, or of two for a gate.
   void end_matmul(int index) const;
-  /// A norm becomes the prologue of all the matmuls that read it.
+
+  // prologues.cpp
+  /// An RMS norm becomes the prologue of all the matmuls that read it.
   void start_matmuls(int index) const;
+  /// Any other norm of one token joins the first matvecs that read it. One stores it, if need be.
+  void start_matvecs_with_norm(int index) const;
+  /// A top-k joins the matvecs whose experts it chooses. The first stores its results.
+  void start_matvecs_with_choice(int index) const;
 
   // head_prologues.cpp
   /// The norms, RoPE and cache writes of one token's heads become the prologue of their attention.

@@ -82,8 +82,11 @@ bool lowering::rename(tensor_id node) {
   const tensor &work = flow[node];
   const bool repeats = work.op->select == select_repeat;
   const operand source = flow.source(node, 0);
-  if ((work.op->select != select_copy && !repeats) || flow.is_resident(node) ||
-      source.view.type != work.view.type)
+  // A table of one row leaves no choice.
+  const bool copies = work.op->select == select_copy ||
+                      (work.op->select == select_get_rows && source.view.extent[1] == 1 &&
+                       source.view.extent == work.view.extent);
+  if ((!copies && !repeats) || flow.is_resident(node) || source.view.type != work.view.type)
     return false;
   if (source.origin == no_tensor
           ? flow.next_write(bytes_of(source.view), flow.position(node)) != value_graph::never

@@ -99,6 +99,11 @@ bool is_row_node(const value_graph &flow, const composites &groups, tensor_id no
 /// For each node, whether it is better computed by its readers than stored.
 std::vector<bool> choose_waiting(const value_graph &flow, const composites &groups);
 
+// epilogue_forecast.cpp
+
+/// Whether a row node had better not wait, so that it can join the matmul before it.
+bool is_likely_epilogue(const value_graph &flow, const composites &groups, tensor_id node);
+
 // compile_rows.cpp. These add no task that writes the destination if they return false.
 
 bool store_rows(lowering &state, tensor_id node, const tensor_view &destination);

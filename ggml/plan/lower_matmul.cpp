@@ -108,22 +108,41 @@ kernel_choice choose(const lowering &state, tensor_id node, tuned::matmul_job jo
                                                                               : kernel_choice::none;
 }
 
-/// The ADD of a constant vector, if nothing else reads the matmul. Its readers then choose the
-/// pieces.
-tensor_id bias_of(const value_graph &flow, tensor_id node) {
+/// The node whose first source is all of the matmul, if nothing else reads that.
+tensor_id successor_of(const lowering &state, tensor_id node) {
+  const value_graph &flow = state.flow;
   if (flow.readers(node).size() != 1)
     return no_tensor;
-  const auto [sum, slot] = flow.readers(node)[0];
-  if (!flow.is(sum, "ADD") || slot != 0 || flow.is_resident(sum))
-    return no_tensor;
-  const operand bias = flow.source(sum, 1);
-  const bool is_vector = bias.view.extent == index4{flow[node].view.extent[0], 1, 1, 1} &&
-                         float4s_of(bias.view, natural_order);
-  return is_vector && bias.origin == no_tensor &&
-                 flow.next_write(bytes_of(bias.view), 0) == value_graph::never &&
-                 flow.window_of(flow.source(sum, 0)) == whole_window(flow[node].view.extent)
-             ? sum
+  const use read = flow.readers(node)[0];
+  return read.slot == 0 && !flow.is_resident(read.node) &&
+                 state.groups.of(read.node).nodes.empty() &&
+                 flow.window_of(flow.source(read)) == whole_window(flow[node].view.extent)
+             ? read.node
              : no_tensor;
+}
+
+/// An ADD of a constant vector. Its readers then choose the pieces.
+bool is_bias(const value_graph &flow, tensor_id sum) {
+  if (!flow.is(sum, "ADD"))
+    return false;
+  const operand bias = flow.source(sum, 1);
+  return bias.view.extent == index4{flow[sum].view.extent[0], 1, 1, 1} &&
+         float4s_of(bias.view, natural_order) && bias.origin == no_tensor &&
+         flow.next_write(bytes_of(bias.view), 0) == value_graph::never;
+}
+
+/// Whether the job has taken in the node, which a later pass could not have it do.
+bool take_successor(lowering &state, tensor_id next, tuned::matmul_job &job) {
+  const value_graph &flow = state.flow;
+  if (job.weights.extent[1] % multiple == 0) {
+    if (is_bias(flow, next))
+      job.finish.bias.data = data_as<const float>(state.stored(flow.source(next, 1)));
+    return job.finish.bias.data != nullptr;
+  }
+  const operation &op = *flow[next].op;
+  if (op.select == select_unary && op.parameters <= 1 && flow[next].view.type == element_type::f32)
+    job.finish.function = activation_of(op.function, {}).value_or(activation{});
+  return job.finish.function.exists();
 }
 
 void take_activations(lowering &state, tensor_id node, const axis_order &order,
@@ -231,11 +250,9 @@ bool lower_matmul(lowering &state, tensor_id node) {
 
   const int64_t rows = job.weights.extent[1];
   std::vector nodes{node};
-  if (const tensor_id sum = rows % multiple == 0 ? bias_of(flow, node) : no_tensor;
-      sum != no_tensor && state.groups.of(sum).nodes.empty()) {
-    job.finish.bias.data = data_as<const float>(state.stored(flow.source(sum, 1)));
-    nodes.push_back(sum);
-  }
+  if (const tensor_id next = successor_of(state, node);
+      next != no_tensor && take_successor(state, next, job))
+    nodes.push_back(next);
   location result{{}, rows, pieces_read(flow, nodes.back(), rows)};
   const auto is_ragged = [](const location::piece &each) { return each.first % multiple != 0; };
   if (is_batched || !state.limits.fuses() || result.pieces.size() > most_pieces ||

@@ -15,6 +15,8 @@ constexpr int32_t is_hadamard = 1;
 constexpr int64_t longest_sorted_row = 1024;
 // Bounds the time that an expression takes to compile.
 constexpr int deepest_expression = 12;
+// A value with more readers is one for all layers, and would cost each of them a step.
+constexpr size_t most_parts = 8;
 // Above this, computing a value again for each row that it is broadcast to costs more than a
 // launch.
 constexpr int64_t most_recomputed_elements = 1 << 17;
@@ -114,7 +116,8 @@ std::vector<bool> choose_waiting(const value_graph &flow, const composites &grou
     fates[node] = last != node ? fates[last] : fate{node, flow.position(node), 0};
     const tensor &work = flow[node];
     if (last != node || flow.is_resident(node) || work.view.type != element_type::f32 ||
-        flow.readers(node).empty() || !is_row_node(flow, groups, node))
+        flow.readers(node).empty() || !is_row_node(flow, groups, node) ||
+        is_likely_epilogue(flow, groups, node))
       continue;
 
     fate shared = fates[flow.readers(node)[0].node];
@@ -132,6 +135,7 @@ std::vector<bool> choose_waiting(const value_graph &flow, const composites &grou
                 std::max(shared.depth, theirs.depth)};
     }
     const bool is_read_in_parts = elements_read <= work.view.elements() && !is_wanted_whole &&
+                                  flow.readers(node).size() <= most_parts &&
                                   (is_only_taken_in || flow.readers(node).size() > 1);
     // The matmul's epilogue does it for nothing, where each part would need an operand more.
     if (flow.readers(node).size() > 1 && is_read_in_parts && flow.is(node, "ADD") &&

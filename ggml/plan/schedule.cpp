@@ -73,7 +73,7 @@ private:
     }
     const auto *job = std::get_if<tuned::matmul_job>(&work);
     auto *const matmul = contents_of<tuned::matmul>(index);
-    if (!job || !matmul || !can_join(*matmul, *job))
+    if (!job || !matmul || !can_join(*matmul, *job, m_limits.device))
       return false;
     matmul->jobs.push_back(*job);
     return true;
@@ -147,6 +147,15 @@ bool next_starts_long_before(std::span<const step> steps) {
   return false;
 }
 
+/// A kernel that needs routes lets the next one start only when they are there.
+bool are_routes_settled(const tuned::matmul_job &job, std::span<const step> steps) {
+  if (job.prologue.choice.exists())
+    return !job.prologue.stores_choice();
+  const auto *previous = steps.empty() ? nullptr : std::get_if<tuned::matmul>(&steps.back().work);
+  return previous && previous->jobs[0].routes.expert_ids == job.routes.expert_ids &&
+         !previous->jobs[0].prologue.choice.exists();
+}
+
 /// Tells the last matmul with packed weights what the next one will read. Experts are not known
 /// yet.
 void announce(const tuned::matmul &next, std::span<step> steps) {
@@ -214,11 +223,9 @@ void append_steps(const stage &work, uint8_t *scratch, const plan_limits &limits
         } else if constexpr (std::is_same_v<Work, tuned::matmul_job>) {
           tuned::matmul made = matmul_of(work);
           if (const auto *previous =
-                  steps.empty() ? nullptr : std::get_if<tuned::matmul>(&steps.back().work)) {
+                  steps.empty() ? nullptr : std::get_if<tuned::matmul>(&steps.back().work))
             made.is_alternate = wants_alternate_successor(*previous);
-            made.has_settled_routes =
-                previous->jobs[0].routes.expert_ids == first.routes.expert_ids;
-          }
+          made.has_settled_routes = are_routes_settled(first, steps);
           announce(made, steps);
           steps.push_back({std::move(made), scratch, std::move(nodes)});
         } else if constexpr (!std::is_same_v<Work, std::monostate>) {

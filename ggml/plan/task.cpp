@@ -47,7 +47,9 @@ public:
     floats(work.input.data, work.routes.has_input_per_route ? routes : tokens, work.input.stride,
            k);
     floats(work.input.norm_weight, 1, 0, k);
-    floats(work.routes.expert_ids, tokens, work.routes.id_stride, work.routes.routes_per_token);
+    prologue(work.prologue, k);
+    floats(work.routes.expert_ids, tokens, work.routes.id_stride, work.routes.routes_per_token,
+           work.prologue.stores_choice());
     floats(work.routes.shares, tokens, work.routes.share_stride, work.routes.routes_per_token);
     floats(work.rope.positions, 1, 0, tokens);
     floats(work.rope.frequency_factors, 1, 0, work.rope.terms.rotated_pairs);
@@ -144,8 +146,23 @@ private:
   }
 
   template <class Word>
-  void floats(Word *&address, int64_t rows, int64_t stride, int64_t length) const {
-    pointer(address, 4 * ((rows - 1) * stride + length));
+  void floats(Word *&address, int64_t rows, int64_t stride, int64_t length,
+              bool is_write = false) const {
+    pointer(address, 4 * ((rows - 1) * stride + length), is_write);
+  }
+
+  void prologue(matvec_prologue &work, int64_t k) const {
+    floats(work.norm.weight, 1, 0, k);
+    floats(work.norm.addend, 1, 0, k);
+    floats(work.norm.factor, 1, 0, 1);
+    floats(work.copy, 1, 0, k, true);
+    const auto rows = [&](auto &each, bool is_write) {
+      floats(each.data, work.choice.rows, each.stride, each.length, is_write);
+    };
+    rows(work.choice.input, false);
+    rows(work.choice.bias, false);
+    rows(work.choice.ranking, true);
+    rows(work.choice.weights, true);
   }
 
   void matrix(tuned::float_matrix &each) const {
@@ -194,6 +211,11 @@ std::vector<reference> references_of(const task_work &work) {
   visit_references(const_cast<task_work &>(work),
                    [&](const reference &each) { found.push_back(each); });
   return found;
+}
+
+bool touches(const task_work &work, const byte_range &bytes) {
+  return std::ranges::any_of(references_of(work),
+                             [&](const reference &each) { return each.range().overlaps(bytes); });
 }
 
 uint8_t *task_list::allocate(int64_t bytes) {

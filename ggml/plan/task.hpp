@@ -58,6 +58,7 @@ struct reference {
 /// Every task declares all that it touches here. `visit` may change the address.
 void visit_references(task_work &work, const std::function<void(reference &)> &visit);
 std::vector<reference> references_of(const task_work &work);
+bool touches(const task_work &work, const byte_range &bytes);
 /// The bytes that an access of an expression covers, for so many terms.
 int64_t span_of(const access &memory, const index4 &extent, int64_t terms = 1);
 

@@ -47,6 +47,7 @@ struct add_variants {
     for (tuned::matmul_job &job : work.jobs) {
       job.input.tokens = tokens;
       job.routes.shares = nullptr;
+      job.prologue = {};
       if (!serves(job, limits.device))
         return;
     }
@@ -105,6 +106,7 @@ std::vector<kernel> row_kernels_of_every_form() {
   add(1).writes_caches = true;
   add(pipeline_bundle::middle_width).has_series = true;
   add(pipeline_bundle::middle_width).has_pairs = true;
+  forms.emplace_back(tuned::row_launch{std::make_shared<row_programs>(top_k{.rows = 1})});
   return forms;
 }
 

@@ -1,7 +1,6 @@
 #include "program/assemble.hpp"
 
 #include <algorithm>
-#include <bit>
 
 namespace tandem::ggml {
 namespace {
@@ -43,6 +42,14 @@ struct cursor {
   }
 };
 
+/// False unless the elements of a row are neighbours.
+template <class Word> bool read_matrix(const access *memory, top_k::matrix<Word> &made) {
+  if (!memory || (memory->stride[0] != 1 && memory->length != 1))
+    return false;
+  made = {reinterpret_cast<Word *>(memory->data), memory->stride[1], memory->length};
+  return true;
+}
+
 /// Returns the `pick`, or null.
 const term *read_weights(cursor at, top_k &made) {
   made.scale = at.take_scale();
@@ -71,9 +78,7 @@ bool read_scores(cursor at, top_k &made) {
     at.id = at->inputs[0];
   }
   made.input_scale = at.take_scale();
-  if (at.floats())
-    made.input = *at.floats();
-  return at.floats() != nullptr;
+  return read_matrix(at.floats(), made.input);
 }
 
 } // namespace
@@ -85,8 +90,10 @@ bool assemble(const row_expression &expression, top_k &program) {
       first->inputs[1] != no_term || last.inputs[1] != no_term)
     return false;
   top_k made;
-  made.ranking = expression.accesses[first->table];
-  made.weights = expression.accesses[last.table];
+  if (!read_matrix(&expression.accesses[first->table], made.ranking) ||
+      !read_matrix(&expression.accesses[last.table], made.weights) ||
+      expression.accesses[last.table].type != element_type::f32)
+    return false;
   const term *const pick = read_weights({expression, last.inputs[0]}, made);
   cursor keys{expression, first->inputs[0]};
   if (!pick || pick->inputs[1] != keys.id || !keys->is_descending || !keys.take(opcode::argsort))
@@ -94,19 +101,16 @@ bool assemble(const row_expression &expression, top_k &program) {
   if (!keys.has_value_of(pick->inputs[0])) {
     const term *const sum = keys.take(opcode::map, unary_function::identity, binary_function::add);
     const access *const bias = sum ? cursor{expression, sum->inputs[1]}.floats() : nullptr;
-    if (!bias || !keys.has_value_of(pick->inputs[0]))
+    if (!read_matrix(bias, made.bias) || made.bias.length != pick->count ||
+        !keys.has_value_of(pick->inputs[0]))
       return false;
-    made.bias = *bias;
   }
   if (!read_scores(keys, made) || made.input.length != pick->count ||
       made.input.length > top_k::max_length || made.weights.length != pick->length ||
       made.weights.length > std::min(top_k::max_count, made.ranking.length) ||
-      made.weights.type != element_type::f32 || expression.rows() > max_row_tasks)
+      expression.rows() != expression.extent[1] || expression.rows() > max_row_tasks)
     return false;
-  made.shape = {.extent = {static_cast<uint32_t>(expression.extent[1]),
-                           static_cast<uint32_t>(expression.extent[2])},
-                .tasks = static_cast<uint32_t>(expression.rows()),
-                .team_bits = std::countr_zero(row_group_size)};
+  made.rows = static_cast<uint32_t>(expression.rows());
   program = made;
   return true;
 }

@@ -54,8 +54,7 @@ public:
     if constexpr (needs_sums) {
       const float sum = across_lanes<4, 8 * group_steps>(
           place.sub_group, static_cast<float>(low_sum + 256 * high_sum), sycl::plus<float>());
-      if (lane / 4 % 2 == 0)
-        group_sums(place, tile).at[lane / 8] = sum;
+      group_sums(place, tile).at[lane / 8] = sum;
     }
     return peak * (1 / largest);
   }

@@ -57,11 +57,11 @@ public:
   }
 
   /// Adds the transpose of `fragment_rows` rows of M elements times `b`.
+  template <std::uint32_t Pitch>
   void add(const std::uint8_t *rows, const narrow_accumulator &b, std::uint32_t lane) {
     const ext::right_tile right{{ext::transpose(ext::pack_halves(b.at(0, 0), b.at(0, 1))),
                                  ext::transpose(ext::pack_halves(b.at(1, 0), b.at(1, 1)))}};
-    const std::uint8_t *const row =
-        rows + (lane % 8 + lane / 16 * 8) * row_pitch(M) + lane / 8 % 2 * 16;
+    const std::uint8_t *const row = rows + (lane % 8 + lane / 16 * 8) * Pitch + lane / 8 % 2 * 16;
 #pragma unroll
     for (std::uint32_t i = 0; i < parts; ++i) {
       ext::left_tile left;

@@ -10,6 +10,7 @@ list(REMOVE_DUPLICATES operation_tests)
 tandem_add_test(ggml_operations
   SOURCES ${operation_tests} comparison.cpp llama_graphs.cpp scenario.cpp
   LIBRARIES ggml_test_support)
+target_precompile_headers(ggml_operations PRIVATE <gtest/gtest.h> <cmath> <functional> <random>)
 set_tests_properties(ggml_operations PROPERTIES LABELS device)
 tandem_test_on_older_processors(ggml_operations --gtest_filter=-*full_size*)
 
@@ -132,6 +133,7 @@ endfunction()
 add_zoo_tests(llama-8b 2 3e-3)
 add_zoo_tests(llama-1b 2 3e-3)
 add_zoo_tests(phi3 2 3e-3)
+add_zoo_tests(starcoder2-7b 2 3e-3)
 add_zoo_tests(qwen3-8b 2 3e-3)
 add_zoo_tests(qwen3-30b-a3b 2 3e-3)
 add_zoo_tests(gemma3-12b 6 3e-3)

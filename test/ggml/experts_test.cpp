@@ -20,6 +20,8 @@ struct mixture {
   bool sigmoid = false;
   bool normalised = true;
   float scale = 1;
+  bool biased = false;
+  bool has_shared_expert = false;
 };
 
 struct routes {
@@ -30,7 +32,9 @@ routes route(scenario &s, const mixture &shape, ggml_tensor *x) {
   ggml_tensor *normed = scaled_norm(s, x);
   ggml_tensor *logits = project(s, f32, shape.experts, normed);
   ggml_tensor *scores = shape.sigmoid ? ggml_sigmoid(s, logits) : ggml_soft_max(s, logits);
-  ggml_tensor *chosen = ggml_argsort_top_k(s, scores, static_cast<int>(shape.used));
+  ggml_tensor *keys =
+      shape.biased ? ggml_add(s, scores, s.weight(f32, {shape.experts}, {0, 0.1f})) : scores;
+  ggml_tensor *chosen = ggml_argsort_top_k(s, keys, static_cast<int>(shape.used));
   ggml_tensor *shares =
       ggml_get_rows(s, ggml_reshape_3d(s, scores, 1, shape.experts, shape.tokens), chosen);
   if (shape.normalised) {
@@ -63,9 +67,14 @@ void play_layer(scenario &s, const mixture &shape) {
   ggml_tensor *gate = apply(shape.format, shape.hidden, input);
   ggml_tensor *gated = ggml_swiglu_split(s, gate, apply(shape.format, shape.hidden, input));
   ggml_tensor *sum = weighted_sum(s, apply(shape.down_format, shape.width, gated), found.shares);
+  if (shape.has_shared_expert) {
+    ggml_tensor *hidden = ggml_silu(s, project(s, shape.format, shape.hidden, found.normed));
+    ggml_tensor *gate = ggml_sigmoid(s, project(s, f32, 1, found.normed));
+    sum = ggml_add(s, sum, ggml_mul(s, project(s, shape.down_format, shape.width, hidden), gate));
+  }
   // A small residual, which would otherwise hide the experts' errors.
-  s.run(
-      {found.shares, ggml_add(s, sum, s.input(f32, {shape.width, shape.tokens}, {-0.05f, 0.05f}))});
+  s.run({ggml_add(s, sum, s.input(f32, {shape.width, shape.tokens}, {-0.05f, 0.05f})),
+         ggml_sqr(s, found.shares), ggml_cont(s, found.chosen)});
 }
 
 TEST(experts, are_chosen_and_given_shares) {
@@ -77,7 +86,8 @@ TEST(experts, are_chosen_and_given_shares) {
                         .width = 4 * s.pick(1, 150),
                         .sigmoid = s.pick(0, 1) == 1,
                         .normalised = s.pick(0, 1) == 1,
-                        .scale = s.one_of({1.0f, 2.5f})};
+                        .scale = s.one_of({1.0f, 2.5f}),
+                        .biased = s.one_in(2)};
     const routes found = route(s, shape, activations(s, shape.width, shape.tokens));
     s.run({found.shares, ggml_cont(s, found.chosen), found.normed});
   });
@@ -86,6 +96,24 @@ TEST(experts, are_chosen_and_given_shares) {
 TEST(experts, are_applied_weighted_and_summed) {
   for (const int64_t tokens : {1, 2, 11})
     expect_as_reference(tolerance::chain, [&](scenario &s) { play_layer(s, {.tokens = tokens}); });
+}
+
+TEST(experts, of_a_few_tokens_are_chosen_by_their_own_matmuls) {
+  expect_as_reference(tolerance::chain, 16, [](scenario &s) {
+    const int64_t experts = s.one_of({2, 9, 64, 130, 512});
+    play_layer(s, {.tokens = s.pick(1, 3),
+                   .experts = experts,
+                   .used = s.pick(1, std::min<int64_t>(experts, 10)),
+                   .width = 128,
+                   .hidden = 128,
+                   .format = GGML_TYPE_Q8_0,
+                   .down_format = s.one_of({GGML_TYPE_Q8_0, GGML_TYPE_Q5_0}),
+                   .sigmoid = s.one_in(2),
+                   .normalised = s.one_in(2),
+                   .scale = s.one_of({1.0f, 2.5f}),
+                   .biased = s.one_in(2),
+                   .has_shared_expert = s.one_in(2)});
+  });
 }
 
 TEST(experts, are_summed_for_any_routes_and_sizes) {

@@ -15,6 +15,7 @@ tandem_add_test(ggml_plan_test
     manual_test.cpp
     memory_test.cpp
     newer_ops_test.cpp
+    prologues_test.cpp
     selection_test.cpp
   LIBRARIES ${ggml_kernels} ggml_graph_builder ggml_planner tandem tandem_headers)
 set_property(SOURCE manual_test.cpp

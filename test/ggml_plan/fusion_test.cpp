@@ -124,12 +124,12 @@ graph_builder mixture(int64_t tokens = 2, const mixture_options &options = {}) {
   return build;
 }
 
-TEST(experts, take_four_steps_for_a_few_tokens) {
+TEST(experts, take_three_steps_for_a_few_tokens) {
   for (const int64_t tokens : {1, 2})
     EXPECT_THAT(summarise(mixture(tokens).finish()),
                 ElementsAre("matmul: RMS_NORM MUL MUL_MAT",
-                            "top-k: SOFT_MAX ARGSORT GET_ROWS SUM_ROWS CLAMP DIV",
-                            "matmul: RMS_NORM MUL MUL_MAT_ID MUL_MAT_ID SWIGLU",
+                            "matmul: RMS_NORM MUL SOFT_MAX ARGSORT GET_ROWS SUM_ROWS CLAMP DIV "
+                            "MUL_MAT_ID MUL_MAT_ID SWIGLU",
                             "matmul: MUL_MAT_ID MUL ADD ADD ADD"));
 }
 
@@ -151,7 +151,16 @@ TEST(experts, have_many_tokens_normed_once) {
 
 TEST(experts, may_be_scored_by_a_sigmoid_and_have_scaled_shares) {
   const mixture_options options{.scoring = "SIGMOID", .normalises = false, .scales = true};
-  EXPECT_EQ(summarise(mixture(2, options).finish())[1], "top-k: SIGMOID ARGSORT GET_ROWS SCALE");
+  EXPECT_THAT(
+      summarise(mixture(2, options).finish()),
+      ElementsAre("matmul: RMS_NORM MUL MUL_MAT SIGMOID",
+                  "matmul: RMS_NORM MUL ARGSORT GET_ROWS SCALE MUL_MAT_ID MUL_MAT_ID SWIGLU",
+                  "matmul: MUL_MAT_ID MUL ADD ADD ADD"));
+}
+
+TEST(experts, of_many_tokens_are_chosen_in_a_step_of_their_own) {
+  EXPECT_THAT(summarise(mixture(512).finish()),
+              Contains("top-k: SOFT_MAX ARGSORT GET_ROWS SUM_ROWS CLAMP DIV"));
 }
 
 TEST(experts, that_are_ranked_otherwise_are_left_to_the_interpreter) {

@@ -10,21 +10,21 @@ extern template struct format_kernels<q4_k>;
 
 template <class Format>
 void format_kernels<Format>::matvec(sycl::queue &queue, const matmul_set &set,
-                                    const matvec_shape &shape) {
+                                    const matvec_shape &shape, const matvec_prologue &prologue) {
   // The two mostly take turns, and the instruction cache has room for one kernel.
   if constexpr (std::is_same_v<Format, companion_of<q4_k>>) {
     matvec_shape as_companion = shape;
     as_companion.first_companion_group = 0;
     as_companion.companion_slots = shape.slots;
-    format_kernels<q4_k>::matvec(queue, set, as_companion);
+    format_kernels<q4_k>::matvec(queue, set, as_companion, prologue);
   } else {
     const std::size_t group_size = std::size_t{shape.sub_groups} * lanes;
     const sycl::nd_range<1> range(group_size * shape.groups, group_size);
     queue.submit([&](sycl::handler &handler) {
       const local_bytes local(shape.local_bytes, handler);
       const auto run = [&]<matvec_form Form>() {
-        handler.parallel_for(range,
-                             matvec_kernel<Format, Form>{format_value<Format>, set, shape, local});
+        handler.parallel_for(
+            range, matvec_kernel<Format, Form>{format_value<Format>, set, shape, prologue, local});
       };
       if (shape.form == matvec_form::tokens)
         run.template operator()<matvec_form::tokens>();

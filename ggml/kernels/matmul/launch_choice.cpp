@@ -10,8 +10,6 @@ namespace {
 
 // With more, converting the input in every group costs more than a kernel that does it once.
 constexpr std::uint32_t most_matvec_tokens = 4;
-// With 64 registers each, these take half of a compute unit's.
-constexpr std::uint32_t matvec_sub_groups = 16;
 constexpr std::uint32_t max_group_block_pairs = 128;
 constexpr std::uint32_t min_readers = 4;
 constexpr std::uint32_t single_token_readers = 8;
@@ -98,8 +96,8 @@ void write_deals(const matmul_set &set, matvec_shape &shape) {
 }
 
 /// Places what follows the rings in local memory, and returns its end.
-std::uint64_t lay_out(const matmul_set &set, std::uint32_t most_block_pairs, std::uint64_t end,
-                      matvec_shape &shape) {
+std::uint64_t lay_out(const matmul_set &set, const matvec_prologue &prologue,
+                      std::uint32_t most_block_pairs, std::uint64_t end, matvec_shape &shape) {
   const auto take = [&](std::uint64_t bytes) {
     return static_cast<std::uint32_t>(std::exchange(end, end + bytes));
   };
@@ -111,13 +109,14 @@ std::uint64_t lay_out(const matmul_set &set, std::uint32_t most_block_pairs, std
   shape.input.group_sums_at = take(tokens == 1 ? tiles * tile_slices * sizeof(float4) : 0);
   shape.input.route_bytes = end - shape.input.values_at;
   take((summed - 1) * shape.input.route_bytes);
-  shape.squares_pitch = divide_up(set.input.tiles(), 4U) * 4;
-  shape.squares_at = take(tokens * shape.squares_pitch * sizeof(float));
+  shape.squares_at = take(tokens * matvec_shape::sub_groups * sizeof(float));
   shape.sums_at = take((shape.sub_groups + summed * most_block_pairs) * tokens * block_pair_rows *
                        sizeof(float));
   shape.epilogues_at =
       take(std::uint64_t{shape.staged_epilogues} * matvec_shape::staged_epilogue_bytes);
   shape.grid_at = take(set.grid_bytes);
+  shape.choice_at = take(prologue.choice.exists() ? prologue.choice.local_bytes() : 0);
+  shape.moments_at = take(prologue.norm.exists ? lanes * sizeof(float) : 0);
   shape.copies_at = take(std::uint64_t{shape.sub_groups} * max_slots * sizeof(std::uint64_t));
   shape.share_at = take(sizeof(matvec_shape::share));
   shape.routes_at = take(summed * sizeof(matvec_shape::route_terms));
@@ -125,10 +124,69 @@ std::uint64_t lay_out(const matmul_set &set, std::uint32_t most_block_pairs, std
   return end;
 }
 
+/// A compute unit should hold a group of this kernel and one of the next, but never two of one
+/// kernel, which would take twice as long. So one kernel takes just over half of the local memory.
+/// The next takes the rest, and finds that kernel on every compute unit.
+///
+/// That would leave the rings too short on a smaller card, for the routes of a batch, and beside
+/// tokens that nearly fill the half. For yet longer ones the matmul is as quick.
+bool can_share_units(const matmul_set &set, std::uint64_t fixed_bytes, bool has_many_routes,
+                     const device_facts &device) {
+  const auto all_bytes = static_cast<std::uint64_t>(device.local_memory_bytes);
+  if (!device.starts_kernels_early || all_bytes <= ampere_local_bytes)
+    return false;
+  if (set.routes.exists())
+    return !has_many_routes || set.input.tokens <= set.routes.per_token.value();
+  return set.input.tokens == 1 || fixed_bytes <= all_bytes / 3 || fixed_bytes >= all_bytes / 2;
+}
+
+void write_loads(const activations &input, matvec_shape &shape) {
+  const auto load = [&](const float *row, std::uint32_t turn) {
+    const std::uint32_t offset = turn * shape.row_converters * tile_k;
+    return row && offset < input.k ? matvec_shape::input_load{row + offset, input.k - offset}
+                                   : matvec_shape::input_load{input.data, 0};
+  };
+  for (std::uint32_t i = 0; i < matvec_shape::round_loads; ++i)
+    shape.loads[i] =
+        load(i < shape.round_tiles ? input.data : input.norm_weight, i % shape.round_tiles);
+}
+
+/// Readers help to convert the input, unless the others need only one round for it and the readers
+/// have weights to fetch meanwhile. A kernel that shares no unit starts late, so there the readers
+/// go on fetching for up to two rounds.
+void choose_converters(const matmul_set &set, std::uint32_t most_tiles, bool shares_units,
+                       matvec_shape &shape) {
+  constexpr std::uint32_t all = matvec_shape::sub_groups;
+  const std::uint32_t rows = shape.input.tokens * set.routes.per_result.value();
+  shape.input_rows = divisor(rows);
+  shape.round_tiles = matvec_shape::round_loads / (set.input.norm_weight ? 2 : 1);
+  const std::uint32_t tiles_at_once = shape.round_tiles * ((all - shape.readers) / rows);
+  const bool is_short_input = set.input.tiles() <= tiles_at_once;
+  const bool is_long_stream = most_tiles > shape.readers * (shape.slots + lookahead);
+  const bool waits_for_routes = set.routes.exists() && !set.routes.is_settled;
+  // The operands of staged epilogues travel with the input, so their work-items must convert.
+  const std::uint32_t first_stager = all - divide_up(shape.staged_epilogues, +lanes);
+  if (shares_units ? is_short_input && (is_long_stream || waits_for_routes)
+                   : set.input.tiles() <= 2 * tiles_at_once)
+    shape.first_converter = std::min(shape.readers, first_stager);
+  if (is_short_input && is_long_stream)
+    shape.lookahead = lookahead;
+  shape.row_converters = (all - shape.first_converter) / rows;
+  shape.square_parts = std::min(shape.row_converters, set.input.tiles());
+  write_loads(set.input, shape);
+}
+
+/// All sub-groups convert for a first norm. The last then only fetch the epilogues' operands.
+void leave_input_to_first_norm(const matmul_set &set, matvec_shape &shape) {
+  shape.first_converter = matvec_shape::sub_groups - divide_up(shape.staged_epilogues, +lanes);
+  shape.square_parts = std::min(+matvec_shape::sub_groups, set.input.tiles());
+}
+
 } // namespace
 
-std::optional<matvec_shape> choose_matvec(const matmul_set &set, slot_sizes sizes,
-                                          bool is_alternate, const device_facts &device) {
+std::optional<matvec_shape> choose_matvec(const matmul_set &set, const matvec_prologue &prologue,
+                                          slot_sizes sizes, bool is_alternate,
+                                          const device_facts &device) {
   const activations &input = set.input;
   const route_table &routes = set.routes;
   // Each route reads its expert for itself, which costs little while few of them meet.
@@ -136,12 +194,11 @@ std::optional<matvec_shape> choose_matvec(const matmul_set &set, slot_sizes size
       (routes.exists() ? std::max(routes.per_token.value(), routes.experts) : most_matvec_tokens))
     return std::nullopt;
   const std::uint32_t summed = routes.per_result.value();
-  if (summed > matvec_sub_groups)
+  if (summed > matvec_shape::sub_groups)
     return std::nullopt;
 
   matvec_shape shape{};
   const std::uint32_t tokens = shape.input.tokens = routes.exists() ? 1 : input.tokens;
-  shape.sub_groups = matvec_sub_groups;
   const std::uint32_t most_block_pairs = deal_block_pairs(set, sizes, device, shape);
   const std::uint32_t most_tiles = most_block_pairs * summed * input.tiles();
   if (summed > 1 && !gains_by_summing(set, most_tiles, sizes, shape.groups))
@@ -150,19 +207,10 @@ std::optional<matvec_shape> choose_matvec(const matmul_set &set, slot_sizes size
       pairs <= max_staged_epilogues)
     shape.staged_epilogues = pairs;
 
-  // A compute unit should hold a group of this kernel and one of the next, but never two of one
-  // kernel, which would take twice as long. So one kernel takes just over half of the local memory.
-  // The next takes the rest, and finds that kernel on every compute unit.
   const auto all_bytes = static_cast<std::uint32_t>(device.local_memory_bytes);
-  const std::uint64_t fixed_bytes = lay_out(set, most_block_pairs, 0, shape);
+  const std::uint64_t fixed_bytes = lay_out(set, prologue, most_block_pairs, 0, shape);
   const bool has_many_routes = routes.exists() && most_tiles >= many_routed_tiles;
-  // Half would leave the rings too short on a smaller card, for the routes of a batch, and beside
-  // tokens that nearly fill it. For yet longer ones the matmul is as quick.
-  const bool wants_long_rings =
-      (has_many_routes && input.tokens > routes.per_token.value()) ||
-      (tokens > 1 && fixed_bytes > all_bytes / 3 && fixed_bytes < all_bytes / 2);
-  const bool shares_units = device.starts_kernels_early &&
-                            device.local_memory_bytes > ampere_local_bytes && !wants_long_rings;
+  const bool shares_units = can_share_units(set, fixed_bytes, has_many_routes, device);
   const std::uint32_t budget = all_bytes / (shares_units ? 2 : 1) - pairing_margin;
   const std::uint32_t largest_slot = std::max(sizes.main, sizes.companion);
   // Each of the routes that are summed has readers of its own, and all have as many.
@@ -170,7 +218,7 @@ std::optional<matvec_shape> choose_matvec(const matmul_set &set, slot_sizes size
   if (fixed_bytes + fewest_readers * largest_slot > budget)
     return std::nullopt;
   const auto ring_bytes = static_cast<std::uint32_t>(budget - fixed_bytes) / 128 * 128;
-  shape.local_bytes = lay_out(set, most_block_pairs, ring_bytes, shape);
+  shape.local_bytes = lay_out(set, prologue, most_block_pairs, ring_bytes, shape);
   if (shares_units && !is_alternate)
     shape.local_bytes = all_bytes / 2 + pairing_margin / 3;
 
@@ -186,24 +234,10 @@ std::optional<matvec_shape> choose_matvec(const matmul_set &set, slot_sizes size
   shape.readers = std::max(std::min(room, wanted) / summed * summed, fewest_readers);
   shape.slots = std::min(ring_bytes / (shape.readers * sizes.main), max_slots);
   shape.companion_slots = std::min(ring_bytes / (shape.readers * sizes.companion), max_slots);
-  const bool waits_for_routes = routes.exists() && !routes.is_settled;
-
-  // Readers help to convert the input, unless the others need only one round for it and the readers
-  // have weights to fetch meanwhile. A kernel that shares no unit starts late, so there the readers
-  // go on fetching for up to two rounds.
-  const std::uint32_t batch =
-      input.norm_weight != nullptr ? matvec_shape::normed_batch : matvec_shape::plain_batch;
-  const std::uint32_t round_tiles = batch * (shape.sub_groups - shape.readers);
-  const std::uint32_t input_tiles = tokens * summed * input.tiles();
-  const bool is_short_input = input_tiles <= round_tiles;
-  const bool is_long_stream = most_tiles > shape.readers * (shape.slots + lookahead);
-  // The operands of staged epilogues travel with the input, so their work-items must convert.
-  const std::uint32_t first_stager = shape.sub_groups - divide_up(shape.staged_epilogues, +lanes);
-  if (shares_units ? is_short_input && (is_long_stream || waits_for_routes)
-                   : input_tiles <= 2 * round_tiles)
-    shape.first_converter = std::min(shape.readers, first_stager);
-  if (is_short_input && is_long_stream)
-    shape.lookahead = lookahead;
+  if (prologue.norm.exists)
+    leave_input_to_first_norm(set, shape);
+  else
+    choose_converters(set, most_tiles, shares_units, shape);
   write_deals(set, shape);
   return shape;
 }

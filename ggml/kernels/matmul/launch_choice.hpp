@@ -18,8 +18,9 @@ struct slot_sizes {
 enum class weight_kind : std::uint8_t { plain, light, heavy };
 
 /// Nothing if the tokens are too many, or their input does not fit local memory.
-std::optional<matvec_shape> choose_matvec(const matmul_set &set, slot_sizes sizes,
-                                          bool is_alternate, const device_facts &device);
+std::optional<matvec_shape> choose_matvec(const matmul_set &set, const matvec_prologue &prologue,
+                                          slot_sizes sizes, bool is_alternate,
+                                          const device_facts &device);
 
 matvec_form choose_form(const matmul &work, const matmul_set &set, const device_facts &device);
 

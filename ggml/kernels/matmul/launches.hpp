@@ -4,6 +4,7 @@
 #include "format/tensor_view.hpp"
 #include "kernels/matmul/matmul_set.hpp"
 #include "kernels/matvec/head_start.hpp"
+#include "program/matvec_prologue.hpp"
 #include "tile/stream.hpp"
 #include "tile/token_layout.hpp"
 
@@ -20,9 +21,10 @@ enum class matvec_form : std::uint8_t {
 /// Few tokens: each group converts all the input for itself, then streams its share of the block
 /// pairs.
 struct matvec_shape {
-  /// How many tiles of the input a sub-group converts at a time.
-  static constexpr std::uint32_t normed_batch = 2;
-  static constexpr std::uint32_t plain_batch = 4;
+  /// With 64 registers each, these take half of a compute unit's.
+  static constexpr std::uint32_t sub_groups = 16;
+  /// A sub-group that converts the input has so many tiles under way at a time.
+  static constexpr std::uint32_t round_loads = 4;
   static constexpr std::uint32_t staged_epilogue_bytes = 48;
 
   /// How some groups share some block pairs. The first few get one more than the others.
@@ -31,6 +33,12 @@ struct matvec_shape {
     std::uint32_t least_block_pairs;
     std::uint32_t larger_shares;
     divisor runs[2]; ///< the tiles for each reader, in a smaller share and in a larger
+  };
+
+  /// What a converter loads at the place of its first tile, as far as that is within `length`.
+  struct input_load {
+    const float *first;
+    std::uint32_t length;
   };
 
   // These two wait in local memory, as the readers have no registers to spare.
@@ -47,7 +55,6 @@ struct matvec_shape {
   };
 
   matvec_form form;
-  std::uint32_t sub_groups;
   std::uint32_t groups;
   std::uint32_t main_groups;           ///< These take the set's main block pairs.
   std::uint32_t first_companion_group; ///< From here on they read the kernel's companion format.
@@ -58,20 +65,28 @@ struct matvec_shape {
   std::uint32_t readers;
   std::uint32_t slots; ///< in each reader's ring
   std::uint32_t companion_slots;
-  std::uint32_t lookahead;        ///< tiles past its ring that a waiting reader asks the cache for
-  std::uint32_t first_converter;  ///< sub-groups from this one on convert the input
+  std::uint32_t lookahead;       ///< tiles past its ring that a waiting reader asks the cache for
+  std::uint32_t first_converter; ///< sub-groups from this one on convert the input
+  divisor input_rows;            ///< They take the converters in turn.
+  std::uint32_t row_converters;  ///< Zero after a first norm, which has converted it all.
+  std::uint32_t square_parts;    ///< of a row, for its RMS norm
+  /// So many loads are tiles of the input. With an RMS norm, load `i + 2` has the weights of load
+  /// `i`.
+  std::uint32_t round_tiles;
+  input_load loads[round_loads];
   std::uint32_t staged_epilogues; ///< All of a group's wait in local memory, or none.
 
   // Local memory: the rings, then these.
   token_layout input; ///< A group takes all the tokens, or the routes of one result.
   std::uint32_t squares_at;
-  std::uint32_t squares_pitch;
   std::uint32_t sums_at; ///< float[reader + block pair][token or route][block_pair_rows]
   std::uint32_t epilogues_at;
   std::uint32_t grid_at;
   std::uint32_t copies_at;
   std::uint32_t share_at;
   std::uint32_t routes_at;
+  std::uint32_t choice_at;
+  std::uint32_t moments_at;  ///< for a first norm
   std::uint32_t progress_at; ///< a word that says how far the input has come
   std::uint32_t local_bytes;
 
@@ -152,7 +167,8 @@ void multiply_plain(sycl::queue &queue, const tensor_view &format, const matmul_
                     const matmul_shape &shape, const matmul_scratch &scratch);
 
 template <class Format> struct format_kernels {
-  static void matvec(sycl::queue &queue, const matmul_set &set, const matvec_shape &shape);
+  static void matvec(sycl::queue &queue, const matmul_set &set, const matvec_shape &shape,
+                     const matvec_prologue &prologue);
   static void matmul(sycl::queue &queue, const matmul_set &set, const matmul_shape &shape,
                      const matmul_scratch &scratch);
 };

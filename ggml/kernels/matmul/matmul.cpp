@@ -51,6 +51,7 @@ struct batch {
   bool is_packed;
   matmul_set set;
   bool is_alternate;
+  matvec_prologue prologue;
 };
 
 std::vector<batch> batches_of(const matmul &work) {
@@ -66,7 +67,9 @@ std::vector<batch> batches_of(const matmul &work) {
   std::vector<batch> batches;
   while (!left.empty()) {
     const bool is_alternate = work.is_alternate != (batches.size() % 2 == 1);
-    batch &next = batches.emplace_back(batch{left.front()->weights, is_packed, {}, is_alternate});
+    batch &next = batches.emplace_back(
+        batch{left.front()->weights, is_packed, {}, is_alternate, left.front()->prologue});
+    next.prologue.copy = nullptr;
     matmul_set &set = next.set;
     set.routes = table_of(*left.front(), work.has_settled_routes);
     set.input = activations_of(*left.front());
@@ -80,6 +83,8 @@ std::vector<batch> batches_of(const matmul &work) {
         set.first_block_pairs[unused - set.parts] = set.block_pairs;
         *unused++ = part_of(*job, set.block_pairs);
         set.block_pairs += block_pairs_of(*job);
+        if (job->prologue.copy)
+          next.prologue.copy = job->prologue.copy;
         if (job->finish.has_rope) {
           set.rope = job->rope;
           set.head_size = divisor(job->rope.terms.head_size);
@@ -103,7 +108,7 @@ std::optional<matvec_shape> matvec_of(const batch &one, const device_facts &devi
     return 2 * tile_slices * facts_of(type).slice_bytes;
   };
   return choose_matvec(
-      one.set,
+      one.set, one.prologue,
       {slot_bytes(one.format.type), slot_bytes(one.set.block_pairs > one.set.main_block_pairs
                                                    ? facts_of(one.format.type).companion
                                                    : one.format.type)},
@@ -126,9 +131,17 @@ bool takes_matvec(const std::vector<batch> &batches, const device_facts &device)
                              [&](const batch &one) { return matvec_of(one, device).has_value(); });
 }
 
-bool can_sum_routes(const matmul_job &job, const device_facts &device) {
-  return job.path == weight_path::packed && job.routes.has_input_per_route &&
-         !job.input.norm_weight && takes_matvec(batches_of({{job}}), device);
+bool needs_matvec(const matmul_job &job) { return job.routes.shares || job.prologue.exists(); }
+
+bool suits_matvec(const matmul_job &job, const device_facts &device) {
+  const matvec_prologue &prologue = job.prologue;
+  if (job.routes.shares &&
+      (!job.routes.has_input_per_route || job.input.norm_weight || prologue.stores_choice()))
+    return false;
+  if (prologue.norm.exists && (job.routes.exists || job.input.tokens != 1))
+    return false;
+  return job.path == weight_path::packed && !prologue.choice.ranks_soft_maximum() &&
+         takes_matvec(batches_of({{job}}), device);
 }
 
 /// Where a launch's scratch lies, in bytes. The shared tiles come first; all batches share them.
@@ -274,7 +287,7 @@ bool serves(const matmul_job &job, const device_facts &device) {
       experts > max_experts || !is_aligned(job.input.data, job.input.stride) ||
       job.weights.stride[0] != block_of(job.weights.type).bytes)
     return false;
-  if (job.routes.shares && !can_sum_routes(job, device))
+  if (needs_matvec(job) && !suits_matvec(job, device))
     return false;
   if (job.path == weight_path::direct)
     return !job.routes.exists && experts == 1 &&
@@ -296,19 +309,27 @@ bool can_apply_rope(const rope_terms &rope, std::int64_t rows) {
           (2 * rope.rotated_pairs == rope.head_size && rope.head_size % block_pair_rows == 0));
 }
 
-bool can_join(const matmul &work, const matmul_job &job) {
+bool can_join(const matmul &work, const matmul_job &job, const device_facts &device) {
   const auto suits = [&](const matmul_job &other) {
     const bool shares_input = other.input == job.input && other.routes == job.routes &&
+                              other.prologue.norm == job.prologue.norm &&
+                              other.prologue.choice.exists() == job.prologue.choice.exists() &&
                               other.weights.extent[0] == job.weights.extent[0] &&
                               other.weights.extent[2] == job.weights.extent[2];
     const int direct_ones = (other.path == weight_path::direct) + (job.path == weight_path::direct);
-    // More rows could leave a matvec no room, and no other kernel sums routes.
-    return !job.routes.shares && (shares_input || direct_ones == 2) &&
-           (other.path == job.path || direct_ones == 1) &&
-           (!other.finish.has_rope || !job.finish.has_rope || other.rope == job.rope);
+    return (shares_input || direct_ones == 2) && (other.path == job.path || direct_ones == 1) &&
+           (!other.finish.has_rope || !job.finish.has_rope || other.rope == job.rope) &&
+           (!other.prologue.copy || !job.prologue.copy);
   };
-  return work.jobs.size() < max_jobs && std::ranges::all_of(work.jobs, suits) &&
-         (job.path != weight_path::direct || std::ssize(jobs_of(work, job.path)) < max_direct_jobs);
+  if (work.jobs.size() >= max_jobs || !std::ranges::all_of(work.jobs, suits) ||
+      (job.path == weight_path::direct && std::ssize(jobs_of(work, job.path)) >= max_direct_jobs))
+    return false;
+  if (!needs_matvec(job))
+    return true;
+  // More rows could leave a matvec no room.
+  matmul joined = work;
+  joined.jobs.push_back(job);
+  return takes_matvec(batches_of(joined), device);
 }
 
 bool wants_alternate_successor(const matmul &work) {
@@ -336,7 +357,7 @@ void enqueue(stream &stream, const matmul &work, void *scratch) {
       if (&one == &batches.back())
         shape->successor = choose_head_start(work, *shape, stream.facts());
       visit_format(tuned_formats{}, one.format.type, [&]<class Format>(const Format &) {
-        format_kernels<Format>::matvec(stream.queue(), one.set, *shape);
+        format_kernels<Format>::matvec(stream.queue(), one.set, *shape, one.prologue);
       });
     } else {
       multiply_many(stream, one, batches, static_cast<std::uint8_t *>(scratch));

@@ -3,6 +3,7 @@
 
 #include "format/tensor_view.hpp"
 #include "program/epilogue.hpp"
+#include "program/matvec_prologue.hpp"
 #include "tile/stream.hpp"
 
 #include <span>
@@ -49,7 +50,7 @@ enum class weight_path : std::uint8_t {
 };
 
 /// Rows of the destination have room for N rounded up to 16. Unless N is a multiple of that, the
-/// epilogue only scales and stores.
+/// epilogue has no operands.
 struct matmul_job {
   tensor_view weights;                   ///< [K, N, expert]
   const uint8_t *gate_weights = nullptr; ///< For a gated epilogue: a second matrix, just alike.
@@ -58,6 +59,7 @@ struct matmul_job {
   routing routes;
   epilogue finish;
   epilogue_rope rope;
+  matvec_prologue prologue = {};
 };
 
 /// Jobs of which none reads or overwrites what another writes. Each format takes one launch.
@@ -65,7 +67,8 @@ struct matmul {
   std::vector<matmul_job> jobs;
   /// Launches that follow one another overlap best if every second one says so. No result changes.
   bool is_alternate = false;
-  /// The previous kernel has read the same ids, so they can be read before it ends.
+  /// An earlier kernel has waited for the ids, or for the scores that the prologue ranks, so they
+  /// can be read before the previous one ends.
   bool has_settled_routes = false;
   /// It takes turns with matmuls that sum routes, and so their kernel: the instruction cache has
   /// room for one. No result changes.
@@ -83,7 +86,7 @@ int most_local_bytes(const sycl::device &device);
 /// These read sizes, types and flags, and of pointers only their alignment.
 bool serves(const matmul_job &job, const device_facts &device);
 bool can_apply_rope(const rope_terms &rope, std::int64_t rows);
-bool can_join(const matmul &work, const matmul_job &job);
+bool can_join(const matmul &work, const matmul_job &job, const device_facts &device);
 /// Whether a matmul right after this one is to be alternate.
 bool wants_alternate_successor(const matmul &work);
 std::int64_t scratch_bytes(const matmul &work, const device_facts &device);

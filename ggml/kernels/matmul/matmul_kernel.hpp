@@ -41,10 +41,10 @@ private:
                 const task &mine, accumulator<M> &sums) const {
     const std::uint32_t sub_group = sub_group_of(item);
     const typename matmul_block<M, SubGroups>::input_tiles input(block, mine, local);
-    tile_cursor<Read> cursor(block.set, mine.expert,
-                             std::min(mine.first_block_pair + sub_group, mine.end_block_pair - 1),
-                             input.first);
-    tile_cursor<Read> ahead = cursor;
+    tile_cursor<packed_tile<Read>> cursor(
+        block.set, mine.expert,
+        std::min(mine.first_block_pair + sub_group, mine.end_block_pair - 1), input.first);
+    tile_cursor<packed_tile<Read>> ahead = cursor;
     block_pair_reader<Read, memory::global, is_spacious> reader(read_format, lane_of(item));
     reader.load(cursor.tiles());
     const auto prefetch = [&](std::uint32_t tile) {

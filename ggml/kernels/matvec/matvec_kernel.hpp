@@ -8,13 +8,15 @@
 // has its own readers.
 #pragma once
 
-#include "kernels/matvec/local_input.hpp"
+#include "kernels/matvec/first_norm.hpp"
+#include "kernels/matvec/group_routes.hpp"
 #include "kernels/matvec/pair_epilogue.hpp"
 #include "kernels/matvec/tile_ring.hpp"
 #include "tile/f16_matvec.hpp"
 #include "tile/int8_matvec.hpp"
 
 #include <algorithm>
+#include <optional>
 
 namespace tandem::ggml::tuned {
 
@@ -23,10 +25,12 @@ static_assert(sizeof(pair_epilogue) == matvec_shape::staged_epilogue_bytes);
 template <class Format, matvec_form Form> struct matvec_kernel {
   static constexpr bool is_single = Form != matvec_form::tokens;
   static constexpr bool can_sum = Form == matvec_form::summing;
+  static constexpr std::uint32_t sub_groups = matvec_shape::sub_groups;
 
   Format format;
   matmul_set set;
   matvec_shape shape;
+  matvec_prologue prologue;
   local_bytes local;
 
   [[sycl::reqd_sub_group_size(lanes)]] TANDEM_MAX_GROUP_SIZE(1024)
@@ -40,18 +44,15 @@ template <class Format, matvec_form Form> struct matvec_kernel {
         kept_share() = mine;
     }
     sycl::group_barrier(item.get_group());
-    if (!waits_for_routes())
+    if (!is_single || !set.routes.exists() || set.routes.is_settled)
       ext::release_successor();
     if (stages(item, mine))
       staged(piece_of(item)) = epilogue_of(piece_of(item), mine);
-    std::uint32_t expert = 0;
-    if (std::is_same_v<Format, companion_of<Format>> || group < shape.first_companion_group)
-      expert = multiply(with_local_grid(format, item, set.grid, &local[shape.grid_at]), item, mine);
-    else if constexpr (!std::is_same_v<Format, companion_of<Format>>)
-      expert = multiply(companion_of<Format>{}, item, mine);
+    const std::uint32_t expert = multiply(item, mine);
     const share kept = can_sum ? kept_share() : mine;
-    finish(item, kept, can_sum ? route_at(0).expert : expert);
-    prefetch_for_successor(kept.group * shape.sub_groups + sub_group_of(item), lane_of(item));
+    finish(item, kept, can_sum && set.routes.exists() ? route_at(0).expert : expert);
+    if (shape.successor.count != 0)
+      prefetch_for_successor(kept.group * sub_groups + sub_group_of(item), lane_of(item));
   }
 
 private:
@@ -59,10 +60,18 @@ private:
   using operand = std::conditional_t<is_single && Read::quantised, int8_matvec<Read>,
                                      f16_matvec<Read, is_single>>;
 
+  using companion = companion_of<Format>;
   using share = matvec_shape::share;
   using route_terms = matvec_shape::route_terms;
 
   enum progress : std::uint32_t { awaited, written, converted };
+
+  /// A reader's.
+  struct run {
+    tile_ring<either_tile<Format, companion>> ring;
+    std::uint32_t first_place; ///< of its sums
+    std::uint32_t first_tile;
+  };
 
   /// A pair of rows for one token.
   struct piece {
@@ -88,10 +97,6 @@ private:
     return reinterpret_cast<share &>(local[shape.share_at]);
   }
 
-  [[nodiscard]] bool waits_for_routes() const {
-    return is_single && set.routes.exists() && !set.routes.is_settled;
-  }
-
   [[nodiscard]] auto input_state() const {
     return sycl::atomic_ref<std::uint32_t, sycl::memory_order::relaxed,
                             sycl::memory_scope::work_group>(
@@ -99,71 +104,125 @@ private:
   }
 
   /// Returns the expert. Only readers stay here for long.
-  template <class Read>
-  std::uint32_t multiply(const Read &read_format, sycl::nd_item<1> item, const share &mine) const {
+  std::uint32_t multiply(sycl::nd_item<1> item, const share &mine) const {
+    const bool is_companion =
+        !std::is_same_v<Format, companion> && mine.group >= shape.first_companion_group;
+    const Format own_format =
+        is_companion ? format : with_local_grid(format, item, set.grid, &local[shape.grid_at]);
     const std::uint32_t sub_group = sub_group_of(item);
     const std::uint32_t reader = can_sum ? sub_group / set.routes.per_result : sub_group;
-    const std::uint32_t first_route = mine.result * summed_routes();
     const std::uint32_t own_route = sub_group - reader * summed_routes();
-    const std::uint32_t all = mine.block_pairs * shape.tiles.value();
-    const std::uint32_t start = std::min(reader * mine.run.value(), all);
-    const std::uint32_t slots = std::is_same_v<Read, Format> ? shape.slots : shape.companion_slots;
-    const auto has_input_been = [&](progress stage) {
-      return ext::largest_in_sub_group(input_state().load()) >= stage;
-    };
-    tile_ring<Read> ring(set,
-                         {mine.first_block_pair + start / shape.tiles, start % shape.tiles,
-                          std::min(mine.run.value(), all - start)},
-                         &local[0] + sub_group * slots * 2 * packed_tile<Read>::tile_bytes,
-                         reinterpret_cast<ext::sub_group_copy *>(&local[shape.copies_at]) +
-                             sub_group * slots,
-                         slots);
-    prefetch_norm_weight(item);
+    std::optional<run> own;
+    if (sub_group < shape.readers)
+      own.emplace(run_of(mine, sub_group, reader, is_companion));
+    prefetch(item, set.input.norm_weight);
     std::uint32_t expert = 0;
     if (is_single && set.routes.exists()) {
-      expert = wait_for_expert(first_route + own_route);
-      ring.choose(set.routes.bounded(expert));
+      const group_routes routes(set.routes, prologue, item, &local[shape.choice_at],
+                                mine.result * summed_routes(), mine.group == mine.result);
+      expert = routes.wait_for_expert(own_route);
+      if (can_sum && reader == 0 && lane_of(item) == 0)
+        route_at(own_route).expert = expert;
+      if (own)
+        own->ring.choose(set.routes.bounded(expert));
+      if (sub_group + 1 == sub_groups)
+        routes.store_weights();
     }
-    if (can_sum && reader == 0 && lane_of(item) == 0)
-      route_at(own_route).expert = expert;
-    ring.fill([&] { return has_input_been(converted); });
-    ring.look_ahead(shape.lookahead, [&] { return has_input_been(written); });
-    if constexpr (has_grid<Read>)
+    if (own) {
+      const auto has_input_been = [&](progress stage) {
+        return ext::largest_in_sub_group(input_state().load()) >= stage;
+      };
+      own->ring.fill([&] { return has_input_been(converted); });
+      own->ring.look_ahead(shape.lookahead, [&] { return has_input_been(written); });
+    }
+    if constexpr (has_grid<Format>)
       ext::wait_for_copies<0>();
 
     const local_tokens<is_single> place{shape.input, item.get_sub_group(), lane_of(item),
                                         &local[0]};
-    if (sub_group >= shape.first_converter) {
-      const bool reports = piece_of(item) == 0;
-      const bool fetches_share = has_shares() && piece_of(item) < summed_routes();
-      local_input<operand<Read>, Form>(set.input, shape, place)
-          .convert(set.input.data + first_route / set.routes.per_input_row * set.input.stride,
-                   tokens() * summed_routes(), sub_group - shape.first_converter,
-                   shape.sub_groups - shape.first_converter, [&] {
-                     if (reports)
-                       input_state().store(written);
-                     if (fetches_share)
-                       start_copy_of_share(mine.result, piece_of(item));
-                     if (stages(item, mine))
-                       start_copies(staged(piece_of(item)), mine, expert);
-                   });
-      if (reports)
-        input_state().store(converted);
-      if (fetches_share)
-        ext::wait_for_copies<0>();
-    }
-    ext::wait_for_predecessor();
-    sycl::group_barrier(item.get_group());
+    if constexpr (is_single)
+      if (prologue.norm.exists)
+        convert_normed(item, place, sub_group, is_companion);
 
-    if (sub_group < shape.readers)
-      read(block_pair_reader<Read, memory::local>(read_format, lane_of(item)), ring,
-           operand<Read>(place.of_route(own_route)),
-           sub_group + start / shape.tiles * summed_routes(), start % shape.tiles);
+    // Each jump after the wait misses the instruction cache, so formats share none of this code.
+    const auto go_on = [&]<class Read>(const Read &read_format) {
+      if (sub_group >= shape.first_converter)
+        convert<Read>(item, mine, place, sub_group - shape.first_converter, expert);
+      ext::wait_for_predecessor();
+      sycl::group_barrier(item.get_group());
+      if (own)
+        read(block_pair_reader<Read, memory::local>(read_format, lane_of(item)),
+             tile_ring<packed_tile<Read>>(own->ring), operand<Read>(place.of_route(own_route)),
+             own->first_place, own->first_tile);
+    };
+    if (!is_companion)
+      go_on(own_format);
+    else if constexpr (!std::is_same_v<Format, companion>)
+      go_on(companion{});
     return expert;
   }
 
+  [[nodiscard]] run run_of(const share &mine, std::uint32_t sub_group, std::uint32_t reader,
+                           bool is_companion) const {
+    const std::uint32_t all = mine.block_pairs * shape.tiles.value();
+    const std::uint32_t start = std::min(reader * mine.run.value(), all);
+    const std::uint32_t slots = is_companion ? shape.companion_slots : shape.slots;
+    const either_tile<Format, companion> layout(is_companion);
+    return {{set,
+             {mine.first_block_pair + start / shape.tiles, start % shape.tiles,
+              std::min(mine.run.value(), all - start)},
+             &local[0] + sub_group * slots * 2 * layout.tile_bytes,
+             reinterpret_cast<ext::sub_group_copy *>(&local[shape.copies_at]) + sub_group * slots,
+             slots,
+             layout},
+            sub_group + start / shape.tiles * summed_routes(),
+            start % shape.tiles};
+  }
+
+  /// It needs the readers too, and so they must hurry.
+  void convert_normed(sycl::nd_item<1> item, const local_tokens<true> &place,
+                      std::uint32_t sub_group, bool is_companion) const {
+    prefetch(item, prologue.norm.weight);
+    prefetch(item, prologue.norm.addend);
+    if (prologue.norm.factor != nullptr)
+      ext::prefetch_line(prologue.norm.factor);
+    const auto store = [&](std::uint32_t tile, const eight_floats &values) {
+      if (is_companion)
+        store_tile<operand<companion>>(place, 0, tile, values);
+      else
+        store_tile<operand<Format>>(place, 0, tile, values);
+    };
+    normed_input(set.input, prologue, shape, place, item).convert(sub_group, store, [&] {
+      if (piece_of(item) == 0)
+        input_state().store(converted);
+    });
+  }
+
   template <class Read>
-  void read(block_pair_reader<Read, memory::local> weights, tile_ring<Read> &ring,
+  void convert(sycl::nd_item<1> item, const share &mine, const local_tokens<is_single> &place,
+               std::uint32_t converter, std::uint32_t expert) const {
+    const bool reports = piece_of(item) == 0;
+    const bool fetches_share = has_shares() && piece_of(item) < summed_routes();
+    const std::uint32_t first_row =
+        is_single ? mine.result * summed_routes() / set.routes.per_input_row : 0;
+    local_input<operand<Read>, Form, packed_tile<Read>::whole_tiles>(set.input, shape, place,
+                                                                     converter)
+        .convert(first_row, [&] {
+          if (reports)
+            input_state().store(written);
+          if (fetches_share)
+            start_copy_of_share(mine.result, piece_of(item));
+          if (stages(item, mine))
+            start_copies(staged(piece_of(item)), mine, expert);
+        });
+    if (reports)
+      input_state().store(converted);
+    if (fetches_share)
+      ext::wait_for_copies<0>();
+  }
+
+  template <class Read>
+  void read(block_pair_reader<Read, memory::local> weights, tile_ring<packed_tile<Read>> ring,
             operand<Read> input, std::uint32_t place, std::uint32_t tile) const {
 #pragma nounroll
     while (ring.left() > 0) {
@@ -192,7 +251,7 @@ private:
   }
 
   [[nodiscard]] std::uint32_t piece_of(sycl::nd_item<1> item) const {
-    return shape.sub_groups * lanes - 1 - static_cast<std::uint32_t>(item.get_local_id(0));
+    return sub_groups * lanes - 1 - static_cast<std::uint32_t>(item.get_local_id(0));
   }
   [[nodiscard]] std::uint32_t pieces(const share &mine) const {
     return row_block_size * mine.block_pairs * tokens();
@@ -239,7 +298,7 @@ private:
     const std::uint32_t places = shape.readers + mine.block_pairs * summed_routes();
 #pragma nounroll
     for (std::uint32_t index = piece_of(item); index < places * block_pair_rows;
-         index += shape.sub_groups * lanes) {
+         index += sub_groups * lanes) {
       const route_terms own = route_at(index / block_pair_rows % set.routes.per_result);
       float &sum = sums_at(0)[index];
       sum = (own.expert < set.routes.experts ? sum : 0) * own.share;
@@ -269,8 +328,7 @@ private:
     if (shape.staged_epilogues != 0)
       return;
 #pragma nounroll
-    for (std::uint32_t index = piece_of(item); index < pieces(mine);
-         index += shape.sub_groups * lanes) {
+    for (std::uint32_t index = piece_of(item); index < pieces(mine); index += sub_groups * lanes) {
       pair_epilogue own = epilogue_of(index, mine);
       own.fetch(set, mine.result, existing(expert), [](auto &to, const auto &from) { to = from; });
       finish(piece_from(own));
@@ -295,20 +353,6 @@ private:
     one.operands.finish(sums[0], one.scale);
   }
 
-  /// The load is atomic so that it needs no wait to pass the nearest cache. The reduction
-  /// tells the device that all lanes agree.
-  [[nodiscard]] std::uint32_t wait_for_expert(std::uint32_t route) const {
-    if (set.routes.expert_ids == nullptr)
-      return route % set.routes.per_token;
-    const sycl::atomic_ref<std::int32_t, sycl::memory_order::relaxed, sycl::memory_scope::device>
-        choice(const_cast<std::int32_t &>(set.routes.id_of(route)));
-    if (waits_for_routes()) {
-      ext::wait_for_predecessor();
-      ext::release_successor();
-    }
-    return ext::largest_in_sub_group(choice.load());
-  }
-
   void prefetch_for_successor(std::uint32_t piece, std::uint32_t lane) const {
 #pragma nounroll
     for (std::uint32_t i = 0; i < shape.successor.count; ++i) {
@@ -320,10 +364,10 @@ private:
     }
   }
 
-  void prefetch_norm_weight(sycl::nd_item<1> item) const {
-    const std::uint32_t at = piece_of(item) * 16;
-    if (set.input.norm_weight != nullptr && at < set.input.k)
-      ext::prefetch_line(set.input.norm_weight + at);
+  /// A row of K floats, unless it is null.
+  void prefetch(sycl::nd_item<1> item, const float *row) const {
+    if (const std::uint32_t at = piece_of(item) * 16; row != nullptr && at < set.input.k)
+      ext::prefetch_line(row + at);
   }
 };
 

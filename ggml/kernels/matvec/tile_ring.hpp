@@ -7,10 +7,23 @@
 
 namespace tandem::ggml::tuned {
 
+/// The sizes of one of two formats, which then share the code that only moves their tiles.
+template <class Format, class Other> struct either_tile {
+  static constexpr bool whole_tiles = packed_tile<Format>::whole_tiles;
+  static_assert(whole_tiles == packed_tile<Other>::whole_tiles);
+
+  std::uint32_t slice_bytes;
+  std::uint32_t tile_bytes = tile_slices * slice_bytes;
+
+  explicit either_tile(bool is_other)
+      : slice_bytes(is_other ? packed_tile<Other>::slice_bytes : packed_tile<Format>::slice_bytes) {
+  }
+};
+
 /// Streams a run of tiles, block pair after block pair, through a sub-group's slots in local
 /// memory.
-template <class Format> class tile_ring {
-  using layout = packed_tile<Format>;
+template <class Layout> class tile_ring {
+  template <class> friend class tile_ring;
 
 public:
   struct run {
@@ -20,13 +33,20 @@ public:
   };
 
   tile_ring(const matmul_set &set, run tiles, std::uint8_t *slots, ext::sub_group_copy *copies,
-            std::uint32_t slot_count)
-      : m_set(set), m_cursor(set, 0, tiles.block_pair, tiles.tile), m_block_pair(tiles.block_pair),
-        m_slots(slots), m_copies(copies), m_slot_count(slot_count), m_left(tiles.count) {
-#pragma nounroll
-    for (std::uint32_t slot = 0; slot < std::min(m_left, m_slot_count); ++slot)
-      m_copies[slot].initialize();
+            std::uint32_t slot_count, Layout layout)
+      : m_set(set), m_cursor(set, 0, tiles.block_pair, tiles.tile, layout),
+        m_block_pair(tiles.block_pair), m_slots(slots), m_copies(copies), m_slot_count(slot_count),
+        m_left(tiles.count) {
+    ext::sub_group_copy::initialize(m_copies, m_slot_count);
   }
+
+  /// Takes over from a ring whose tiles have this layout.
+  template <class Other>
+  explicit tile_ring(const tile_ring<Other> &other)
+      : m_set(other.m_set), m_cursor(other.m_cursor), m_expert(other.m_expert),
+        m_block_pair(other.m_block_pair), m_slots(other.m_slots), m_copies(other.m_copies),
+        m_slot_count(other.m_slot_count), m_front(other.m_front), m_round(other.m_round),
+        m_left(other.m_left) {}
 
   /// Comes before `fill`.
   void choose(std::uint32_t expert) {
@@ -49,16 +69,17 @@ public:
   template <class Test> void look_ahead(std::uint32_t count, Test stops) const {
     using word =
         sycl::atomic_ref<std::uint32_t, sycl::memory_order::relaxed, sycl::memory_scope::device>;
-    tile_cursor<Format> cursor = m_cursor;
+    tile_cursor<Layout> cursor = m_cursor;
     std::uint32_t block_pair = m_block_pair;
 #pragma nounroll
     for (std::uint32_t i = m_slot_count; i < std::min(m_left, m_slot_count + count) && !stops();
          ++i) {
       const tile_pair tiles = cursor.tiles();
-      block_pair_reader<Format, memory::local>::prefetch(tiles);
+      const std::uint32_t bytes = tiles.slices * layout().slice_bytes;
+      ext::prefetch_range(tiles.upper, bytes);
+      ext::prefetch_range(tiles.lower, bytes);
       // A prefetch cannot be waited for, but a load from its end can.
-      auto *const end =
-          const_cast<std::uint8_t *>(tiles.lower) + tiles.slices * layout::slice_bytes;
+      auto *const end = const_cast<std::uint8_t *>(tiles.lower) + bytes;
       ext::largest_in_sub_group(word(reinterpret_cast<std::uint32_t *>(end)[-1]).load());
       advance(cursor, block_pair);
     }
@@ -69,7 +90,7 @@ public:
   /// Waits for the next tile, which is `slices` deep.
   tile_pair front(std::uint32_t slices) {
     m_copies[m_front].wait(m_round);
-    return {address_of(m_front), address_of(m_front) + layout::tile_bytes, slices};
+    return {address_of(m_front), address_of(m_front) + layout().tile_bytes, slices};
   }
 
   void pop() {
@@ -82,27 +103,28 @@ public:
   }
 
 private:
+  [[nodiscard]] Layout layout() const { return m_cursor.layout(); }
   [[nodiscard]] std::uint8_t *address_of(std::uint32_t slot) const {
-    return m_slots + slot * 2 * layout::tile_bytes;
+    return m_slots + slot * 2 * layout().tile_bytes;
   }
 
   void send(std::uint32_t slot) {
     const tile_pair tiles = m_cursor.tiles();
-    const std::uint32_t bytes = tiles.slices * layout::slice_bytes;
+    const std::uint32_t bytes = tiles.slices * layout().slice_bytes;
     m_copies[slot].start({{address_of(slot), tiles.upper, bytes},
-                          {address_of(slot) + layout::tile_bytes, tiles.lower, bytes}});
+                          {address_of(slot) + layout().tile_bytes, tiles.lower, bytes}});
     advance(m_cursor, m_block_pair);
   }
 
-  void advance(tile_cursor<Format> &cursor, std::uint32_t &block_pair) const {
+  void advance(tile_cursor<Layout> &cursor, std::uint32_t &block_pair) const {
     if (cursor.at_last_tile())
-      cursor = {m_set, m_expert, ++block_pair, 0};
+      cursor = {m_set, m_expert, ++block_pair, 0, layout()};
     else
       cursor.advance();
   }
 
   const matmul_set &m_set;
-  tile_cursor<Format> m_cursor;
+  tile_cursor<Layout> m_cursor;
   std::uint32_t m_expert = 0;
   std::uint32_t m_block_pair;
   std::uint8_t *m_slots;

@@ -18,12 +18,14 @@ inline std::int32_t key_of(float value, bool is_descending) {
 }
 
 /// The number of keys that beat key `i`, of so many groups of four. Of equals, the first wins.
-inline std::uint32_t rank_of(const std::int32_t *keys, std::uint32_t groups, std::uint32_t i) {
+/// Several `parts` may each count some of them.
+inline std::uint32_t rank_of(const std::int32_t *keys, std::uint32_t groups, std::uint32_t i,
+                             std::uint32_t part = 0, std::uint32_t parts = 1) {
   using four_keys = vec<std::int32_t, 4>;
   const std::int32_t own = keys[i];
   std::uint32_t ranks[4] = {};
-#pragma unroll 8
-  for (std::uint32_t group = 0; group < groups; ++group) {
+#pragma unroll 4
+  for (std::uint32_t group = part; group < groups; group += parts) {
     const std::int32_t bound = own - static_cast<std::int32_t>(group < i / 4);
     const four_keys others = reinterpret_cast<const four_keys *>(keys)[group];
 #pragma unroll
@@ -32,7 +34,7 @@ inline std::uint32_t rank_of(const std::int32_t *keys, std::uint32_t groups, std
   }
 #pragma unroll
   for (std::uint32_t j = 0; j < 3; ++j)
-    ranks[j] += static_cast<std::uint32_t>(j < i % 4 && keys[i / 4 * 4 + j] == own);
+    ranks[j] += static_cast<std::uint32_t>(part == 0 && j < i % 4 && keys[i / 4 * 4 + j] == own);
   return ranks[0] + ranks[1] + ranks[2] + ranks[3];
 }
 
