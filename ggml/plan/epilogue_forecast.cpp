@@ -6,27 +6,16 @@
 namespace tandem::ggml {
 namespace {
 
-// With more, the steps that this saves take little of the time.
-constexpr int64_t few_tokens = 8;
-
 class forecast {
 public:
   forecast(const value_graph &flow, const composites &groups) : m_flow(flow), m_groups(groups) {}
 
-  /// The node has this one reader.
-  bool holds(tensor_id node, const use &read) const {
+  /// A norm of the node can then be the prologue of attention, or of the next matvec.
+  bool holds(tensor_id node) const {
     const tensor_view &value = m_flow[node].view;
-    if (m_flow[read.node].op->select == select_norm) {
-      // The norm can then be the prologue of attention, or of the next matvec.
-      if (m_flow.is(node, "ROPE"))
-        return value.extent[2] == 1 && is_product(only_source(node, 0), 1);
-      return m_flow.is(node, "ADD") && value.rows() == 1 && !is_mixture(node) &&
-             is_product(node, 2);
-    }
-    // A matmul that sums experts takes only stored addends.
-    return (m_flow.is(node, "ADD") || m_flow.is(node, "MUL")) && value.rows() <= few_tokens &&
-           has_source(node, [&](tensor_id source) { return m_flow.is(source, "MUL_MAT"); }) &&
-           m_flow.is(read.node, "ADD") && is_mixture(only_source(read.node, 1 - read.slot));
+    if (m_flow.is(node, "ROPE"))
+      return value.extent[2] == 1 && is_product(only_source(node, 0), 1);
+    return m_flow.is(node, "ADD") && value.rows() == 1 && !is_mixture(node) && is_product(node, 2);
   }
 
 private:
@@ -34,10 +23,6 @@ private:
   tensor_id only_source(tensor_id node, int slot) const {
     const tensor_id origin = m_flow.origin(node, slot);
     return origin != no_tensor && m_flow.readers(origin).size() == 1 ? origin : no_tensor;
-  }
-
-  template <class Test> bool has_source(tensor_id node, Test test) const {
-    return test(only_source(node, 0)) || test(only_source(node, 1));
   }
 
   bool is_mixture(tensor_id node) const {
@@ -49,7 +34,8 @@ private:
     if (m_flow.is(node, "MUL_MAT") || is_mixture(node))
       return true;
     return additions > 0 && m_flow.is(node, "ADD") &&
-           has_source(node, [&](tensor_id source) { return is_product(source, additions - 1); });
+           (is_product(only_source(node, 0), additions - 1) ||
+            is_product(only_source(node, 1), additions - 1));
   }
 
   const value_graph &m_flow;
@@ -60,7 +46,8 @@ private:
 
 bool is_likely_epilogue(const value_graph &flow, const composites &groups, tensor_id node) {
   const std::span<const use> readers = flow.readers(node);
-  return readers.size() == 1 && forecast(flow, groups).holds(node, readers[0]);
+  return readers.size() == 1 && flow[readers[0].node].op->select == select_norm &&
+         forecast(flow, groups).holds(node);
 }
 
 } // namespace tandem::ggml

@@ -38,7 +38,7 @@ TABLE = {
     "gemma4-31b": Row(6, 6, 35, 31),
     "gpt-oss-20b": Row(2, 2, 15, 14),
     "qwen3.6-27b": Row(4, 4, 29, 27),
-    "qwen3.5-35b-a3b": Row(4, 4, 37, 35),
+    "qwen3.5-35b-a3b": Row(4, 4, 41, 39),
     "glm-4.7-flash": Row(2, 1, 21, 11),
     "nemotron-3-nano-30b": Row(7, 7, 33, 30),
     "mamba2-2.7b": Row(2, 1, 13, 5),
