@@ -120,9 +120,22 @@ bool add_tasks(lowering &state, std::vector<row_compiler> parts, const tensor_vi
   return true;
 }
 
+/// Whether the node's expression sums or picks along its rows, which must then stay as they are.
+bool works_along_rows(const lowering &state, tensor_id node) {
+  const selector select = state.flow[node].op->select;
+  if (select != select_elementwise && select != select_unary)
+    return select == select_sum || select == select_get_rows;
+  return std::ranges::any_of(std::array{0, 1}, [&](int slot) {
+    const tensor_id origin = state.flow.origin(node, slot);
+    return origin != no_tensor && !state.location_of(origin).is_stored() &&
+           works_along_rows(state, origin);
+  });
+}
+
 /// The windows that get a task each. The parts of a concatenation are written apart.
-std::vector<window_view> windows_of(const value_graph &flow, tensor_id node,
+std::vector<window_view> windows_of(const lowering &state, tensor_id node,
                                     const tensor_view &destination) {
+  const value_graph &flow = state.flow;
   const tensor &work = flow[node];
   const selector select = work.op->select;
   if (select == select_set_rows)
@@ -131,8 +144,10 @@ std::vector<window_view> windows_of(const value_graph &flow, tensor_id node,
                        select == select_copy || select == select_concatenation;
   const axis_order order = is_free ? order_of(destination) : natural_order;
   const window_view whole = whole_window(work.view.extent, order);
-  if (select == select_elementwise || select == select_unary)
-    return {with_long_rows(squeezed(whole, false))};
+  if (select == select_elementwise || select == select_unary) {
+    const window_view rows = squeezed(whole, false), longer = with_long_rows(rows);
+    return {longer == rows || works_along_rows(state, node) ? rows : longer};
+  }
   if (select != select_concatenation)
     return {squeezed(whole, select == select_sum)};
 
@@ -159,7 +174,7 @@ bool try_rows(lowering &state, tensor_id node, const tensor_view &destination) {
     compiler.nodes.push_back(node);
     return compiler.store(value, destination, window, scatters ? node : no_tensor);
   };
-  for (const window_view &each : windows_of(state.flow, node, destination))
+  for (const window_view &each : windows_of(state, node, destination))
     if (!compile(state, each, most_cuts, build, compiled))
       return false;
   return add_tasks(state, std::move(compiled), destination);

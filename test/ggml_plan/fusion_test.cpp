@@ -159,8 +159,12 @@ TEST(experts, may_be_scored_by_a_sigmoid_and_have_scaled_shares) {
 }
 
 TEST(experts, of_many_tokens_are_chosen_in_a_step_of_their_own) {
-  EXPECT_THAT(summarise(mixture(512).finish()),
-              Contains("top-k: SOFT_MAX ARGSORT GET_ROWS SUM_ROWS CLAMP DIV"));
+  for (const int64_t routes : {2, 3, 4}) {
+    EXPECT_THAT(summarise(mixture(512, {.routes = routes}).finish()),
+                Contains("top-k: SOFT_MAX ARGSORT GET_ROWS SUM_ROWS CLAMP DIV"));
+    EXPECT_THAT(summarise(mixture(512, {.routes = routes, .scales = true}).finish()),
+                Contains("top-k: SOFT_MAX ARGSORT GET_ROWS SUM_ROWS CLAMP DIV SCALE"));
+  }
 }
 
 TEST(experts, that_are_ranked_otherwise_are_left_to_the_interpreter) {
