@@ -59,12 +59,15 @@ inline std::uint64_t streaming_policy() {
   return policy;
 }
 
-/// As `start_copy`, of what caches should drop first.
+/// As `start_copy`, of what caches should drop first. Lanes copy side by side.
 inline void start_streaming_copy(void *local, const void *global) {
+  // NVIDIA's assembler makes an invalid instruction of this if it finds a uniform term in the local
+  // address. The maximum changes nothing, but hides the terms.
   if (TANDEM_PTX_FROM(80))
-    TANDEM_PTX(
-        "cp.async.cg.shared.global.L2::cache_hint [%0], [%1], 16, %2;" ::"r"(local_address(local)),
-        "r"(global), "r"(streaming_policy()) : "memory");
+    TANDEM_PTX("{ .reg .u32 to; mov.u32 to, %%laneid; max.u32 to, to, %0; "
+               "cp.async.cg.shared.global.L2::cache_hint [to], [%1], 16, %2; }" ::"r"(
+                   local_address(local)),
+               "r"(global), "r"(streaming_policy()) : "memory");
   else
     start_copy(local, global);
 }
