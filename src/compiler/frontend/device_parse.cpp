@@ -185,7 +185,9 @@ private:
       const auto size = own.extract(size_key);
       for (const target &where : parse.served)
         sizes[size_key + "." + std::string(where.name)] = size ? size.mapped() : "0";
-      if (common && (own["tandem.name"] = common->at("tandem.name"), own != *common))
+      if (common)
+        own["tandem.name"] = common->at("tandem.name");
+      if (common && own != *common)
         return report(m_host.getDiagnostics(), kernel.place(),
                       "of a kernel's attributes, only reqd_sub_group_size may differ between "
                       "targets");
