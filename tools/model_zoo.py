@@ -20,6 +20,7 @@ from pathlib import Path
 
 from zoo.catalog import MODELS, TOYS, describe
 from zoo.contents import LORA_RANK, adapter_contents, model_contents
+from zoo.further import FURTHER
 from zoo.gguf_file import write
 from zoo.mixes import MIXES
 from zoo.model import Spec, Tensor
@@ -34,7 +35,7 @@ def summary(name: str, spec: Spec, tensors: list[Tensor], quant: str) -> str:
     )
 
 
-def main(models: Mapping[str, Spec] = MODELS | TOYS) -> None:
+def main(models: Mapping[str, Spec] = MODELS | FURTHER | TOYS) -> None:
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
     )
@@ -59,6 +60,9 @@ def main(models: Mapping[str, Spec] = MODELS | TOYS) -> None:
         action="store_true",
         help=f"show the models and their sizes; tests also use {', '.join(TOYS)}",
     )
+    parser.add_argument(
+        "--further", action="store_true", help="list more architectures, which are only timed"
+    )
     args = parser.parse_intermixed_args()
     if not args.list and not args.output:
         parser.error("MODEL and OUT.gguf are required")
@@ -68,7 +72,8 @@ def main(models: Mapping[str, Spec] = MODELS | TOYS) -> None:
     if args.lora and args.model not in llamas:
         parser.error(f"--lora needs one of these models: {', '.join(llamas)}")
 
-    for name in [args.model] if args.model else [name for name in models if name not in TOYS]:
+    listed = [name for name in models if name not in TOYS and (name in FURTHER) == args.further]
+    for name in [args.model] if args.model else listed:
         spec = models[name].tiny() if args.tiny else models[name]
         spec = replace(spec, layers=args.layers or spec.layers)
         if not args.list and spec.layers < spec.fewest_layers:

@@ -67,7 +67,7 @@ class Spec:
             kv_heads=kv_heads,
             vocab=min(self.vocab, 1024),
             width=group * kv_heads * self.head_size if self.square else narrow(self.width, 512),
-            ffn=narrow(self.ffn, 768),
+            ffn=narrow(self.ffn, 256 if self.ffn == self.expert_ffn else 768),
             expert_ffn=narrow(self.expert_ffn, 256),
             shared_ffn=narrow(self.shared_ffn, 256),
             experts=min(self.experts, 32),
