@@ -16,10 +16,11 @@ add_library(ggml_planner OBJECT
   host/weight_layouts.cpp
   plan/absorb.cpp
   plan/allocate.cpp
+  plan/best_groups.cpp
   plan/chain.cpp
   plan/compile_rows.cpp
   plan/debts.cpp
-  plan/epilogue_forecast.cpp
+  plan/forecast.cpp
   plan/epilogues.cpp
   plan/fuse.cpp
   plan/generic/select_arithmetic.cpp

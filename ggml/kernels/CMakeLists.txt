@@ -38,6 +38,7 @@ set(sources
   attention/launch_choice.cpp
   attention/prefill.cpp
   attention/unmasked.cpp
+  attention/visible_keys.cpp
   matmul/f16_matmul.cpp
   matmul/filters.cpp
   matmul/join_splits.cpp
@@ -86,11 +87,13 @@ string(JOIN "," fused_targets ${fused_targets} ${other_vendors})
 add_library(ggml_fused_kernels OBJECT
   matmul/direct.cpp
   matmul/dot.cpp
+  row/best_groups.cpp
   row/heads.cpp
   row/interpreter.cpp
   row/pipeline.cpp
   row/row_pass.cpp
   row/top_k.cpp
+  scan/channel_scan.cpp
   scan/register_scan.cpp)
 tandem_use_sycl(ggml_fused_kernels TARGETS ${fused_targets})
 

@@ -16,6 +16,7 @@
 #include "kernels/generic/windows.hpp"
 #include "kernels/matmul/f16_matmul.hpp"
 #include "kernels/matmul/matmul.hpp"
+#include "kernels/row/best_groups.hpp"
 #include "kernels/row/row.hpp"
 #include "kernels/scan/register_scan.hpp"
 #include "kernels/scan/scan.hpp"
@@ -33,6 +34,7 @@ using kernel =
                  pool_gradient, scan, short_matmul, solve_triangle, balance_mixture,
                  score_positions, combine_rows, sum_tiles, sum_by_index, count_equal, descend,
                  tuned::row_launch, tuned::matmul, tuned::attention, tuned::unmasked_attention,
-                 tuned::register_scan, tuned::row_pass, tuned::filter_pass, tuned::f16_matmul>;
+                 tuned::register_scan, tuned::row_pass, tuned::filter_pass, tuned::f16_matmul,
+                 tuned::visible_keys, tuned::best_groups>;
 
 } // namespace tandem::ggml

@@ -25,6 +25,11 @@ bool have_same_strides(const tensor_view &one, const tensor_view &other) {
   return true;
 }
 
+bool pads_nothing(const value_graph &flow, tensor_id node) {
+  return flow.is(node, "PAD") && flow.source(node, 0).view.extent == flow[node].view.extent &&
+         std::ranges::count(std::span(flow[node].parameters.words).first(8), 0) == 8;
+}
+
 } // namespace
 
 const tensor_view &location::around(int64_t place) const {
@@ -57,6 +62,10 @@ void lowering::lower(tensor_id node) {
     return;
   if (kind == composite::form::attention && lower_attention(*this, node))
     return;
+  if (kind == composite::form::best_groups) {
+    lower_best_groups(*this, node);
+    return;
+  }
   if (limits.fuses() && is_row_node(flow, groups, node)) {
     m_locations[node].view =
         laid_out(flow[node].view.type, flow[node].view.extent, wished_order(node));
@@ -64,14 +73,17 @@ void lowering::lower(tensor_id node) {
       store(node);
     return;
   }
+  if (limits.fuses() && pads_nothing(flow, node) && rename(node))
+    return;
   const selector select = flow[node].op->select;
   const bool is_matmul = select == select_matmul || select == select_routed_matmul;
+  const bool is_scan =
+      select == select_delta_rule || select == select_state_space || flow.is(node, "RWKV_WKV7");
   const bool is_lowered =
       is_matmul
           ? limits.kernels != kernel_set::general && lower_matmul(*this, node)
           : limits.fuses() && ((select == select_attention && lower_attention(*this, node)) ||
-                               ((select == select_delta_rule || select == select_state_space) &&
-                                lower_scan(*this, node)) ||
+                               (is_scan && lower_scan(*this, node)) ||
                                (select == select_group_norm && lower_group_norm(*this, node)));
   if (!is_lowered)
     add_generic(node);
@@ -83,7 +95,7 @@ bool lowering::rename(tensor_id node) {
   const bool repeats = work.op->select == select_repeat;
   const operand source = flow.source(node, 0);
   // A table of one row leaves no choice.
-  const bool copies = work.op->select == select_copy ||
+  const bool copies = work.op->select == select_copy || pads_nothing(flow, node) ||
                       (work.op->select == select_get_rows && source.view.extent[1] == 1 &&
                        source.view.extent == work.view.extent);
   if ((!copies && !repeats) || flow.is_resident(node) || source.view.type != work.view.type)

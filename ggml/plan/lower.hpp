@@ -101,8 +101,8 @@ std::vector<bool> choose_waiting(const value_graph &flow, const composites &grou
 
 // epilogue_forecast.cpp
 
-/// Whether a row node had better not wait, so that it can join the matmul before it.
-bool is_likely_epilogue(const value_graph &flow, const composites &groups, tensor_id node);
+/// Whether a row node had better not wait, so that it or its reader can join a matmul.
+bool ends_expression(const value_graph &flow, const composites &groups, tensor_id node);
 
 // compile_rows.cpp. These add no task that writes the destination if they return false.
 
@@ -113,6 +113,7 @@ bool store_rows(lowering &state, const operand &source, const tensor_view &desti
 
 bool lower_matmul(lowering &state, tensor_id node);
 bool lower_attention(lowering &state, tensor_id node);
+void lower_best_groups(lowering &state, tensor_id scatter);
 bool lower_scan(lowering &state, tensor_id node);
 bool lower_f16_matmul(lowering &state, tensor_id node);
 bool lower_convolution(lowering &state, tensor_id node);

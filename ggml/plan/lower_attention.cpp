@@ -88,6 +88,17 @@ tensor_view as_f16_mask(lowering &state, const operand &source, const tensor_vie
   return converted;
 }
 
+/// All layers share these too.
+const tuned::key_range *visible_keys_of(lowering &state, const operand &source,
+                                        const tensor_view &mask) {
+  tensor_view &ranges = state.copies[state.key_of(source, -2)];
+  if (!ranges.data) {
+    ranges = state.allocate(element_type::i32, {2, mask.rows(), 1, 1});
+    state.add(tuned::visible_keys{mask, data_as<tuned::key_range>(ranges)});
+  }
+  return data_as<tuned::key_range>(ranges);
+}
+
 bool add_tuned(lowering &state, const generic_attention &op, const operand &mask,
                const std::vector<tensor_id> &nodes) {
   tuned::attention work{.op = op, .has_single_rows = !state.limits.has_tensor_cores()};
@@ -97,6 +108,8 @@ bool add_tuned(lowering &state, const generic_attention &op, const operand &mask
   work.op.queries = in_float4s(state, op.queries);
   if (mask.exists() && !work.has_single_rows)
     work.f16_mask = as_f16_mask(state, mask, op.mask);
+  if (uses_visible_keys(work, state.limits.device))
+    work.visible = visible_keys_of(state, mask, work.f16_mask);
   state.add(work, nodes);
   return true;
 }
@@ -143,9 +156,11 @@ bool lower_scan(lowering &state, tensor_id node) {
   ggml::node wanted{work.op, work.parameters, whole};
   for (int slot = 0; slot < max_sources; ++slot) {
     if (const operand source = state.flow.source(node, slot); source.exists()) {
-      // The kernel takes the rows of the tokens with any strides.
+      // The kernel takes the rows of the tokens with any strides, but some operands are reshaped.
+      const bool is_reshaped =
+          state.flow.is(node, "RWKV_WKV7") || (slot == 5 && state.flow.is(node, "GATED_DELTA_NET"));
       sources[slot] = state.stored(source);
-      if (!has_packed_rows(sources[slot]) || (slot == 5 && state.flow.is(node, "GATED_DELTA_NET")))
+      if (!has_packed_rows(sources[slot]) || is_reshaped)
         sources[slot] = state.in_host_layout(source);
       wanted.sources[slot] = &sources[slot];
     }

@@ -117,7 +117,7 @@ std::vector<bool> choose_waiting(const value_graph &flow, const composites &grou
     const tensor &work = flow[node];
     if (last != node || flow.is_resident(node) || work.view.type != element_type::f32 ||
         flow.readers(node).empty() || !is_row_node(flow, groups, node) ||
-        is_likely_epilogue(flow, groups, node))
+        ends_expression(flow, groups, node))
       continue;
 
     fate shared = fates[flow.readers(node)[0].node];

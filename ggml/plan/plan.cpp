@@ -108,6 +108,10 @@ std::string_view family_of(const kernel &work) {
     return "attention";
   if (std::holds_alternative<tuned::filter_pass>(work))
     return "filters";
+  if (std::holds_alternative<tuned::visible_keys>(work))
+    return "mask";
+  if (std::holds_alternative<tuned::best_groups>(work))
+    return "top-k";
   return std::holds_alternative<tuned::register_scan>(work) ? "scan" : "general";
 }
 

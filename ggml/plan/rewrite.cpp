@@ -176,6 +176,8 @@ composite match(const value_graph &flow, tensor_id node, const plan_limits &limi
     return {weighted_sum, match_weighted_sum(flow, node)};
   if (flow.is(node, "FLASH_ATTN_EXT") && limits.fuses())
     return {attention, match_casts(flow, node)};
+  if (flow.is(node, "SET_ROWS") && limits.fuses())
+    return {best_groups, match_best_groups(flow, node)};
   const bool is_matmul = flow.is(node, "MUL_MAT");
   // The generic attention is slower than the nodes, but an image's scores may not fit in memory.
   if (is_matmul && (limits.has_tensor_cores() || has_images))

@@ -17,6 +17,9 @@ struct composite {
     /// a PAD.
     convolution,
     weighted_sum, ///< A MUL, and the ADDs of its slices.
+    /// ARGSORT, GET_ROWS and SUM_ROWS to score groups, ARGSORT and GET_ROWS to take the best, and
+    /// SET_ROWS into a FILL.
+    best_groups,
   };
 
   form kind = form::none;
@@ -54,6 +57,9 @@ struct convolution_form {
 private:
   void read_volume(const op_parameters &given, const index4 &padded);
 };
+
+/// Empty unless the SET_ROWS ends such a composite.
+std::vector<tensor_id> match_best_groups(const value_graph &flow, tensor_id scatter);
 
 /// Whether an `f16_matmul` can take an operand of this size.
 bool fits_f16_matmul(int64_t rows, int64_t k, const plan_limits &limits);

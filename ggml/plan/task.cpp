@@ -77,6 +77,7 @@ public:
     head_prologue &prologue = work.prologue;
     for (tensor_view *each : {&work.f16_mask, &op.mask, &op.sinks, &op.cache_rows})
       view(*each);
+    floats(work.visible, op.mask.rows(), 2, 2);
     const std::array results{&op.queries, &op.keys, &op.values};
     for (size_t i = 0; i < results.size(); ++i) {
       head_program &part = prologue.parts[i];
@@ -96,10 +97,20 @@ public:
     view(op.output, true);
   }
 
+  void operator()(tuned::visible_keys &work) const {
+    view(work.mask);
+    pointer(work.ranges, work.mask.rows() * std::int64_t{sizeof(tuned::key_range)}, true);
+  }
+
+  void operator()(tuned::best_groups &work) const {
+    view(work.input);
+    view(work.output, true);
+  }
+
   void operator()(tuned::register_scan &work) const {
     scan &op = work.op;
-    for (tensor_view *each :
-         {&op.queries, &op.keys, &op.values, &op.decays, &op.rates, &op.first_states, &op.slots})
+    for (tensor_view *each : {&op.queries, &op.keys, &op.values, &op.decays, &op.rates, &op.probes,
+                              &op.refills, &op.first_states, &op.slots})
       view(*each);
     view(op.output, true);
     view(op.last_states, true);

@@ -8,6 +8,7 @@
 #include "kernels/attention/unmasked.hpp"
 #include "kernels/matmul/f16_matmul.hpp"
 #include "kernels/matmul/matmul.hpp"
+#include "kernels/row/best_groups.hpp"
 #include "kernels/scan/register_scan.hpp"
 #include "plan/boxed.hpp"
 #include "plan/graph.hpp"
@@ -38,7 +39,7 @@ struct generic_task {
 using task_work = std::variant<std::monostate, generic_task, row_expression, tuned::matmul_job,
                                boxed<tuned::attention>, boxed<tuned::unmasked_attention>,
                                boxed<tuned::register_scan>, tuned::row_pass, tuned::filter_pass,
-                               tuned::f16_matmul>;
+                               tuned::f16_matmul, tuned::visible_keys, boxed<tuned::best_groups>>;
 
 struct task {
   task_work work;               ///< Empty once the task is removed.

@@ -31,7 +31,7 @@ struct kind_of {
   kind operator()(const tuned::attention &work) const { return (*this)(work.op); }
   kind operator()(const tiled_attention &work) const { return (*this)(work.op); }
   kind operator()(const tuned::register_scan &work) const {
-    return {static_cast<int64_t>(work.op.rule), work.op.keys.extent[0]};
+    return {static_cast<int64_t>(work.op.rule), work.op.keys.extent[0], work.op.decays.extent[0]};
   }
 };
 
@@ -66,6 +66,8 @@ struct add_variants {
         continue;
       }
       add(work);
+      if (uses_visible_keys(work, limits.device))
+        add(tuned::visible_keys{op.mask});
       work.prologue.parts[head_prologue::queries].source =
           reinterpret_cast<const float *>(op.queries.data);
       if (takes_prologue(work, limits.device))

@@ -100,12 +100,13 @@ bool assemble(const row_expression &expression, top_k &program) {
     return false;
   if (!keys.has_value_of(pick->inputs[0])) {
     const term *const sum = keys.take(opcode::map, unary_function::identity, binary_function::add);
-    const access *const bias = sum ? cursor{expression, sum->inputs[1]}.floats() : nullptr;
+    made.ranks_bias_alone = sum == nullptr;
+    const access *const bias = cursor{expression, sum ? sum->inputs[1] : keys.id}.floats();
     if (!read_matrix(bias, made.bias) || made.bias.length != pick->count ||
-        !keys.has_value_of(pick->inputs[0]))
+        (sum && !keys.has_value_of(pick->inputs[0])))
       return false;
   }
-  if (!read_scores(keys, made) || made.input.length != pick->count ||
+  if (!read_scores({expression, pick->inputs[0]}, made) || made.input.length != pick->count ||
       made.input.length > top_k::max_length || made.weights.length != pick->length ||
       made.weights.length > std::min(top_k::max_count, made.ranking.length) ||
       expression.rows() != expression.extent[1] || expression.rows() > max_row_tasks)

@@ -155,6 +155,24 @@ TEST(attention_options, a_mask_may_have_holes_anywhere) {
     });
 }
 
+// Its rows take one group, so the keys are split. Some splits have nothing to see.
+TEST(attention_options, a_short_prompt_sees_any_stretch_of_a_long_cache) {
+  expect_as_reference(tolerance::matmul, 6, [](scenario &s) {
+    const int64_t size = s.one_of({64, 128, 320}), length = s.one_of({1536, 1501});
+    const int64_t ratio = head_ratio_for(32), first = s.pick(0, 700), seen = s.one_of({1, 70, 760});
+    ggml_tensor *mask = s.input(f16, {length, 32}, [&](int64_t i) {
+      const int64_t place = i % length - i / length - first;
+      return place >= 0 && place < seen ? 0.0f : -INFINITY;
+    });
+    ggml_tensor *result = ggml_flash_attn_ext(s, s.input(f32, {size, 32, ratio}, {-6, 6}),
+                                              s.input(f16, {size, length}),
+                                              s.input(f16, {size, length}), mask, 0.125f, 0, 0);
+    if (s.one_in(2))
+      ggml_flash_attn_ext_add_sinks(result, s.weight(f32, {ratio}, {0, 4}));
+    s.run({result});
+  });
+}
+
 TEST(attention_extremes, wholly_masked_queries_give_zero) {
   for (const int64_t queries : {1, 4, 20}) {
     const std::vector<float> result = first_output([&](scenario &s) {

@@ -22,11 +22,26 @@ struct mixture {
   float scale = 1;
   bool biased = false;
   bool has_shared_expert = false;
+  int64_t groups = 1;
+  int kept_groups = 1;
 };
 
 struct routes {
   ggml_tensor *normed, *chosen, *shares;
 };
+
+ggml_tensor *within_best_groups(scenario &s, const mixture &shape, ggml_tensor *keys) {
+  const int64_t size = shape.experts / shape.groups;
+  ggml_tensor *groups = ggml_reshape_3d(s, keys, size, shape.groups, shape.tokens);
+  ggml_tensor *two = ggml_argsort_top_k(s, groups, 2);
+  two = ggml_get_rows(s, ggml_reshape_4d(s, groups, 1, size, shape.groups, shape.tokens), two);
+  ggml_tensor *sums = ggml_sum_rows(s, ggml_reshape_3d(s, two, 2, shape.groups, shape.tokens));
+  ggml_tensor *best = ggml_argsort_top_k(s, ggml_reshape_2d(s, sums, shape.groups, shape.tokens),
+                                         shape.kept_groups);
+  ggml_tensor *kept = ggml_get_rows(s, groups, best);
+  return ggml_reshape_2d(s, ggml_set_rows(s, ggml_fill(s, groups, -INFINITY), kept, best),
+                         shape.experts, shape.tokens);
+}
 
 routes route(scenario &s, const mixture &shape, ggml_tensor *x) {
   ggml_tensor *normed = scaled_norm(s, x);
@@ -34,6 +49,8 @@ routes route(scenario &s, const mixture &shape, ggml_tensor *x) {
   ggml_tensor *scores = shape.sigmoid ? ggml_sigmoid(s, logits) : ggml_soft_max(s, logits);
   ggml_tensor *keys =
       shape.biased ? ggml_add(s, scores, s.weight(f32, {shape.experts}, {0, 0.1f})) : scores;
+  if (shape.groups > 1)
+    keys = within_best_groups(s, shape, keys);
   ggml_tensor *chosen = ggml_argsort_top_k(s, keys, static_cast<int>(shape.used));
   ggml_tensor *shares =
       ggml_get_rows(s, ggml_reshape_3d(s, scores, 1, shape.experts, shape.tokens), chosen);
@@ -90,6 +107,24 @@ TEST(experts, are_chosen_and_given_shares) {
                         .biased = s.one_in(2)};
     const routes found = route(s, shape, activations(s, shape.width, shape.tokens));
     s.run({found.shares, ggml_cont(s, found.chosen), found.normed});
+  });
+}
+
+TEST(experts, are_chosen_within_the_best_groups) {
+  expect_as_reference(tolerance::chain, 10, [](scenario &s) {
+    const int64_t groups = s.one_of({2, 3, 8, 11}), size = s.one_of({2, 5, 32, 40});
+    const int64_t kept = s.pick(1, groups);
+    play_layer(s, {.tokens = s.one_of({1, 2, 9}),
+                   .experts = groups * size,
+                   .used = s.pick(1, std::min<int64_t>(kept * size, 6)),
+                   .width = 64,
+                   .hidden = 64,
+                   .format = GGML_TYPE_Q8_0,
+                   .down_format = GGML_TYPE_Q8_0,
+                   .sigmoid = s.one_in(2),
+                   .biased = s.one_in(2),
+                   .groups = groups,
+                   .kept_groups = static_cast<int>(kept)});
   });
 }
 

@@ -35,6 +35,14 @@ TEST_P(matmuls, broadcast_over_strided_batches) {
   });
 }
 
+TEST(short_rows, of_floats_multiply_in_batches) {
+  expect_as_reference(tolerance::matmul, 8, [](scenario &s) {
+    const extents left{s.pick(1, 17), s.pick(1, 90), s.one_of({1, 5}), s.one_of({1, 2})};
+    const extents right{left.x, s.pick(1, 8), 5 * s.pick(1, 2), 2};
+    s.run({ggml_mul_mat(s, s.strided(s.one_of({f32, f16}), left), s.strided(f32, right))});
+  });
+}
+
 TEST_P(matmuls, apply_each_head_s_matrix_to_several_sequences) {
   expect_as_reference(tolerance::matmul, 3, [](scenario &s) {
     const extents heads{pick_depth(s), s.one_of<int64_t>({16, 80}), s.pick(2, 4)};

@@ -58,11 +58,27 @@ TEST(state_space, scans_with_one_decay_for_a_head_or_one_for_each_element) {
   });
 }
 
+TEST(state_space, scans_single_channels) {
+  expect_as_reference(tolerance::rounding, seeds, [](scenario &s) {
+    const extents size{1, 32 * s.pick(1, 3), s.one_of({1, 3, 32, 70}), s.pick(1, 2)};
+    ggml_tensor *steering = s.input(f32, {40, size.z, size.w});
+    const auto part = [&](size_t first) {
+      return ggml_view_4d(s, steering, 16, 1, size.z, size.w, 64, steering->nb[1], steering->nb[2],
+                          4 * first);
+    };
+    const std::array from{s.input(f32, {16, 1, size.y, 3}), s.input(f32, size),
+                          s.input(f32, {size.y, size.z, size.w}, {-9, 25}),
+                          s.weight(f32, {16, size.y}, {-2, 0}),
+                          s.distinct(GGML_TYPE_I32, {size.w}, 3)};
+    s.run({ggml_ssm_scan(s, from[0], from[1], from[2], from[3], part(8), part(24), from[4], 1)});
+  });
+}
+
 TEST(linear_attention, follows_the_rules_of_rwkv_and_of_gates) {
   expect_as_reference(tolerance::rounding, 4, [](scenario &s) {
     // ggml's RWKV7 reads past the end of other heads.
     const int64_t size = s.one_of({64, 128}), heads = s.pick(1, 3), sequences = s.pick(1, 2);
-    const extents tokens{size, heads, sequences * s.pick(1, 4)};
+    const extents tokens{size, heads, sequences * s.one_of({1, 3, 27})};
     ggml_tensor *q = s.input(f32, tokens), *k = s.input(f32, tokens), *v = s.input(f32, tokens);
     ggml_tensor *decays = s.input(f32, tokens, {0, 1}), *bonus = s.weight(f32, {size, heads});
     ggml_tensor *a = s.input(f32, tokens, {-0.2f, 0.2f}), *b = s.input(f32, tokens, {-0.2f, 0.2f});
@@ -86,6 +102,20 @@ TEST(linear_attention, follows_the_delta_rule_with_shared_keys_and_snapshots) {
         s.input(f32, {keys.x, keys.x, values.y, keys.w})};
     s.run({ggml_gated_delta_net(s, from[0], from[1], from[2], from[3], from[4], from[5],
                                 s.pick(1, keys.z))});
+  });
+}
+
+TEST(linear_attention, follows_the_delta_rule_with_a_decay_for_each_element) {
+  expect_as_reference(tolerance::rounding, 6, [](scenario &s) {
+    const extents keys{s.one_of({64, 128}), s.pick(1, 2), s.one_of({1, 9, 50}), s.pick(1, 2)};
+    const std::array from{s.input(f32, keys),
+                          s.input(f32, keys, {-0.15f, 0.15f}),
+                          s.input(f32, keys),
+                          s.input(f32, keys, {-2, 0}),
+                          s.input(f32, {1, keys.y, keys.z, keys.w}, {0, 1}),
+                          s.input(f32, {keys.x, keys.x, keys.y, keys.w})};
+    s.run({ggml_gated_delta_net(s, from[0], from[1], from[2], from[3], from[4], from[5],
+                                s.pick(1, std::min<int64_t>(keys.z, 3)))});
   });
 }
 

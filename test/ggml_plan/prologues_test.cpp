@@ -45,6 +45,21 @@ TEST(first_norm, is_stored_if_the_host_reads_it) {
   EXPECT_EQ(copy, work.tensors[build.find("ADD")].view.data);
 }
 
+TEST(rms_norm, of_a_long_row_leaves_its_expression_for_the_matmul) {
+  const index4 row{8 * width, 1, 1, 1};
+  graph_builder build;
+  const tensor_id gated = build.node("MUL", {build.leaf(row), build.leaf(row)});
+  const tensor_id normed = build.node("MUL", {build.node("RMS_NORM", {gated}), build.weight(row)});
+  build.project(normed, width);
+  EXPECT_THAT(summarise(build.finish()), ElementsAre("rows: MUL", "matmul: RMS_NORM MUL MUL_MAT"));
+}
+
+TEST(pad, by_nothing_takes_no_step) {
+  graph_builder build;
+  build.project(build.node("PAD", {build.project(build.leaf({width, 3, 1, 1}), width)}), width);
+  EXPECT_THAT(summarise(build.finish()), ElementsAre("matmul: MUL_MAT", "matmul: MUL_MAT"));
+}
+
 TEST(ranking, that_the_host_reads_keeps_its_step) {
   graph_builder build;
   build.mixture(build.leaf({width, 1, 1, 1}));

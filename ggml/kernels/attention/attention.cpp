@@ -62,6 +62,11 @@ attention_operands operands_of(const attention &work) {
           .op = op};
 }
 
+head_rows<const key_range> visible_of(const attention &work) {
+  const index4 &extent = work.op.mask.extent;
+  return {work.visible, extent[1] == 1 ? 0 : 1, 0, extent[3] == 1 ? 0 : extent[1]};
+}
+
 struct staged_launch {
   bool stages;
   attention_launch launch;
@@ -127,6 +132,11 @@ bool takes_prologue(const attention &work, const device_facts &device) {
          op.keys.extent[0] == launch.stretch && op.values.extent[0] == launch.stretch;
 }
 
+bool uses_visible_keys(const attention &work, const device_facts &device) {
+  return !work.has_single_rows && work.op.mask.data && work.op.mask.extent[2] == 1 &&
+         choose(work, device).launch.is_prefill;
+}
+
 std::int64_t scratch_bytes(const attention &work, const device_facts &device) {
   if (work.has_single_rows)
     return partial_bytes(work.op);
@@ -149,7 +159,7 @@ void enqueue(stream &stream, const attention &work, void *scratch) {
     stage(stream, work.op.values, operands.values, rest);
   }
   if (launch.is_prefill)
-    launch_prefill(stream, operands, launch);
+    launch_prefill(stream, operands, visible_of(work), launch, reinterpret_cast<float *>(rest));
   else if (launch.is_latent)
     launch_latent(stream, operands, launch, reinterpret_cast<float *>(rest));
   else

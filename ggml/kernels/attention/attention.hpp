@@ -2,6 +2,7 @@
 #pragma once
 
 #include "kernels/attention/generic.hpp"
+#include "kernels/attention/visible_keys.hpp"
 #include "program/head_prologue.hpp"
 #include "tile/stream.hpp"
 
@@ -16,14 +17,16 @@ struct attention {
   generic_attention op;
   /// The op's mask as packed f16, in rows that are aligned to 16 bytes.
   tensor_view f16_mask = {};
+  const key_range *visible = nullptr; ///< Optional; of the rows of that mask.
   head_prologue prologue = {};
   bool has_single_rows = false; ///< It needs neither tensor cores nor `f16_mask`.
 };
 
-/// These three read sizes and strides, and of pointers only their alignment. `serves` does not look
+/// These read sizes and strides, and of pointers only their alignment. `serves` does not look
 /// at `f16_mask`.
 bool serves(const attention &work, const device_facts &device);
 bool takes_prologue(const attention &work, const device_facts &device);
+bool uses_visible_keys(const attention &work, const device_facts &device);
 std::int64_t scratch_bytes(const attention &work, const device_facts &device);
 
 /// Only submits kernels, so it can be recorded. `scratch` is aligned to 256 bytes, and the next

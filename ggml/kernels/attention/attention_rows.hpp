@@ -38,10 +38,6 @@ public:
   [[nodiscard]] const std::uint16_t *mask(std::uint32_t row) const {
     return of_row(m_work.mask, row);
   }
-  /// For a mask that all heads share.
-  [[nodiscard]] const std::uint16_t *mask_at(std::uint32_t position) const {
-    return at(m_work.mask, position, 0);
-  }
   [[nodiscard]] float slope(std::uint32_t row) const {
     return sycl::native::exp2(m_work.op.slopes.log2_slope(head_of(row)));
   }
@@ -90,7 +86,6 @@ public:
     return m_key_head * m_work.sharers.value() + row % m_work.sharers;
   }
 
-private:
   template <class Element>
   [[nodiscard]] Element *at(const head_rows<Element> &rows, std::uint32_t position,
                             std::uint32_t head) const {
@@ -98,6 +93,7 @@ private:
            position * rows.position_stride;
   }
 
+private:
   template <class Element>
   [[nodiscard]] Element *of_row(const head_rows<Element> &rows, std::uint32_t row) const {
     return at(rows, position(row), head_of(row));

@@ -13,6 +13,11 @@ namespace {
 
 // Exchanging a split's results takes about as long as reading this many keys.
 constexpr std::int64_t least_split_keys = 256;
+// In a prefill, as many keys take as long as starting a group, and as exchanging a split's results.
+constexpr std::int64_t group_overhead = 256, split_overhead = 64;
+constexpr std::int64_t most_prefill_splits = 8;
+// It also keeps the blocks fewer than the stream's counters.
+constexpr std::int64_t most_partial_bytes = 96 << 20;
 // Places within a block of keys take 32 bits.
 constexpr std::int64_t longest_stride = 1 << 25;
 constexpr int shortest_stretch = 64, longest_stretch = 256;
@@ -50,7 +55,30 @@ void choose_wide(const attention_operands &work, attention_launch &made,
     fits.operator()<2, false>();
 }
 
-/// Nothing unless there are enough rows to keep the device busy without splitting the keys.
+/// Splits of the keys fill the device, and even out its last round of groups.
+void split_prefill(const attention_operands &work, attention_launch &made,
+                   const device_facts &device) {
+  const auto blocks = static_cast<std::int64_t>(made.groups());
+  const std::int64_t group_bytes = std::int64_t{prefill_shape::sub_groups} * lanes *
+                                   prefill_shape::partial_float4s(made.slice) * sizeof(float4);
+  // In the time of a key. Under a causal mask, a row sees half of the queries' own.
+  const std::int64_t seen = work.key_count - std::min(work.query_count, work.key_count) / 2;
+  const auto time_of = [&](std::int64_t splits) {
+    const std::int64_t exchange = splits == 1 ? 0 : (splits + 2) * split_overhead;
+    return divide_up<std::int64_t>(blocks * splits, device.compute_units) *
+               (seen / splits + group_overhead) +
+           exchange;
+  };
+  for (std::int64_t splits = 2;
+       splits <= most_prefill_splits && blocks * splits * group_bytes <= most_partial_bytes;
+       ++splits)
+    if (8 * time_of(splits) < 7 * time_of(1) && time_of(splits) < time_of(made.splits))
+      made.splits = splits;
+  if (made.splits > 1)
+    made.scratch_bytes = static_cast<std::int64_t>(made.groups()) * group_bytes;
+}
+
+/// Nothing unless there are enough rows that most keys are likely to serve several.
 std::optional<attention_launch> as_prefill(const attention_operands &work, attention_launch made,
                                            const device_facts &device) {
   made.is_prefill = true;
@@ -66,6 +94,7 @@ std::optional<attention_launch> as_prefill(const attention_operands &work, atten
   const std::int64_t full_blocks = rows_of(work) / prefill_shape::rows * made.heads * made.slices;
   if (8 * full_blocks < device.compute_units || !has_room(made, device))
     return std::nullopt;
+  split_prefill(work, made, device);
   return made;
 }
 
@@ -138,7 +167,8 @@ attention_launch choose_launch(const attention_operands &work, bool may_be_quant
       .heads = static_cast<std::uint32_t>(work.key_heads.value() * work.sequences)};
   if (const std::optional<attention_launch> prefill = as_prefill(work, start, device))
     return *prefill;
-  return as_latent(work, start, device).value_or(as_decode(work, start, device));
+  const std::optional<attention_launch> latent = as_latent(work, start, device);
+  return latent ? *latent : as_decode(work, start, device);
 }
 
 } // namespace tandem::ggml::tuned

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "kernels/attention/operands.hpp"
+#include "kernels/attention/visible_keys.hpp"
 #include "program/head_prologue.hpp"
 #include "tile/stream.hpp"
 
@@ -35,6 +36,8 @@ void launch_decode(stream &stream, const attention_operands &work, const head_pr
                    const attention_launch &shape, float *scratch);
 void launch_latent(stream &stream, const attention_operands &work, const attention_launch &shape,
                    float *scratch);
-void launch_prefill(stream &stream, const attention_operands &work, const attention_launch &shape);
+void launch_prefill(stream &stream, const attention_operands &work,
+                    const head_rows<const key_range> &visible, const attention_launch &shape,
+                    float *scratch);
 
 } // namespace tandem::ggml::tuned

@@ -4,10 +4,14 @@
 
 namespace tandem::ggml::tuned {
 
-void launch_prefill(stream &stream, const attention_operands &work, const attention_launch &shape) {
+void launch_prefill(stream &stream, const attention_operands &work,
+                    const head_rows<const key_range> &visible, const attention_launch &shape,
+                    float *scratch) {
   const auto run = [&]<class Kernel> {
     launch(stream.queue(), shape.groups(), shape.local_bytes,
-           Kernel{work, {shape.row_blocks, shape.heads, shape.slices}});
+           Kernel{work,
+                  {shape.row_blocks, shape.heads, shape.slices, shape.splits, visible,
+                   reinterpret_cast<float4 *>(scratch), stream.counters()}});
   };
   const auto run_wide = [&]<bool HoldsQueries> {
     if (shape.slice == wide_prefill_kernel<2, HoldsQueries>::slice)

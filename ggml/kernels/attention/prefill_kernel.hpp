@@ -15,12 +15,9 @@ template <std::uint32_t Stretch, bool AnyCache> struct prefill_kernel {
   prefill_shape shape;
 
   void run(sycl::nd_item<1> item, std::uint8_t *local) const {
-    // Under a causal mask the last rows have the most to do, so they go first.
-    const auto group = static_cast<std::uint32_t>(item.get_group(0));
-    const std::uint32_t first_value = group % shape.slices * slice;
-    const attention_rows rows(work, group / shape.slices % shape.heads);
-    const std::uint32_t first_row =
-        (shape.row_blocks - 1 - group / shape.slices / shape.heads) * prefill_shape::rows;
+    const prefill_task mine(item, work, shape, slice);
+    const attention_rows &rows = mine.rows;
+    const std::uint32_t first_row = mine.first_row, first_value = mine.first_value;
     const std::uint32_t lane = lane_of(item);
     const std::uint32_t own_first = first_row + sub_group_of(item) * fragment_rows;
     prefill_mask::row_starts masks;
@@ -37,17 +34,18 @@ template <std::uint32_t Stretch, bool AnyCache> struct prefill_kernel {
     ext::wait_for_predecessor();
     ext::release_successor();
 
+    const key_range seen = mine.seen_by_lane(work, shape, lane);
     fetch(0, local);
     a_fragment queries[key_tiles];
     load_queries(rows, own_first, lane, queries);
-    const auto [first, end] = key_range(item, work, rows, first_row);
-    if (first != 0) {
+    const auto [first, end] = mine.keys(shape, seen);
+    if (first != 0 && first < end) {
       ext::wait_for_copies<0>();
       fetch(first, stage_of(first));
     }
 
     prefill_softmax<slice> state;
-    prefill_mask next_mask(work, masks, first);
+    prefill_mask next_mask(work, masks, first < end ? first : 0);
 #pragma nounroll
     for (std::uint32_t key = first; key < end; key += block_keys) {
       const prefill_mask mask = next_mask;
@@ -76,7 +74,7 @@ template <std::uint32_t Stretch, bool AnyCache> struct prefill_kernel {
       state.sums.finish();
     }
     ext::wait_for_copies<0>();
-    state.store(item, work, rows, own_first, first_value);
+    state.finish(item, work, shape, mine, local);
   }
 
 private:

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "kernels/attention/attention_rows.hpp"
+#include "kernels/attention/visible_keys.hpp"
 #include "tile/fragments.hpp"
 
 #include <sycl/ext/tandem/async_copy.hpp>
@@ -16,11 +17,19 @@ struct prefill_shape {
   static constexpr std::uint32_t tile_bytes = shared_tile::bytes(keys);
 
   std::uint32_t row_blocks;
-  std::uint32_t heads;  ///< of keys, through all sequences
-  std::uint32_t slices; ///< of the values, each of which has groups of its own
+  std::uint32_t heads;                ///< of keys, through all sequences
+  std::uint32_t slices;               ///< of the values, each of which has groups of its own
+  std::uint32_t splits;               ///< of the keys, likewise
+  head_rows<const key_range> visible; ///< optional
+  float4 *partials;                   ///< [block][split][float4][work-item]
+  std::uint32_t *arrivals;            ///< [block]
 
   /// The values that a group takes, for keys of so many elements.
   static constexpr std::uint32_t slice(std::uint32_t stretch) { return std::min(stretch, 128U); }
+  /// What a work-item leaves of a split: its sums, and then its rows' highest scores and weights.
+  static constexpr std::uint32_t partial_float4s(std::uint32_t slice) {
+    return slice * fragment_rows / lanes / 4 + 1;
+  }
   /// A block's keys and values.
   static constexpr std::uint32_t stage_bytes(std::uint32_t stretch) {
     return (stretch + slice(stretch)) / shared_tile::k * tile_bytes;
@@ -34,46 +43,48 @@ struct prefill_shape {
 /// Keys are in the order of `item_of`, so a lane's mask entries are adjacent.
 using prefill_scores = accumulator<prefill_shape::keys>;
 
-/// The keys that a block of rows can see lie within these. The first is a multiple of 64.
-struct key_range {
-  std::uint32_t first, end;
+/// A group's work.
+struct prefill_task {
+  std::uint32_t block; ///< of results
+  std::uint32_t split;
+  std::uint32_t first_value;
+  std::uint32_t first_row;
+  attention_rows rows;
 
-  /// Searches the mask from its end, and then from its start, a window of keys at a time.
-  key_range(sycl::nd_item<1> item, const attention_operands &work, const attention_rows &rows,
-            std::uint32_t first_row)
-      : first(0), end(divide_up(static_cast<std::uint32_t>(work.key_count), 8U) * 8) {
-    if (work.mask.data == nullptr || work.mask.head_stride != 0)
-      return;
-    constexpr std::uint32_t window = 8 * prefill_shape::sub_groups * lanes / 2;
-    const auto id = static_cast<std::uint32_t>(item.get_local_id(0));
-    const std::uint32_t last_position = rows.position(first_row + prefill_shape::rows - 1);
-    const std::uint32_t distance = 8 * (id % (window / 8));
-    // In a short range, a search for its start would cost more than it could save.
-#pragma nounroll
-    for (int side = 0; side < (end > window / 2 ? 2 : 1); ++side) {
-#pragma nounroll
-      while (first < end) {
-        std::uint32_t differences = 0;
-        if (distance < end - first) {
-#pragma unroll 8
-          for (std::uint32_t position = rows.position(first_row) + id / (window / 8);
-               position <= last_position; position += 2)
-            for (const std::uint32_t pair :
-                 reinterpret_cast<const f16x8 *>(
-                     rows.mask_at(position) + (side == 0 ? end - 8 - distance : first + distance))
-                     ->at)
-              differences |= pair ^ masked_f16 * 0x10001;
-        }
-        const std::uint32_t hidden = sycl::reduce_over_group(
-            item.get_group(), differences != 0 ? distance : window, sycl::minimum<std::uint32_t>());
-        const std::uint32_t cut = std::min(hidden, end - first);
-        first += side == 0 ? 0 : cut;
-        end -= side == 0 ? cut : 0;
-        if (hidden < window)
-          break;
-      }
+  /// Under a causal mask the last rows have the most to do, so they go first.
+  prefill_task(sycl::nd_item<1> item, const attention_operands &work, const prefill_shape &shape,
+               std::uint32_t slice)
+      : block(static_cast<std::uint32_t>(item.get_group(0)) / shape.splits),
+        split(static_cast<std::uint32_t>(item.get_group(0)) % shape.splits),
+        first_value(block % shape.slices * slice),
+        first_row((shape.row_blocks - 1 - block / shape.slices / shape.heads) *
+                  prefill_shape::rows),
+        rows(work, block / shape.slices % shape.heads) {}
+
+  /// Starts to find the keys that the rows can see. Each lane looks at some of them.
+  [[nodiscard]] key_range seen_by_lane(const attention_operands &work, const prefill_shape &shape,
+                                       std::uint32_t lane) const {
+    const auto count = static_cast<std::uint32_t>(work.key_count);
+    if (shape.visible.data == nullptr)
+      return {0, count};
+    key_range seen{~0U, 0};
+#pragma unroll
+    for (std::uint32_t row = 0; row < prefill_shape::rows; row += lanes) {
+      const key_range own = *rows.at(shape.visible, rows.position(first_row + row + lane), 0);
+      seen = {std::min(seen.first, own.first), std::max(seen.end, own.end)};
     }
-    first -= first % prefill_shape::keys;
+    return {seen.first, std::min(seen.end, count)};
+  }
+
+  /// This split's share of them, in whole blocks.
+  [[nodiscard]] key_range keys(const prefill_shape &shape, const key_range &seen) const {
+    constexpr std::uint32_t size = prefill_shape::keys;
+    const std::uint32_t end = divide_up(ext::largest_in_sub_group(seen.end), size);
+    const std::uint32_t first = std::min(~ext::largest_in_sub_group(~seen.first) / size, end);
+    const auto border = [&](std::uint32_t part) {
+      return (first + (end - first) * part / shape.splits) * size;
+    };
+    return {border(split), border(split + 1)};
   }
 };
 
@@ -158,6 +169,61 @@ template <std::uint32_t Size> struct prefill_softmax {
 #pragma unroll
       for (std::uint32_t key = 0; key < own_keys; key += 2)
         operand.set_pair(row, key, weights.at(row, key), weights.at(row, key + 1));
+    }
+  }
+
+  /// Stores the results, or leaves that to the split that ends last. It needs a word of `local`.
+  void finish(sycl::nd_item<1> item, const attention_operands &work, const prefill_shape &shape,
+              const prefill_task &mine, std::uint8_t *local) {
+    if (shape.splits > 1) {
+      float4 *const first = shape.partials + item.get_local_id(0) +
+                            std::uint64_t{mine.block} * shape.splits * split_float4s;
+      leave(first + mine.split * split_float4s);
+      if (!arrives_last(item, shape.arrivals[mine.block], shape.splits,
+                        *reinterpret_cast<std::uint32_t *>(local)))
+        return;
+      // In a fixed order, whichever split does it.
+      *this = {};
+#pragma nounroll
+      for (std::uint32_t split = 0; split < shape.splits; ++split)
+        add(first + split * split_float4s);
+    }
+    store(item, work, mine.rows, mine.first_row + sub_group_of(item) * fragment_rows,
+          mine.first_value);
+  }
+
+private:
+  static constexpr std::uint32_t group_size = prefill_shape::sub_groups * lanes;
+  static constexpr std::uint32_t sum_float4s = prefill_shape::partial_float4s(Size) - 1;
+  static constexpr std::uint32_t split_float4s = (sum_float4s + 1) * group_size;
+
+  void leave(float4 *partial) const {
+#pragma unroll
+    for (std::uint32_t i = 0; i < sum_float4s; ++i)
+      partial[i * group_size] = {
+          {sums.at(0, 2 * i), sums.at(1, 2 * i), sums.at(0, 2 * i + 1), sums.at(1, 2 * i + 1)}};
+    partial[sum_float4s * group_size] = {{highest[0], highest[1], weight[0], weight[1]}};
+  }
+
+  void add(const float4 *partial) {
+    const float4 theirs = partial[sum_float4s * group_size];
+    float share[own_rows];
+#pragma unroll
+    for (std::uint32_t row = 0; row < own_rows; ++row) {
+      const float raised = larger(highest[row], theirs.at[row]);
+      fade[row] = sycl::native::exp2((highest[row] - raised) * log2_e);
+      share[row] = sycl::native::exp2((theirs.at[row] - raised) * log2_e);
+      highest[row] = raised;
+      weight[row] = weight[row] * fade[row] + theirs.at[own_rows + row] * share[row];
+    }
+#pragma unroll
+    for (std::uint32_t i = 0; i < sum_float4s; ++i) {
+      const float4 four = partial[i * group_size];
+#pragma unroll
+      for (std::uint32_t j = 0; j < 4; ++j) {
+        float &sum = sums.at(j % 2, 2 * i + j / 2);
+        sum = sum * fade[j % 2] + four.at[j] * share[j % 2];
+      }
     }
   }
 

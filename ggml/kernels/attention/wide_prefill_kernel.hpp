@@ -26,12 +26,9 @@ template <std::uint32_t StageTiles, bool HoldsQueries> struct wide_prefill_kerne
   }
 
   void run(sycl::nd_item<1> item, std::uint8_t *local) const {
-    // Under a causal mask the last rows have the most to do, so they go first.
-    const auto group = static_cast<std::uint32_t>(item.get_group(0));
-    const std::uint32_t first_value = group % shape.slices * slice;
-    const attention_rows rows(work, group / shape.slices % shape.heads);
-    const std::uint32_t first_row =
-        (shape.row_blocks - 1 - group / shape.slices / shape.heads) * prefill_shape::rows;
+    const prefill_task mine(item, work, shape, slice);
+    const attention_rows &rows = mine.rows;
+    const std::uint32_t first_row = mine.first_row, first_value = mine.first_value;
     const std::uint32_t lane = lane_of(item), in_group = sub_group_of(item) * fragment_rows;
     prefill_mask::row_starts masks;
     prefill_mask::find_rows(rows, first_row + in_group, lane, masks);
@@ -42,7 +39,7 @@ template <std::uint32_t StageTiles, bool HoldsQueries> struct wide_prefill_kerne
     ext::wait_for_predecessor();
     ext::release_successor();
 
-    const auto [first, end] = key_range(item, work, rows, first_row);
+    const auto [first, end] = mine.keys(shape, mine.seen_by_lane(work, shape, lane));
     fetch(item, rows, {first, 0, false}, local);
     if constexpr (HoldsQueries)
       stage_queries(rows, first_row, in_group, lane, queries);
@@ -90,7 +87,7 @@ template <std::uint32_t StageTiles, bool HoldsQueries> struct wide_prefill_kerne
       state.sums.finish();
     }
     ext::wait_for_copies<0>();
-    state.store(item, work, rows, first_row + in_group, first_value);
+    state.finish(item, work, shape, mine, local);
   }
 
 private:

@@ -1,8 +1,11 @@
 #include "kernels/generic/matmul.hpp"
 
+#include "kernels/generic/algebra.hpp"
 #include "kernels/generic/launch_shapes.hpp"
 #include "kernels/generic/matmul_operands.hpp"
 #include "kernels/generic/tiled_matmul.hpp"
+
+#include <utility>
 
 namespace tandem::ggml {
 namespace {
@@ -60,6 +63,26 @@ void enqueue_narrow(sycl::queue &queue, const generic_matmul &work) {
   });
 }
 
+/// Whether a row is so short that one lane would take all of it, and strides alone find it.
+bool is_short(const generic_matmul &work) {
+  const auto tiles = [&](int axis) {
+    return work.weights.extent[axis] == 1 || work.weights.extent[axis] == work.output.extent[axis];
+  };
+  return work.weights.extent[0] <= run_length && is_float(work.weights.type) &&
+         !work.experts.data && tiles(2) && tiles(3);
+}
+
+short_matmul as_short(const generic_matmul &work) {
+  short_matmul made{
+      work.weights,           work.input,          work.output, work.weights.extent[0],
+      work.weights.stride[0], work.input.stride[0]};
+  made.left.stride[0] = std::exchange(made.left.stride[1], 0);
+  made.right.stride[0] = 0;
+  for (const int axis : {2, 3})
+    made.left.stride[axis] *= work.weights.extent[axis] == 1 ? 0 : 1;
+  return made;
+}
+
 class wide_factors {
 public:
   wide_factors(const generic_matmul &work, int64_t j, int64_t k)
@@ -88,10 +111,13 @@ private:
 } // namespace
 
 void enqueue(const launcher &on, const generic_matmul &work) {
+  const bool is_narrow = work.output.extent[1] <= int64_t{2} * narrow_columns ||
+                         work.output.elements() <= most_small_results;
   if (on.is_serial)
     enqueue_serial(on.queue, work);
-  else if (work.output.extent[1] <= int64_t{2} * narrow_columns ||
-           work.output.elements() <= most_small_results)
+  else if (is_narrow && is_short(work))
+    enqueue(on, as_short(work));
+  else if (is_narrow)
     enqueue_narrow(on.queue, work);
   else
     tiled::multiply<wide_factors>(on.queue, work, work.output.extent, work.weights.extent[0]);

@@ -24,7 +24,7 @@ void launch_jobs(stream &stream, std::span<const matmul_job *const> jobs) {
     const std::uint32_t halves = 2 * block_pairs_of(*job);
     const std::uint64_t tasks =
         std::uint64_t{halves} * kernel::sharers * divide_up(input.tokens, Tokens * kernel::sharers);
-    const std::uint32_t rounds = divide_up(input.k, (AnyFormat ? run_length : 4) * lanes);
+    const std::uint32_t rounds = divide_up(input.k, +kernel::round_k);
     const std::uint64_t splits = std::min<std::uint64_t>(
         {std::bit_ceil(rounds), std::bit_ceil(divide_up<std::uint64_t>(places, tasks)),
          kernel::sub_groups});
@@ -50,10 +50,10 @@ void enqueue_direct(stream &stream, std::span<const matmul_job *const> jobs) {
     return job.input.tokens < fewest_blocked_tokens ||
            job.input.tokens * block_pairs_of(job) <= stream.facts().compute_units;
   };
-  if (!all(has_plain_floats))
-    launch_jobs<2, true>(stream, jobs);
-  else if (all(suits_dot))
+  if (all(suits_dot))
     enqueue_dot(stream, jobs);
+  else if (!all(has_plain_floats))
+    launch_jobs<2, true>(stream, jobs);
   else if (all(has_few_tokens))
     launch_jobs<1, false>(stream, jobs);
   else

@@ -21,7 +21,7 @@ bool has_plain_floats(const matmul_job &job);
 
 void enqueue_direct(stream &stream, std::span<const matmul_job *const> jobs);
 
-/// A few long rows of plain floats, with no more than a bias and an activation after them.
+/// A few long rows, with no more than a bias and an activation after them.
 bool suits_dot(const matmul_job &job);
 void enqueue_dot(stream &stream, std::span<const matmul_job *const> jobs);
 

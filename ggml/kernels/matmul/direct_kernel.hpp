@@ -2,6 +2,7 @@
 #pragma once
 
 #include "kernels/matmul/direct.hpp"
+#include "kernels/matmul/direct_input.hpp"
 #include "kernels/matmul/epilogue_loader.hpp"
 #include "kernels/matmul/plain_part.hpp"
 #include "tile/element_access.hpp"
@@ -25,6 +26,9 @@ template <std::uint32_t Tokens, bool AnyFormat> struct direct_kernel {
   static constexpr std::uint32_t rows = half_rows;
   /// So many neighbouring sub-groups read the same weights, which the nearest cache then serves.
   static constexpr std::uint32_t sharers = Tokens > 2 ? 4 : 1;
+  static constexpr std::uint32_t row_lanes = AnyFormat ? lanes / rows : lanes;
+  /// What a sub-group takes of K at a time.
+  static constexpr std::uint32_t round_k = (AnyFormat ? run_length : 4) * row_lanes;
   /// A token's sums, and the squares of its input.
   static constexpr std::uint32_t token_floats = rows + 4;
   static constexpr std::uint32_t own_bytes = sub_groups * Tokens * token_floats * 4;
@@ -114,21 +118,6 @@ private:
       place = total;
   }
 
-  static float4 norm_factors(const task &mine, std::uint32_t at) {
-    const float *const weights = mine.job.input.norm_weight;
-    return weights != nullptr ? *reinterpret_cast<const float4 *>(weights + at)
-                              : float4{{1, 1, 1, 1}};
-  }
-
-  static float4 weighted(float4 values, const float4 &factors, float &squares) {
-#pragma unroll
-    for (int i = 0; i < 4; ++i) {
-      squares += values.at[i] * values.at[i];
-      values.at[i] *= factors.at[i];
-    }
-    return values;
-  }
-
   template <class Format>
   static void add_products(const task &mine, std::uint32_t lane, float (&sums)[Tokens][rows + 1]) {
     using four_codes = vec<typename Format::bits, 4>;
@@ -147,7 +136,7 @@ private:
 #pragma unroll
       for (std::uint32_t token = 0; token < Tokens; ++token)
         inputs[token] = *reinterpret_cast<const float4 *>(mine.input(token) + at);
-      const float4 factors = norm_factors(mine, at);
+      const float4 factors = norm_factors(mine.job.input, at);
 #pragma unroll
       for (std::uint32_t token = 0; token < Tokens; ++token) {
         const float4 values = weighted(inputs[token], factors, sums[token][rows]);
@@ -170,33 +159,29 @@ private:
                   own[i / (rows + 1) * token_floats + i % (rows + 1)]);
   }
 
+  /// Neighbouring lanes share a row.
   static void multiply_runs(sycl::nd_item<1> item, const task &mine, float *own) {
+    const std::uint32_t row = lane_of(item) / row_lanes, member = lane_of(item) % row_lanes;
+    float sums[Tokens] = {}, squares[Tokens] = {};
 #pragma nounroll
-    for (std::uint32_t row = 0; row < rows; ++row) {
-      float sums[Tokens] = {}, squares[Tokens] = {};
-#pragma nounroll
-      for (std::uint32_t at = run_length * (mine.split * lanes + lane_of(item));
-           at < mine.job.input.k; at += run_length * lanes << mine.job.split_bits) {
-        float weights[run_length];
-        read_run(mine.job.weights, const_cast<std::uint8_t *>(mine.row(row)), at, weights);
+    for (std::uint32_t at = run_length * (mine.split * row_lanes + member); at < mine.job.input.k;
+         at += round_k << mine.job.split_bits) {
+      float weights[run_length];
+      read_run(mine.job.weights, const_cast<std::uint8_t *>(mine.row(row)), at, weights);
 #pragma unroll
-        for (std::uint32_t i = 0; i < Tokens * run_length; i += 4) {
-          const std::uint32_t token = i / run_length, first = i % run_length;
-          const float4 values =
-              at + first < mine.job.input.k
-                  ? weighted(*reinterpret_cast<const float4 *>(mine.input(token) + at + first),
-                             norm_factors(mine, at + first), squares[token])
-                  : float4{};
+      for (std::uint32_t token = 0; token < Tokens; ++token)
+        add_run(weights, mine.job.input, mine.input(token), at, sums[token], squares[token]);
+    }
+    const auto total_of = [&](float term) {
+      return across_lanes<1, row_lanes>(item.get_sub_group(), term, sycl::plus<float>());
+    };
 #pragma unroll
-          for (std::uint32_t j = 0; j < 4; ++j)
-            sums[token] += weights[first + j] * values.at[j];
-        }
-      }
-#pragma unroll
-      for (std::uint32_t token = 0; token < Tokens; ++token) {
-        leave_total(item, sums[token], own[token * token_floats + row]);
-        leave_total(item, squares[token], own[token * token_floats + rows]);
-      }
+    for (std::uint32_t token = 0; token < Tokens; ++token) {
+      const float sum = total_of(sums[token]), all_squares = total_of(squares[token]);
+      if (member == 0)
+        own[token * token_floats + row] = sum;
+      if (lane_of(item) == 0)
+        own[token * token_floats + rows] = all_squares;
     }
   }
 };

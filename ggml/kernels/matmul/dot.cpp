@@ -1,10 +1,12 @@
 // A group for each result, where a matmul is so small that only its latency counts.
 #include "kernels/matmul/direct.hpp"
+#include "kernels/matmul/direct_input.hpp"
 #include "program/evaluate.hpp"
-#include "tile/element_access.hpp"
 #include "tile/group_tools.hpp"
 
 #include <sycl/ext/tandem/cache.hpp>
+
+#include <algorithm>
 
 namespace tandem::ggml::tuned {
 namespace {
@@ -26,9 +28,10 @@ struct dot_job {
   std::int64_t destination_stride = 0;
 };
 
-struct dot_kernel {
-  static constexpr std::uint32_t sub_groups = 4;
-  static constexpr std::uint32_t residents = 4;
+/// Without `AnyFormat`, the weights are plain floats.
+template <bool AnyFormat> struct dot_kernel {
+  static constexpr std::uint32_t sub_groups = AnyFormat ? 8 : 4;
+  static constexpr std::uint32_t residents = 16 / sub_groups;
   static constexpr std::uint32_t group_floats = 4 * sub_groups * lanes;
   /// The loads of this many rounds are under way together.
   static constexpr std::uint32_t batch = 6;
@@ -36,6 +39,7 @@ struct dot_kernel {
   using totals = vec<float, 2>; // the sum, and the squares of the input
 
   dot_job jobs[max_direct_jobs];
+  tensor_view formats[AnyFormat ? max_direct_jobs : 1];
 
   void run(sycl::nd_item<1> item, std::uint8_t *local) const {
     ext::release_successor();
@@ -58,10 +62,13 @@ struct dot_kernel {
 
     float result[1] = {job.bias.data != nullptr ? *bias : 0};
     totals own{};
-    visit_format_of(
-        {.type = job.type, .levels = {}},
-        [&]<class Format>(const Format &) { own = multiply<Format>(job, weights, token, id); },
-        format_list<f32, f16, bf16>{});
+    if constexpr (AnyFormat)
+      own = multiply_runs(job, formats[which], weights, token, id);
+    else
+      visit_format_of(
+          {.type = job.type, .levels = {}},
+          [&]<class Format>(const Format &) { own = multiply<Format>(job, weights, token, id); },
+          format_list<f32, f16, bf16>{});
     auto *const parts = reinterpret_cast<totals *>(local);
     for (float &each : own.at)
       each = across_lanes<1, lanes>(item.get_sub_group(), each, sycl::plus<float>());
@@ -88,10 +95,25 @@ private:
 #pragma nounroll
     for (std::uint32_t at = id * line_floats; at < job.input.k;
          at += sub_groups * lanes * line_floats) {
-      ext::prefetch_line(weights + at * float_bytes(job.type));
+      ext::prefetch_line(weights + (AnyFormat ? at * (job.row_bytes * 32 / job.input.k) / 32
+                                              : at * float_bytes(job.type)));
       if (job.input.norm_weight != nullptr)
         ext::prefetch_line(job.input.norm_weight + at);
     }
+  }
+
+  static totals multiply_runs(const dot_job &job, const tensor_view &format,
+                              const std::uint8_t *row, std::uint32_t token, std::uint32_t id) {
+    totals found{};
+#pragma nounroll
+    for (std::uint32_t at = run_length * id; at < job.input.k;
+         at += run_length * sub_groups * lanes) {
+      float weights[run_length];
+      read_run(format, const_cast<std::uint8_t *>(row), at, weights);
+      add_run(weights, job.input, job.input.data + token * job.input.stride, at, found.at[0],
+              found.at[1]);
+    }
+    return found;
   }
 
   template <class Format>
@@ -126,18 +148,9 @@ private:
   }
 };
 
-} // namespace
-
-bool suits_dot(const matmul_job &job) {
-  const epilogue &finish = job.finish;
-  return job.weights.extent[1] * job.input.tokens <= most_results &&
-         job.weights.extent[0] >= least_k && !finish.squares && !finish.is_gated &&
-         !finish.has_rope && !finish.stores_f16 && finish.late_scale == 1 && !finish.factor.data &&
-         !finish.residual.data && !finish.destination_rows;
-}
-
-void enqueue_dot(stream &stream, std::span<const matmul_job *const> jobs) {
-  dot_kernel made;
+template <bool AnyFormat>
+void launch_jobs(stream &stream, std::span<const matmul_job *const> jobs) {
+  dot_kernel<AnyFormat> made;
   std::uint32_t groups = 0;
   dot_job *next = made.jobs;
   for (const matmul_job *job : jobs) {
@@ -153,10 +166,29 @@ void enqueue_dot(stream &stream, std::span<const matmul_job *const> jobs) {
              finish.bias,
              reinterpret_cast<float *>(finish.destination),
              finish.destination_stride};
+    if constexpr (AnyFormat)
+      made.formats[next - made.jobs] = job->weights;
     groups += next->rows * next->input.tokens;
     ++next;
   }
-  launch(stream.queue(), groups, dot_kernel::sub_groups * sizeof(dot_kernel::totals), made);
+  launch(stream.queue(), groups, made.sub_groups * sizeof(float[2]), made);
+}
+
+} // namespace
+
+bool suits_dot(const matmul_job &job) {
+  const epilogue &finish = job.finish;
+  return job.weights.extent[1] * job.input.tokens <= most_results &&
+         job.weights.extent[0] >= least_k && !finish.squares && !finish.is_gated &&
+         !finish.has_rope && !finish.stores_f16 && finish.late_scale == 1 && !finish.factor.data &&
+         !finish.residual.data && !finish.destination_rows;
+}
+
+void enqueue_dot(stream &stream, std::span<const matmul_job *const> jobs) {
+  if (std::ranges::all_of(jobs, [](const matmul_job *job) { return has_plain_floats(*job); }))
+    launch_jobs<false>(stream, jobs);
+  else
+    launch_jobs<true>(stream, jobs);
 }
 
 } // namespace tandem::ggml::tuned

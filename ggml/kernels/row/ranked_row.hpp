@@ -99,7 +99,9 @@ private:
 #pragma unroll
     for (std::uint32_t i = 0; i < width; ++i)
       if (const std::uint32_t place = id + i * Size; place < m_work.padded_length())
-        keys()[place] = place < length ? key_of(own[i] + biases[i], true) : last_key;
+        keys()[place] = place < length
+                            ? key_of((m_work.ranks_bias_alone ? 0 : own[i]) + biases[i], true)
+                            : last_key;
   }
 
   /// The load is atomic so that it needs no wait to pass the nearest cache.

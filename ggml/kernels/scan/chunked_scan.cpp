@@ -225,8 +225,9 @@ std::uint32_t busy_sub_groups(const scan &work, const device_facts &device) {
 
 bool suits_chunks(const scan &work, const device_facts &device) {
   const index4 &extent = work.output.extent;
-  return work.keys.extent[0] == chunk_key_size && extent[0] % fragment_rows == 0 &&
-         work.snapshots >= 1 && extent[2] >= fewest_tokens * work.snapshots &&
+  return work.keys.extent[0] == chunk_key_size && work.decays.extent[0] == 1 &&
+         extent[0] % fragment_rows == 0 && work.snapshots >= 1 &&
+         extent[2] >= fewest_tokens * work.snapshots &&
          work.keys.extent[1] == work.queries.extent[1] && extent[1] % work.keys.extent[1] == 0 &&
          device.local_memory_bytes >= chunk_kernel<true>::least_local_bytes;
 }

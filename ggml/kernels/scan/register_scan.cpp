@@ -2,6 +2,7 @@
 // a chunk at a time. A few lanes share two rows, of each of which a lane has sixteen elements.
 #include "kernels/scan/register_scan.hpp"
 
+#include "kernels/scan/channel_scan.hpp"
 #include "kernels/scan/chunked_scan.hpp"
 #include "kernels/scan/scan_head.hpp"
 #include "tile/group_tools.hpp"
@@ -10,6 +11,7 @@
 #include <sycl/ext/tandem/cache.hpp>
 
 #include <algorithm>
+#include <optional>
 
 namespace tandem::ggml::tuned {
 namespace {
@@ -21,16 +23,38 @@ constexpr std::uint32_t group_rows(std::uint32_t key_size) {
   return 2 * group_size * lane_elements / key_size;
 }
 
-template <std::uint32_t KeySize, bool IsDelta> struct scan_kernel {
+/// The first two have one decay for a head, and the others one for each element of the key.
+enum class scan_form : std::uint8_t { state_space, delta, element_delta, rwkv7 };
+
+constexpr bool has_element_decays(scan_form form) { return form >= scan_form::element_delta; }
+
+std::optional<scan_form> form_of(const scan &work) {
+  const bool has_one_decay = work.decays.extent[0] == 1;
+  if (work.rule == scan_rule::delta)
+    return has_one_decay ? scan_form::delta : scan_form::element_delta;
+  if (work.rule == scan_rule::rwkv7)
+    return scan_form::rwkv7;
+  if (work.rule == scan_rule::state_space && has_one_decay)
+    return scan_form::state_space;
+  return std::nullopt;
+}
+
+template <std::uint32_t KeySize, scan_form Form> struct scan_kernel {
   static constexpr std::uint32_t sub_groups = group_size / lanes;
   /// With four, the state would not stay in registers.
-  static constexpr std::uint32_t residents = 3;
+  static constexpr std::uint32_t residents = has_element_decays(Form) ? 2 : 3;
   static constexpr std::uint32_t rows = group_rows(KeySize);
-  static constexpr std::uint32_t chunk = std::min(2048 / KeySize, 24U);
+  static constexpr std::uint32_t chunk =
+      has_element_decays(Form) ? std::min(1024 / KeySize, 12U) : std::min(2048 / KeySize, 24U);
+
+  /// A token's operands that are as long as a key. A form has the first few.
+  enum operand : std::uint8_t { keys, queries, decays, probes, refills };
+  static constexpr std::uint32_t operands = Form == scan_form::rwkv7   ? 5
+                                            : has_element_decays(Form) ? 3
+                                                                       : 2;
 
   struct token_inputs {
-    float4 key[KeySize / 4];
-    float4 query[KeySize / 4];
+    float4 vectors[operands][KeySize / 4];
     float values[rows];
     token_factors factors;
     float unused[2];
@@ -65,8 +89,7 @@ template <std::uint32_t KeySize, bool IsDelta> struct scan_kernel {
       token_inputs *const stage = stages + first / chunk % 2 * chunk;
       const std::uint32_t count = std::min(+chunk, tokens - first);
       ext::wait_for_copies<0>();
-      if (mine.id < count)
-        prepare(stage[mine.id].factors);
+      prepare(mine, count, stage);
       sycl::group_barrier(item.get_group());
       fetch(mine, first + chunk, stages + (first / chunk + 1) % 2 * chunk);
       // Only the last few tokens' states are kept.
@@ -104,11 +127,7 @@ private:
     const auto heads = static_cast<std::uint32_t>(work.output.extent[1]);
     const std::uint32_t first_row = group % blocks * rows, row = first_row + id / team * 2;
     const std::uint32_t head = group / blocks % heads, sequence = group / blocks / heads;
-    return {{work, IsDelta, head, sequence},
-            id,
-            id % team,
-            first_row,
-            row,
+    return {{work, Form != scan_form::state_space, head, sequence}, id, id % team, first_row, row,
             work.output.address({row + id % 2, head, 0, sequence})};
   }
 
@@ -116,32 +135,57 @@ private:
     return reinterpret_cast<const float4 *>(mine.first_state(mine.own_row + row));
   }
 
+  /// Calls `visit(token, first element)` for the work-item's share of rows of so many floats.
+  template <std::uint32_t Floats, class Visit>
+  static void for_own_float4s(const task &mine, std::uint32_t count, Visit visit) {
+#pragma unroll
+    for (std::uint32_t round = 0; round < divide_up(chunk * Floats / 4, group_size); ++round)
+      if (const std::uint32_t at = 4 * (round * group_size + mine.id); at / Floats < count)
+        visit(at / Floats, at % Floats);
+  }
+
   void fetch(const task &mine, std::uint32_t first, token_inputs *stage) const {
     const auto tokens = static_cast<std::uint32_t>(work.output.extent[2]);
-    const auto copy_rows = [&]<std::uint32_t Floats>(const tensor_view &view, std::uint32_t skipped,
-                                                     std::size_t place) {
-      const float *const start = mine.row(view, first) + skipped;
-#pragma unroll
-      for (std::uint32_t round = 0; round < divide_up(chunk * Floats / 4, group_size); ++round) {
-        const std::uint32_t at = 4 * (round * group_size + mine.id), token = at / Floats;
-        if (token < chunk && first + token < tokens)
-          ext::start_copy(reinterpret_cast<std::uint8_t *>(stage + token) + place +
-                              4 * (at % Floats),
-                          start + token * (view.stride[2] / 4) + at % Floats);
-      }
+    const std::uint32_t count = std::min(+chunk, tokens - std::min(first, tokens));
+    const auto copy_vectors = [&](const tensor_view &view, operand which) {
+      const float *const start = mine.row(view, first);
+      for_own_float4s<KeySize>(mine, count, [&](std::uint32_t token, std::uint32_t at) {
+        ext::start_copy(&stage[token].vectors[which][at / 4],
+                        start + token * (view.stride[2] / 4) + at);
+      });
     };
-    copy_rows.template operator()<KeySize>(work.keys, 0, offsetof(token_inputs, key));
-    copy_rows.template operator()<KeySize>(work.queries, 0, offsetof(token_inputs, query));
-    copy_rows.template operator()<rows>(work.values, mine.first_row,
-                                        offsetof(token_inputs, values));
-    if (mine.id < chunk && first + mine.id < tokens) {
-      ext::start_word_copy(&stage[mine.id].factors.decay, mine.row(work.decays, first + mine.id));
+    copy_vectors(work.keys, keys);
+    copy_vectors(work.queries, queries);
+    if constexpr (has_element_decays(Form))
+      copy_vectors(work.decays, decays);
+    if constexpr (Form == scan_form::rwkv7) {
+      copy_vectors(work.probes, probes);
+      copy_vectors(work.refills, refills);
+    }
+    const float *const values = mine.row(work.values, first) + mine.first_row;
+    for_own_float4s<rows>(mine, count, [&](std::uint32_t token, std::uint32_t at) {
+      ext::start_copy(stage[token].values + at, values + token * (work.values.stride[2] / 4) + at);
+    });
+    if (Form != scan_form::rwkv7 && mine.id < count) {
+      if constexpr (!has_element_decays(Form))
+        ext::start_word_copy(&stage[mine.id].factors.decay, mine.row(work.decays, first + mine.id));
       ext::start_word_copy(&stage[mine.id].factors.rate, mine.row(work.rates, first + mine.id));
     }
     ext::commit_copies();
   }
 
-  static void prepare(token_factors &raw) { raw = token_factors::of(IsDelta, raw.decay, raw.rate); }
+  /// Turns what the work-item has fetched into factors.
+  static void prepare(const task &mine, std::uint32_t count, token_inputs *stage) {
+    if constexpr (Form == scan_form::element_delta) {
+      for_own_float4s<KeySize>(mine, count, [&](std::uint32_t token, std::uint32_t at) {
+        for (float &decay : stage[token].vectors[decays][at / 4].at)
+          decay = sycl::exp(decay);
+      });
+    } else if (Form != scan_form::rwkv7 && mine.id < count) {
+      token_factors &raw = stage[mine.id].factors;
+      raw = token_factors::of(mine.is_delta, raw.decay, raw.rate);
+    }
+  }
 
   static float dot(const float4 (&left)[4], const float4 (&right)[4]) {
     float sums[4];
@@ -154,45 +198,42 @@ private:
   /// Leaves this member's terms of the token's two results.
   static void advance(sycl::sub_group sub_group, const task &mine, const token_inputs &inputs,
                       state_rows &state, float *terms) {
-    float4 key[4], query[4];
+    float4 own[operands][4];
 #pragma unroll
-    for (std::uint32_t i = 0; i < 4; ++i) {
-      key[i] = inputs.key[i * team + mine.member];
-      query[i] = inputs.query[i * team + mine.member];
-    }
-    const auto [decay, rate] = inputs.factors;
-    float known[2] = {dot(key, state[0]), dot(key, state[1])};
-#pragma unroll
-    for (std::uint32_t bit = 1; IsDelta && bit < team; bit *= 2)
-      for (float &each : known)
-        each += sycl::permute_group_by_xor(sub_group, each, bit);
-#pragma unroll
-    for (std::uint32_t row = 0; row < 2; ++row) {
-      const float given = inputs.values[mine.own_row - mine.first_row + row];
-      const float value = (IsDelta ? given - decay * known[row] : given) * rate;
+    for (std::uint32_t i = 0; i < 4 * operands; ++i)
+      own[i / 4][i % 4] = inputs.vectors[i / 4][i % 4 * team + mine.member];
+    const auto update = [&](std::uint32_t row, auto renewed) {
 #pragma unroll
       for (std::uint32_t i = 0; i < 16; ++i) {
         float &element = state[row][i / 4].at[i % 4];
-        element = key[i / 4].at[i % 4] * value + element * decay;
+        element = renewed(element, [&](operand which) { return own[which][i / 4].at[i % 4]; });
       }
-      terms[row] = dot(query, state[row]);
-    }
-  }
+    };
+    if constexpr (Form == scan_form::element_delta)
+      for (const std::uint32_t row : {0U, 1U})
+        update(row, [](float old, auto of) { return old * of(decays); });
 
-  /// Two members trade halves of their terms, until each has those of one result in `terms[0]`.
-  template <std::uint32_t Bit, std::uint32_t Terms>
-  static void trade(sycl::sub_group sub_group, std::uint32_t member, float (&terms)[Terms]) {
-    const bool is_odd = (member & Bit) != 0;
-    float kept[Terms / 2];
+    const auto &probe = own[Form == scan_form::rwkv7 ? probes : keys];
+    float known[2] = {dot(probe, state[0]), dot(probe, state[1])};
 #pragma unroll
-    for (std::uint32_t i = 0; i < Terms / 2; ++i) {
-      const float even = terms[2 * i], odd = terms[2 * i + 1];
-      kept[i] =
-          (is_odd ? odd : even) + sycl::permute_group_by_xor(sub_group, is_odd ? even : odd, Bit);
+    for (std::uint32_t bit = 1; Form != scan_form::state_space && bit < team; bit *= 2)
+      for (float &each : known)
+        each += sycl::permute_group_by_xor(sub_group, each, bit);
+    const float decay = has_element_decays(Form) ? 1 : inputs.factors.decay;
+#pragma unroll
+    for (std::uint32_t row = 0; row < 2; ++row) {
+      const float given = inputs.values[mine.own_row - mine.first_row + row];
+      if constexpr (Form == scan_form::rwkv7) {
+        update(row, [&](float old, auto of) {
+          return of(refills) * known[row] + (of(keys) * given + old * of(decays));
+        });
+      } else {
+        const float value = (Form == scan_form::state_space ? given : given - decay * known[row]) *
+                            inputs.factors.rate;
+        update(row, [&](float old, auto of) { return of(keys) * value + old * decay; });
+      }
+      terms[row] = dot(own[queries], state[row]);
     }
-    if constexpr (Terms > 2)
-      trade<2 * Bit>(sub_group, member, kept);
-    terms[0] = kept[0];
   }
 
   /// The results are gathered at the end, so that the tokens' work can overlap.
@@ -204,7 +245,7 @@ private:
 #pragma unroll
     for (std::uint32_t i = 0; i < Count; ++i)
       advance(sub_group, mine, inputs[i], state, terms + 2 * i);
-    trade<1>(sub_group, mine.member, terms);
+    trade_terms<1>(sub_group, mine.member, terms);
     const float total = across_lanes<2 * Count, team>(sub_group, terms[0], sycl::plus<float>());
     if (mine.member < 2 * Count)
       as<float>(mine.output + (first_token + mine.member / 2) * work.output.stride[2]) =
@@ -219,43 +260,47 @@ private:
   }
 };
 
-std::uint32_t local_bytes_for(std::int64_t key_size) {
-  return key_size == 64    ? scan_kernel<64, true>::local_bytes
-         : key_size == 128 ? scan_kernel<128, true>::local_bytes
-                           : scan_kernel<256, true>::local_bytes;
+template <class Visit> auto with_kernel(const scan &work, Visit visit) {
+  const auto sized = [&]<scan_form Form> {
+    if constexpr (!has_element_decays(Form))
+      if (work.keys.extent[0] == 256)
+        return visit(scan_kernel<256, Form>{work});
+    return work.keys.extent[0] == 64 ? visit(scan_kernel<64, Form>{work})
+                                     : visit(scan_kernel<128, Form>{work});
+  };
+  const std::optional<scan_form> form = form_of(work);
+  if (form == scan_form::state_space)
+    return sized.template operator()<scan_form::state_space>();
+  if (form == scan_form::delta)
+    return sized.template operator()<scan_form::delta>();
+  return form == scan_form::rwkv7 ? sized.template operator()<scan_form::rwkv7>()
+                                  : sized.template operator()<scan_form::element_delta>();
 }
 
-template <std::uint32_t KeySize> void launch_sized(stream &stream, const scan &work) {
-  const index4 &extent = work.output.extent;
-  const std::size_t groups = extent[0] / group_rows(KeySize) * extent[1] * extent[3];
-  const std::uint32_t local_bytes = local_bytes_for(KeySize);
-  if (work.rule == scan_rule::delta)
-    launch(stream.queue(), groups, local_bytes, scan_kernel<KeySize, true>{work});
-  else
-    launch(stream.queue(), groups, local_bytes, scan_kernel<KeySize, false>{work});
-}
-
-bool has_float4s(const tensor_view &view) {
-  return view.stride[0] == sizeof(float) && is_aligned(view.data) &&
-         (view.stride[1] | view.stride[2] | view.stride[3]) % sizeof(float4) == 0;
+bool has_head_kernel(const register_scan &work, const device_facts &device) {
+  const scan &op = work.op;
+  const std::int64_t size = op.keys.extent[0];
+  const std::optional<scan_form> form = form_of(op);
+  return form && (size == 64 || size == 128 || (size == 256 && !has_element_decays(*form))) &&
+         (work.is_chunked || op.output.extent[0] % group_rows(size) == 0) &&
+         std::cmp_less_equal(with_kernel(op, [](const auto &kernel) { return kernel.local_bytes; }),
+                             device.local_memory_bytes) &&
+         has_float4s(op.values) && (!has_element_decays(*form) || has_float4s(op.decays)) &&
+         (form != scan_form::rwkv7 || (has_float4s(op.probes) && has_float4s(op.refills)));
 }
 
 } // namespace
 
 bool serves(const register_scan &work, const device_facts &device) {
   const scan &op = work.op;
-  const std::int64_t size = op.keys.extent[0];
   const auto tiles = [&](const tensor_view *view) {
-    return view->extent[3] == 1 || view->extent[3] == op.output.extent[3];
+    return !view->data || view->extent[3] == 1 || view->extent[3] == op.output.extent[3];
   };
-  return (op.rule == scan_rule::delta || op.rule == scan_rule::state_space) &&
-         (size == 64 || size == 128 || size == 256) && op.decays.extent[0] == 1 &&
-         (work.is_chunked || op.output.extent[0] % group_rows(size) == 0) &&
-         std::cmp_less_equal(local_bytes_for(size), device.local_memory_bytes) &&
-         op.output.rows() < 1 << 30 &&
+  return (suits_channels(op) || has_head_kernel(work, device)) && op.output.rows() < 1 << 30 &&
+         op.output.elements() != 0 &&
          std::ranges::all_of(std::array{&op.keys, &op.queries, &op.decays, &op.rates}, tiles) &&
          std::ranges::all_of(
-             std::array{&op.keys, &op.queries, &op.values, &op.first_states, &op.last_states},
+             std::array{&op.keys, &op.queries, &op.first_states, &op.last_states},
              [](const tensor_view *view) { return has_float4s(*view); });
 }
 
@@ -266,12 +311,14 @@ std::int64_t scratch_bytes(const register_scan &work, const device_facts & /*dev
 void enqueue(stream &stream, const register_scan &work, void *scratch) {
   if (work.is_chunked)
     enqueue_chunked(stream, work.op, scratch);
-  else if (work.op.keys.extent[0] == 64)
-    launch_sized<64>(stream, work.op);
-  else if (work.op.keys.extent[0] == 128)
-    launch_sized<128>(stream, work.op);
+  else if (suits_channels(work.op))
+    enqueue_channels(stream, work.op);
   else
-    launch_sized<256>(stream, work.op);
+    with_kernel(work.op, [&](const auto &kernel) {
+      const index4 &extent = work.op.output.extent;
+      launch(stream.queue(), extent[0] / kernel.rows * extent[1] * extent[3], kernel.local_bytes,
+             kernel);
+    });
 }
 
 } // namespace tandem::ggml::tuned

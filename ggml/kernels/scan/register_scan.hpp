@@ -12,7 +12,7 @@ struct register_scan {
   bool is_chunked = false; ///< on the tensor cores
 };
 
-/// The delta rule and state spaces, with one decay for each head, in the usual sizes.
+/// The delta rule, state spaces and RWKV-7, in the usual sizes.
 bool serves(const register_scan &work, const device_facts &device);
 std::int64_t scratch_bytes(const register_scan &work, const device_facts &device);
 void enqueue(stream &stream, const register_scan &work, void *scratch);

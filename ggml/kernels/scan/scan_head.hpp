@@ -3,8 +3,33 @@
 
 #include "kernels/scan/scan.hpp"
 #include "tile/element_access.hpp"
+#include "tile/group_tools.hpp"
 
 namespace tandem::ggml::tuned {
+
+inline bool has_float4s(const tensor_view &view) {
+  return view.stride[0] == sizeof(float) && is_aligned(view.data) &&
+         (view.stride[1] | view.stride[2] | view.stride[3]) % sizeof(float4) == 0;
+}
+
+/// A state space's, from its rate.
+inline float step_of(float rate) { return rate > 20 ? rate : sycl::log1p(sycl::exp(rate)); }
+
+/// Two members trade halves of their terms, until each has those of one result in `terms[0]`.
+template <std::uint32_t Bit, std::uint32_t Terms>
+void trade_terms(sycl::sub_group sub_group, std::uint32_t member, float (&terms)[Terms]) {
+  const bool is_odd = (member & Bit) != 0;
+  float kept[Terms / 2];
+#pragma unroll
+  for (std::uint32_t i = 0; i < Terms / 2; ++i) {
+    const float even = terms[2 * i], odd = terms[2 * i + 1];
+    kept[i] =
+        (is_odd ? odd : even) + sycl::permute_group_by_xor(sub_group, is_odd ? even : odd, Bit);
+  }
+  if constexpr (Terms > 2)
+    trade_terms<2 * Bit>(sub_group, member, kept);
+  terms[0] = kept[0];
+}
 
 /// What a token multiplies the state with, and its value.
 struct token_factors {
@@ -13,7 +38,7 @@ struct token_factors {
   /// From the token's elements of `decays` and `rates`.
   static token_factors of(bool is_delta, float decay, float rate) {
     if (!is_delta)
-      rate = rate > 20 ? rate : sycl::log1p(sycl::exp(rate));
+      rate = step_of(rate);
     return {sycl::exp(is_delta ? decay : decay * rate), rate};
   }
 };
