@@ -108,6 +108,7 @@ struct device_queue::state {
   device_identity identity;
   kernel_set kernels;
   uint32_t matrix_lanes;
+  std::optional<bool> uses_int8;
   bool is_serial;
 
   // A program that only lists devices should not pay for a context on each.
@@ -179,6 +180,7 @@ std::vector<std::unique_ptr<device_queue>> device_queue::open_all(const settings
                      chosen.offloads.value_or(kernels != kernel_set::general && device.is_gpu())},
         .kernels = kernels,
         .matrix_lanes = matrix_lanes,
+        .uses_int8 = chosen.uses_int8,
         .is_serial = !chosen.kernels && device.get_backend() == sycl::backend::ext_tandem_cpu})));
   }
   return queues;
@@ -208,6 +210,9 @@ plan_limits device_queue::limits() {
     if (self.kernels == kernel_set::tuned)
       facts.local_memory_bytes =
           std::min(facts.local_memory_bytes, tuned::most_local_bytes(self.device));
+    // Cards with so little local memory multiply int8 two to four times as fast as f16.
+    facts.prefers_int8 =
+        self.uses_int8.value_or(facts.local_memory_bytes < tuned::ampere_local_bytes);
     facts.matrix_lanes = self.trusted_matrix_lanes();
     for (step_queue *each : {self.recorder.get(), self.runner.get()})
       each->tuned_stream.emplace(each->queue, facts);

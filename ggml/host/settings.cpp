@@ -43,6 +43,7 @@ settings read_settings() {
                                                                       named(kernel_set::fused),
                                                                       named(kernel_set::tuned)}),
           .uses_matrix_units = switch_if_set(table::ggml_matrix_units),
+          .uses_int8 = switch_if_set(table::ggml_int8),
           .report = choose<plan_report>(table::ggml_plan, {{"0", plan_report::none},
                                                            {"1", plan_report::steps},
                                                            {"times", plan_report::times},

@@ -33,7 +33,8 @@ tuned::matmul_job job_of(const lowering &state, tensor_id node) {
                         .input = {.tokens = input.rows()},
                         .routes = {},
                         .finish = {},
-                        .rope = {}};
+                        .rope = {},
+                        .may_round_to_bytes = allows_byte_input(flow[node].parameters)};
   if (const operand expert_ids = flow.source(node, 2); expert_ids.exists()) {
     job.input.tokens = expert_ids.view.extent[1];
     job.routes = {.exists = true,
@@ -62,7 +63,9 @@ kernel_choice choose_without_tensor_cores(const lowering &state, tensor_id node,
   const bool suits_direct =
       is_direct && (job.input.tokens <= few_tokens || job.weights.extent[1] <= most_direct_rows);
   const bool is_small = is_float(job.weights.type) && job.weights.extent[1] <= few_rows;
-  if (!asks_for_f32(state.flow, node) && !is_small && serves(job, state.limits.device))
+  const bool may_round =
+      !asks_for_f32(state.flow, node) && (job.may_round_to_bytes || is_float(job.weights.type));
+  if (may_round && !is_small && serves(job, state.limits.device))
     return kernel_choice::spans;
   return suits_direct ? kernel_choice::direct : kernel_choice::none;
 }

@@ -17,6 +17,8 @@ using local_bytes = sycl::local_accessor<std::uint8_t>;
 
 /// Those with more local memory than `ampere_local_bytes`.
 inline constexpr const char *roomy_targets = "cpu,sm_90,sm_90a,sm_100";
+/// Those that run the code of cards with 99 KB.
+inline constexpr const char *geforce_targets = "cpu,sm_80,sm_86,sm_87,sm_89,sm_120";
 inline constexpr const char *targets_from_ampere =
     "cpu,sm_80,sm_86,sm_87,sm_89,sm_90,sm_90a,sm_100,sm_120";
 

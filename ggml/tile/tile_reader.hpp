@@ -85,6 +85,17 @@ public:
       words[i] = coding::code_bytes(format, m_share, 4 * step + i);
   }
 
+  /// Of the group that a step of the current tile lies in.
+  [[nodiscard]] affine affine_at(std::uint32_t step) const {
+    const std::uint32_t weight = step * 2 * step_pairs;
+    const std::uint32_t codes = coding::group_codes(m_share, weight / Format::group_weights);
+    const std::uint32_t factor_bit = weight / Format::block_weights * 8 * Format::factor_bytes;
+    return Format::unpack(
+        low_bits(m_share.factors[factor_bit / 32] >> factor_bit % 32, 8 * Format::factor_bytes),
+        low_bits(codes, Format::scale_bits),
+        low_bits(codes >> Format::scale_bits, Format::offset_bits));
+  }
+
   /// The dot product of a group's weights with some numbers, from that of its codes and their sum.
   [[nodiscard]] float weigh(std::uint32_t step, std::int32_t dot, float sum) const {
     const affine group = affine_at(step);
@@ -168,16 +179,6 @@ private:
     __builtin_memcpy(m_share.factors, m_next_factors, sizeof m_next_factors);
     m_share.stream = (std::uint64_t{m_next_stream[1]} << 32 | m_next_stream[0]) >>
                      lane * coding::stream_bits % 32;
-  }
-
-  [[nodiscard]] affine affine_at(std::uint32_t step) const {
-    const std::uint32_t weight = step * 2 * step_pairs;
-    const std::uint32_t codes = coding::group_codes(m_share, weight / Format::group_weights);
-    const std::uint32_t factor_bit = weight / Format::block_weights * 8 * Format::factor_bytes;
-    return Format::unpack(
-        low_bits(m_share.factors[factor_bit / 32] >> factor_bit % 32, 8 * Format::factor_bytes),
-        low_bits(codes, Format::scale_bits),
-        low_bits(codes >> Format::scale_bits, Format::offset_bits));
   }
 
   lane_share m_share;

@@ -16,4 +16,13 @@ struct token_layout {
   std::uint32_t route_bytes; ///< Each route that is summed has all these again, so much further on.
 };
 
+/// The sizes of `byte_tokens` and `byte_matmul`.
+struct byte_layout {
+  static constexpr std::uint32_t columns = 64;
+  static constexpr std::uint32_t tile_bytes = 320 * columns;
+  /// A run of one slice of a block pair. The padding spreads the slices over the banks.
+  static constexpr std::uint32_t slice_pitch = 512 + 32;
+  static constexpr std::uint32_t exchange_bytes = 4 * slice_pitch;
+};
+
 } // namespace tandem::ggml::tuned

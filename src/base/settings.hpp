@@ -38,6 +38,9 @@ inline constexpr setting ggml_kernels{
 inline constexpr setting ggml_matrix_units{
     "TANDEM_GGML_MATRIX_UNITS",
     "0 keeps the ggml backend off a GPU's matrix units; 1 imitates them on a CPU"};
+inline constexpr setting ggml_int8{
+    "TANDEM_GGML_INT8",
+    "0 or 1: whether tensor cores read prompts in int8; unset, where that is faster"};
 inline constexpr setting ggml_plan{
     "TANDEM_GGML_PLAN",
     "1 prints the ggml backend's plans and refusals; times also times each step"};
@@ -58,6 +61,7 @@ inline constexpr std::array all{
     dump,
     ggml_kernels,
     ggml_matrix_units,
+    ggml_int8,
     ggml_plan,
     ggml_offload,
     ggml_any_version,

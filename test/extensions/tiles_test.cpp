@@ -75,7 +75,7 @@ TEST(tiles, multiply_and_add) {
   expect_product(sums.get(), 2, left.get(), right.get(), 16, 16, 8);
 }
 
-template <class Byte> void check_byte_product() {
+template <class Byte> void check_byte_product(bool by_halves) {
   const auto left = pinned_array<Byte>(16 * 32);
   const auto right = pinned_array<int8_t>(8 * 32); // by columns
   const auto sums = pinned_array<int32_t>(16 * 8);
@@ -84,20 +84,25 @@ template <class Byte> void check_byte_product() {
   std::generate_n(right.get(), 8 * 32, std::ref(random));
   queue()
       .parallel_for(sycl::nd_range<1>(32, 32),
-                    [a = left.get(), b = right.get(), c = sums.get()](sycl::nd_item<1> item)
-                        [[sycl::reqd_sub_group_size(32)]] {
-                          const size_t lane = item.get_local_id(0);
-                          const auto block = [&](const void *corner) {
-                            return static_cast<const uint32_t *>(corner)[lane / 4 * 8 + lane % 4];
-                          };
-                          ext::integer_tile sum{{7, 7, 7, 7}};
-                          multiply_add(sum,
-                                       ext::left_byte_tile<Byte>{{block(a), block(a + 256),
-                                                                  block(a + 16), block(a + 272)}},
-                                       {{block(b), block(b + 16)}});
-                          for (size_t i = 0; i < 4; ++i)
-                            c[i / 2 * 64 + 2 * lane + i % 2] = sum.element[i];
-                        })
+                    [a = left.get(), b = right.get(), c = sums.get(),
+                     by_halves](sycl::nd_item<1> item) [[sycl::reqd_sub_group_size(32)]] {
+                      const size_t lane = item.get_local_id(0);
+                      const auto block = [&](const void *corner) {
+                        return static_cast<const uint32_t *>(corner)[lane / 4 * 8 + lane % 4];
+                      };
+                      ext::integer_tile sum{{7, 7, 7, 7}};
+                      const ext::left_byte_tile<Byte> rows{
+                          {block(a), block(a + 256), block(a + 16), block(a + 272)}};
+                      const ext::right_byte_tile columns{{block(b), block(b + 16)}};
+                      if (by_halves) {
+                        multiply_add_half(sum, rows, columns, 0);
+                        multiply_add_half(sum, rows, columns, 1);
+                      } else {
+                        multiply_add(sum, rows, columns);
+                      }
+                      for (size_t i = 0; i < 4; ++i)
+                        c[i / 2 * 64 + 2 * lane + i % 2] = sum.element[i];
+                    })
       .wait();
   for (int i = 0; i < 16 * 8; ++i)
     ASSERT_EQ(sums[i],
@@ -106,8 +111,10 @@ template <class Byte> void check_byte_product() {
 }
 
 TEST(tiles, of_signed_and_unsigned_bytes_multiply_exactly) {
-  check_byte_product<int8_t>();
-  check_byte_product<uint8_t>();
+  for (const bool by_halves : {false, true}) {
+    check_byte_product<int8_t>(by_halves);
+    check_byte_product<uint8_t>(by_halves);
+  }
 }
 
 TEST(tiles, load_from_local_memory) {

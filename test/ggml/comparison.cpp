@@ -135,9 +135,9 @@ bool is_refused(const script &play) {
   }
 }
 
-std::vector<float> first_output(const script &play) {
-  scenario tested(tested_backend.get(), 0);
-  play(tested);
-  const observation &first = tested.observations().at(0);
+std::vector<float> first_output(const script &play, bool of_reference) {
+  scenario played((of_reference ? reference_backend : tested_backend).get(), 0);
+  play(played);
+  const observation &first = played.observations().at(0);
   return decode(first.type, first.data);
 }

@@ -39,5 +39,5 @@ void expect_random_graphs_as_reference(double limit, int seeds, const script &pl
 
 /// Whether Tandem refuses some node of the script.
 bool is_refused(const script &play);
-/// The first output of the script on Tandem.
-std::vector<float> first_output(const script &play);
+/// The first output of the script on Tandem, or else on ggml's CPU backend.
+std::vector<float> first_output(const script &play, bool of_reference = false);

@@ -4,6 +4,7 @@
 #include <gtest/gtest.h>
 
 #include <algorithm>
+#include <functional>
 
 namespace {
 
@@ -103,6 +104,26 @@ TEST(every_format, multiplies_like_its_values_in_each_kernel) {
         s.run({multiply(s, s.is_reference() ? ggml_cast(s, weights, f32) : weights, tokens)});
       });
     }
+  }
+}
+
+// Cards that prefer int8 round the activations as that backend does, and no more.
+TEST(every_format, multiplies_a_prompt_as_accurately_as_ggml_s_cpu_backend) {
+  std::vector formats(weight_formats.begin(), weight_formats.end());
+  formats.insert(formats.end(), rare_formats.begin(), rare_formats.end());
+  std::erase_if(formats, std::not_fn(ggml_is_quantized));
+  for (const ggml_type format : formats) {
+    const auto play = [&](bool is_exact) {
+      return [=](scenario &s) {
+        const int64_t k = 256 + std::max<int64_t>(ggml_blck_size(format), 64);
+        ggml_tensor *weights = s.weight(format, {k, 80, format == GGML_TYPE_Q5_K ? 2 : 1});
+        s.run({multiply(s, is_exact ? ggml_cast(s, weights, f32) : weights, 70)});
+      };
+    };
+    const std::vector<float> exact = first_output(play(true), /*of_reference=*/true);
+    EXPECT_LE(normalised_error(first_output(play(false)), exact),
+              1.1 * normalised_error(first_output(play(false), /*of_reference=*/true), exact))
+        << ggml_type_name(format);
   }
 }
 

@@ -237,6 +237,23 @@ TEST(range, of_attention_includes_nothing_but_zeros) {
   });
 }
 
+// A byte would round the small elements to zero, and only they meet weights.
+TEST(precision, of_f16_keeps_what_int8_would_lose) {
+  for (const ggml_prec least : {GGML_PREC_BF16, GGML_PREC_F16})
+    for (const int64_t tokens : {1, 70})
+      expect_as_reference(tolerance::matmul, [&](scenario &s) {
+        ggml_tensor *weights =
+            s.input(GGML_TYPE_Q8_0, {256, 96}, [](int64_t i) { return i % 32 == 0 ? 0.0F : 1.0F; });
+        if (s.is_reference())
+          weights = ggml_cast(s, weights, f32);
+        ggml_tensor *y = ggml_mul_mat(s, weights, s.input(f32, {256, tokens}, [](int64_t i) {
+          return i % 32 == 0 ? 300.0F : 1.0F;
+        }));
+        ggml_prec_set_src(y, least, 1);
+        s.run({y});
+      });
+}
+
 TEST(precision, may_be_any_that_ggml_names) {
   for (const ggml_prec least : {GGML_PREC_BF16, GGML_PREC_F16, GGML_PREC_Q8, GGML_PREC_Q4})
     expect_in_each_graph(tolerance::matmul, [&](scenario &s, int64_t tokens) {

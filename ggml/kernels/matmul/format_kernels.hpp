@@ -1,6 +1,7 @@
 // Included by one small file for each format, so that formats compile side by side.
 #pragma once
 
+#include "kernels/matmul/byte_matmul_kernel.hpp"
 #include "kernels/matmul/matmul_kernel.hpp"
 #include "kernels/matvec/matvec_kernel.hpp"
 
@@ -43,6 +44,15 @@ void format_kernels<Format>::matmul(sycl::queue &queue, const matmul_set &set,
     launch(queue, shape.groups(), matmul_shape::local_bytes(M) + set.grid_bytes,
            matmul_kernel<Format, M, SubGroups>{format_value<Format>, {set, shape, scratch}});
   };
+  if constexpr (Format::quantised) {
+    const auto run_bytes = [&]<std::uint32_t SubGroups>() {
+      launch(queue, shape.groups(), matmul_shape::byte_local_bytes(SubGroups) + set.grid_bytes,
+             byte_matmul_kernel<Format, SubGroups>{format_value<Format>, {set, shape, scratch}});
+    };
+    if (shape.takes_bytes)
+      return shape.sub_groups == 8 ? run_bytes.template operator()<8>()
+                                   : run_bytes.template operator()<16>();
+  }
   constexpr std::uint32_t tall = is_light<Format> ? 16 : 8;
   if (shape.sub_groups == 16 && shape.columns == 32)
     run.template operator()<32, tall>();

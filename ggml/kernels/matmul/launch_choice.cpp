@@ -182,6 +182,29 @@ void leave_input_to_first_norm(const matmul_set &set, matvec_shape &shape) {
   shape.square_parts = std::min(+matvec_shape::sub_groups, set.input.tiles());
 }
 
+/// The blocks that a matmul may take.
+struct block_choice {
+  std::uint32_t columns;
+  std::uint32_t residents;
+  std::uint32_t fewest_sub_groups, most_sub_groups;
+};
+
+block_choice f16_blocks(std::uint32_t tokens, weight_kind weights, std::uint32_t local_bytes,
+                        std::uint32_t grid_room) {
+  const auto bytes_for = [&](std::uint32_t columns) {
+    return matmul_shape::local_bytes(columns) + grid_room;
+  };
+  std::uint32_t columns = 32;
+  while (columns < std::min(tokens, max_columns) && bytes_for(2 * columns) <= local_bytes)
+    columns *= 2;
+  // The driver keeps 1 KB for the second.
+  const std::uint32_t residents = 2 * bytes_for(columns) + 1024 <= local_bytes ? 2 : 1;
+  // Where a unit has room for the tokens of one narrow group only, that is twice as tall.
+  const bool is_wide = columns == max_columns;
+  const std::uint32_t fewest = weights == weight_kind::light && !is_wide && residents == 1 ? 16 : 8;
+  return {columns, residents, fewest, weights != weight_kind::plain && is_wide ? 12 : fewest};
+}
+
 } // namespace
 
 std::optional<matvec_shape> choose_matvec(const matmul_set &set, const matvec_prologue &prologue,
@@ -272,28 +295,24 @@ head_start choose_head_start(const matmul &work, const matvec_shape &shape,
 }
 
 matmul_shape choose_matmul(const matmul_set &set, weight_kind weights, std::uint32_t grid_room,
-                           const device_facts &device) {
+                           bool allows_bytes, const device_facts &device) {
   const activations &input = set.input;
   const auto local_bytes = static_cast<std::uint32_t>(device.local_memory_bytes);
-  const auto bytes_for = [&](std::uint32_t columns) {
-    return matmul_shape::local_bytes(columns) + grid_room;
-  };
   const route_table &routes = set.routes;
   // Popular experts get far more routes than the mean.
   const std::uint32_t mean = routes.exists() ? input.tokens / routes.experts : input.tokens;
   const std::uint32_t tokens_together = !routes.exists()             ? mean
                                         : mean <= most_narrow_routes ? std::min(mean * 3 / 2, 64U)
                                                                      : max_columns;
-  std::uint32_t columns = 32;
-  while (columns < std::min(tokens_together, max_columns) && bytes_for(2 * columns) <= local_bytes)
-    columns *= 2;
-  // The driver keeps 1 KB for the second.
-  const std::uint32_t residents = 2 * bytes_for(columns) + 1024 <= local_bytes ? 2 : 1;
+  // With fewer tokens, f16 keeps up with the memory.
+  const std::uint32_t byte_sub_groups = device.local_memory_bytes > turing_local_bytes ? 16 : 8;
+  const bool takes_bytes =
+      allows_bytes && device.prefers_int8 && tokens_together > 32 &&
+      matmul_shape::byte_local_bytes(byte_sub_groups) + grid_room <= local_bytes;
+  const auto [columns, residents, fewest, most] =
+      takes_bytes ? block_choice{byte_layout::columns, 1, byte_sub_groups, byte_sub_groups}
+                  : f16_blocks(tokens_together, weights, local_bytes, grid_room);
   const std::uint64_t places = std::uint64_t{residents} * device.compute_units;
-  // Where a unit has room for the tokens of one narrow group only, that is twice as tall.
-  const bool is_wide = columns == max_columns;
-  const std::uint32_t fewest = weights == weight_kind::light && !is_wide && residents == 1 ? 16 : 8;
-  const std::uint32_t most = weights != weight_kind::plain && is_wide ? 12 : fewest;
 
   matmul_shape best{};
   std::uint64_t least_time = std::numeric_limits<std::uint64_t>::max();
@@ -301,6 +320,7 @@ matmul_shape choose_matmul(const matmul_set &set, weight_kind weights, std::uint
     matmul_shape shape{};
     shape.columns = columns;
     shape.sub_groups = sub_groups;
+    shape.takes_bytes = takes_bytes;
     shape.token_blocks = routes.exists()
                              ? input.tokens / columns + std::min(routes.experts, input.tokens)
                              : divide_up(input.tokens, columns);

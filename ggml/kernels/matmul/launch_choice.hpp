@@ -28,9 +28,9 @@ matvec_form choose_form(const matmul &work, const matmul_set &set, const device_
 head_start choose_head_start(const matmul &work, const matvec_shape &shape,
                              const device_facts &device);
 
-/// The device has at least the local memory of the narrowest shape. Sets with the same input and
-/// `grid_room`, which is at least their own grids', get the same columns.
+/// The device has at least the local memory of the narrowest shape. Sets with the same input,
+/// `allows_bytes` and `grid_room`, which is at least their own grids', get the same columns.
 matmul_shape choose_matmul(const matmul_set &set, weight_kind weights, std::uint32_t grid_room,
-                           const device_facts &device);
+                           bool allows_bytes, const device_facts &device);
 
 } // namespace tandem::ggml::tuned

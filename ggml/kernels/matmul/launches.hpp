@@ -96,7 +96,7 @@ struct matvec_shape {
 /// Many tokens: a group multiplies a block pair for each sub-group with `columns` tokens, over one
 /// of `splits` parts of the K.
 struct matmul_shape {
-  static constexpr std::uint32_t stages = 3;
+  static constexpr std::uint32_t stages = 3, byte_stages = 2;
 
   std::uint32_t columns;
   std::uint32_t sub_groups;
@@ -105,6 +105,7 @@ struct matmul_shape {
   std::uint32_t n_blocks;
   std::uint32_t splits;
   std::uint32_t split_tiles;
+  bool takes_bytes; ///< The tokens are int8, and not f16.
 
   [[nodiscard]] std::uint32_t groups() const { return n_blocks * token_blocks * splits; }
   /// With routes, some of them have no token.
@@ -116,6 +117,11 @@ struct matmul_shape {
   /// The stages, their copies' states, and two words for each column. A format's grid follows.
   static constexpr std::uint32_t local_bytes(std::uint32_t columns) {
     return stages * stage_bytes(columns) + 64 + 8 * columns;
+  }
+  /// With bytes, each sub-group's exchange follows the stages.
+  static constexpr std::uint32_t byte_local_bytes(std::uint32_t sub_groups) {
+    return byte_stages * byte_layout::tile_bytes + sub_groups * byte_layout::exchange_bytes + 64 +
+           8 * byte_layout::columns;
   }
 };
 
@@ -152,7 +158,7 @@ inline constexpr std::uint32_t max_experts = 1024;
 void sort_routes(sycl::queue &queue, const matmul_set &set, const matmul_shape &shape,
                  const matmul_scratch &scratch);
 
-/// Normalises the input and writes it as shared tiles of f16, with each column's scale and
+/// Normalises the input and writes it as shared tiles of f16 or bytes, with each column's scale and
 /// route.
 void write_shared_tiles(sycl::queue &queue, const matmul_set &set, const matmul_shape &shape,
                         const matmul_scratch &scratch);

@@ -22,13 +22,14 @@ struct format_facts {
   std::uint32_t grid_bytes;
   element_type companion;
   bool is_light;
+  bool is_quantised;
 };
 
 format_facts facts_of(element_type type) {
   format_facts facts{};
   visit_format(tuned_formats{}, type, [&]<class Format>(const Format &) {
     facts = {packed_tile<Format>::slice_bytes, grid_bytes<Format>(), companion_of<Format>::type,
-             is_light<Format>};
+             is_light<Format>, Format::quantised};
   });
   return facts;
 }
@@ -52,6 +53,7 @@ struct batch {
   matmul_set set;
   bool is_alternate;
   matvec_prologue prologue;
+  bool allows_bytes = true;
 };
 
 std::vector<batch> batches_of(const matmul &work) {
@@ -83,6 +85,7 @@ std::vector<batch> batches_of(const matmul &work) {
         set.first_block_pairs[unused - set.parts] = set.block_pairs;
         *unused++ = part_of(*job, set.block_pairs);
         set.block_pairs += block_pairs_of(*job);
+        next.allows_bytes &= is_packed && job->may_round_to_bytes && facts_of(type).is_quantised;
         if (job->prologue.copy)
           next.prologue.copy = job->prologue.copy;
         if (job->finish.has_rope) {
@@ -123,7 +126,8 @@ matmul_shape matmul_of(const batch &one, std::span<const batch> all, const devic
   const weight_kind weights = !one.is_packed                       ? weight_kind::plain
                               : facts_of(one.format.type).is_light ? weight_kind::light
                                                                    : weight_kind::heavy;
-  return choose_matmul(one.set, weights, grid_room, device);
+  return choose_matmul(one.set, weights, grid_room, std::ranges::all_of(all, &batch::allows_bytes),
+                       device);
 }
 
 bool takes_matvec(const std::vector<batch> &batches, const device_facts &device) {

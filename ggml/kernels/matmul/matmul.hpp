@@ -60,6 +60,7 @@ struct matmul_job {
   epilogue finish;
   epilogue_rope rope;
   matvec_prologue prologue = {};
+  bool may_round_to_bytes = true; ///< Its input, if the weights are quantised.
 };
 
 /// Jobs of which none reads or overwrites what another writes. Each format takes one launch.

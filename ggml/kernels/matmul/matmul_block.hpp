@@ -15,24 +15,29 @@ namespace tandem::ggml::tuned {
 constexpr const char *matmul_targets(std::uint32_t columns, std::uint32_t sub_groups, bool light) {
   const char *const any = "cpu,ptx";
   if (sub_groups == 16)
-    return columns == 32 ? "cpu,sm_75,sm_80,sm_86,sm_87,sm_89,sm_120"
-                         : "cpu,sm_80,sm_86,sm_87,sm_89,sm_120";
+    return columns == 32 ? "cpu,sm_75,sm_80,sm_86,sm_87,sm_89,sm_120" : geforce_targets;
   if (columns == 32)
     return light ? targets_from_ampere : any;
   return columns == 64 && !light ? targets_from_ampere : roomy_targets;
 }
 
-template <std::uint32_t M, std::uint32_t SubGroups> struct matmul_block {
+template <std::uint32_t M, std::uint32_t SubGroups, bool TakesBytes = false> struct matmul_block {
   static constexpr std::uint32_t sub_groups = SubGroups;
-  static constexpr std::uint32_t stages = matmul_shape::stages;
-  static constexpr std::uint32_t stage_bytes = matmul_shape::stage_bytes(M);
+  static constexpr std::uint32_t stages =
+      TakesBytes ? matmul_shape::byte_stages : matmul_shape::stages;
+  static constexpr std::uint32_t stage_bytes =
+      TakesBytes ? byte_layout::tile_bytes : matmul_shape::stage_bytes(M);
+  static constexpr std::uint32_t local_bytes =
+      TakesBytes ? matmul_shape::byte_local_bytes(SubGroups) : matmul_shape::local_bytes(M);
+  /// Up to the states of the copies. In the end it takes the sums.
+  static constexpr std::uint32_t work_bytes = local_bytes - 64 - 8 * M;
   static constexpr std::uint32_t rows = sub_groups * block_pair_rows;
   static constexpr std::uint32_t sum_pitch = rows + 4;
   /// A work-item finishes half a block pair for every sixteenth token.
   static constexpr std::uint32_t token_step = lanes / 2;
   /// Residuals wait behind the sums, as far as there is room.
   static constexpr std::uint32_t staged_tokens =
-      std::min(M, (stages * stage_bytes / 4 - M * sum_pitch) / rows / token_step * token_step);
+      std::min(M, (work_bytes / 4 - M * sum_pitch) / rows / token_step * token_step);
 
   matmul_set set;
   matmul_shape shape;
@@ -73,6 +78,23 @@ template <std::uint32_t M, std::uint32_t SubGroups> struct matmul_block {
     return routes.routes != 0;
   }
 
+  /// All of a group's work, where `multiply(format, task, sums)` takes weights of either format.
+  template <class Format, class Multiply>
+  void run_packed(const Format &format, sycl::nd_item<1> item, std::uint8_t *local,
+                  Multiply multiply) const {
+    task mine = task_of(static_cast<std::uint32_t>(item.get_group(0)));
+    if (!find_routes(mine))
+      return;
+    accumulator<M> sums;
+    if (std::is_same_v<Format, companion_of<Format>> ||
+        mine.first_block_pair < set.main_block_pairs)
+      multiply(with_local_grid(format, item, set.grid, local + local_bytes), mine, sums);
+    else if constexpr (!std::is_same_v<Format, companion_of<Format>>)
+      multiply(companion_of<Format>{}, mine, sums);
+    store(item, local, mine, sums);
+    finish(item, local, mine);
+  }
+
   /// A split's activations, which arrive in local memory as ready shared tiles.
   class input_tiles {
   public:
@@ -90,8 +112,12 @@ template <std::uint32_t M, std::uint32_t SubGroups> struct matmul_block {
         copy_of(stage).initialize();
     }
     void fetch(std::uint32_t tile) const {
+      if (tile >= count)
+        return;
       // Columns without a token may hold anything, and the cache's rate is what limits experts.
-      if (tile < count)
+      if constexpr (TakesBytes)
+        copy_of(tile).start(at(tile, 0), m_source + std::uint64_t{tile} * stage_bytes, stage_bytes);
+      else
         copy_of(tile).template start_strided<tile_steps>(
             at(tile, 0), m_source + std::uint64_t{tile} * stage_bytes, shared_tile::bytes(m_tokens),
             shared_tile::bytes(M));
@@ -106,7 +132,7 @@ template <std::uint32_t M, std::uint32_t SubGroups> struct matmul_block {
 
   private:
     [[nodiscard]] ext::bulk_copy &copy_of(std::uint32_t tile) const {
-      return reinterpret_cast<ext::bulk_copy *>(m_local + stages * stage_bytes)[tile % stages];
+      return reinterpret_cast<ext::bulk_copy *>(m_local + work_bytes)[tile % stages];
     }
 
     const std::uint8_t *m_source;
@@ -214,7 +240,7 @@ private:
   }
 
   static column *columns_in(std::uint8_t *local) {
-    return reinterpret_cast<column *>(local + matmul_shape::local_bytes(M)) - M;
+    return reinterpret_cast<column *>(local + local_bytes) - M;
   }
   static float *sums_in(std::uint8_t *local, const finisher &own, std::uint32_t token) {
     return reinterpret_cast<float *>(local) + token * sum_pitch + own.row;

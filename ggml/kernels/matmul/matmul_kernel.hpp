@@ -18,18 +18,9 @@ template <class Format, std::uint32_t M, std::uint32_t SubGroups> struct matmul_
   matmul_block<M, SubGroups> block;
 
   void run(sycl::nd_item<1> item, std::uint8_t *local) const {
-    task mine = block.task_of(static_cast<std::uint32_t>(item.get_group(0)));
-    if (!block.find_routes(mine))
-      return;
-    accumulator<M> sums;
-    if (std::is_same_v<Format, companion_of<Format>> ||
-        mine.first_block_pair < block.set.main_block_pairs)
-      multiply(with_local_grid(format, item, block.set.grid, local + matmul_shape::local_bytes(M)),
-               item, local, mine, sums);
-    else if constexpr (!std::is_same_v<Format, companion_of<Format>>)
-      multiply(companion_of<Format>{}, item, local, mine, sums);
-    block.store(item, local, mine, sums);
-    block.finish(item, local, mine);
+    block.run_packed(format, item, local, [&](const auto &read_format, auto &mine, auto &sums) {
+      multiply(read_format, item, local, mine, sums);
+    });
   }
 
 private:

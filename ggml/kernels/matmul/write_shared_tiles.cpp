@@ -1,4 +1,5 @@
 #include "kernels/matmul/launches.hpp"
+#include "tile/byte_tokens.hpp"
 #include "tile/local_tokens.hpp"
 
 #include <sycl/ext/tandem/cache.hpp>
@@ -10,9 +11,55 @@
 namespace tandem::ggml::tuned {
 namespace {
 
-/// A team of sub-groups takes a row of the input, a sub-group a tile at a time, and a lane the same
-/// pair of each of its slices. The row goes to the column of each of its routes.
-template <bool Normed> struct shared_tile_kernel {
+using two_floats = vec<float, 2>;
+/// A lane's part of a tile.
+using tile_values = two_floats[tile_slices];
+
+/// A lane takes the same pair of each slice.
+struct f16_form {
+  using converted = vec<f16x2, tile_slices>;
+  static constexpr float headroom = 1;
+
+  static std::uint32_t pair_of(std::uint32_t lane, std::uint32_t i) { return i * lanes + lane; }
+  static std::uint32_t tile_bytes(std::uint32_t columns) {
+    return matmul_shape::stage_bytes(columns);
+  }
+  static converted convert(sycl::sub_group /*sub_group*/, const tile_values &values, float factor) {
+    converted made;
+#pragma unroll
+    for (std::uint32_t i = 0; i < tile_slices; ++i)
+      made.at[i] = ext::pack_halves(values[i].at[0] * factor, values[i].at[1] * factor);
+    return made;
+  }
+  static void store(std::uint8_t *tile, std::uint32_t column, std::uint32_t columns,
+                    std::uint32_t lane, const converted &own) {
+    *reinterpret_cast<converted *>(tile + packed_k_offset(lane, column, columns)) = own;
+  }
+};
+
+/// A lane takes eight neighbours.
+struct byte_form {
+  using converted = byte_tokens::octet;
+  static constexpr float headroom = byte_tokens::headroom;
+
+  static std::uint32_t pair_of(std::uint32_t lane, std::uint32_t i) { return 4 * lane + i; }
+  static std::uint32_t tile_bytes(std::uint32_t /*columns*/) { return byte_layout::tile_bytes; }
+  static converted convert(sycl::sub_group sub_group, const tile_values &values, float factor) {
+    float scaled[8];
+#pragma unroll
+    for (std::uint32_t i = 0; i < 8; ++i)
+      scaled[i] = values[i / 2].at[i % 2] * factor;
+    return byte_tokens::round(sub_group, scaled);
+  }
+  static void store(std::uint8_t *tile, std::uint32_t column, std::uint32_t /*columns*/,
+                    std::uint32_t lane, const converted &own) {
+    byte_tokens::store(tile, column, lane, own);
+  }
+};
+
+/// A team of sub-groups takes a row of the input, and a sub-group a tile at a time. The row goes to
+/// the column of each of its routes.
+template <bool Normed, class Form> struct shared_tile_kernel {
   static constexpr std::uint32_t sub_groups = 16;
   static constexpr std::uint32_t residents = 2;
   /// So many of a sub-group's tiles stay in registers until the column's scale is known.
@@ -64,20 +111,18 @@ template <bool Normed> struct shared_tile_kernel {
 #pragma nounroll
     for (std::uint32_t copy = lane; copy < copies && member == 0; copy += lanes)
       describe(first_route + copy, copy == lane ? own_column : column_of(first_route + copy),
-               scale.back * norm_factor(all.squares));
+               scale.back * Form::headroom * norm_factor(all.squares));
 
-    const std::uint32_t stage_bytes = matmul_shape::stage_bytes(columns.value());
+    const std::uint32_t stage_bytes = Form::tile_bytes(columns.value());
 #pragma nounroll
     for (std::uint32_t first = start; first * tile_k < k; first += held_tiles) {
       if (first != start)
         read(held, row, first, k, lane, own);
-      vec<f16x2, tile_slices> as_f16[held_tiles];
+      typename Form::converted converted[held_tiles];
 #pragma unroll
-      for (std::uint32_t i = 0; i < held_tiles * tile_slices; ++i) {
-        const auto [even, odd] = held[i / tile_slices][i % tile_slices].at;
-        as_f16[i / tile_slices].at[i % tile_slices] =
-            ext::pack_halves(even * scale.into_f16, odd * scale.into_f16);
-      }
+      for (std::uint32_t i = 0; i < held_tiles; ++i)
+        converted[i] =
+            Form::convert(item.get_sub_group(), held[i], scale.into_f16 * (1 / Form::headroom));
 #pragma nounroll
       for (std::uint32_t copy = 0; copy < copies; ++copy) {
         const std::uint32_t column =
@@ -85,20 +130,17 @@ template <bool Normed> struct shared_tile_kernel {
                          : column_of(first_route + copy);
         std::uint8_t *const place =
             scratch.shared_tiles +
-            (std::uint64_t{column / columns} * input.tiles() + first) * stage_bytes +
-            packed_k_offset(lane, column % columns, columns.value());
+            (std::uint64_t{column / columns} * input.tiles() + first) * stage_bytes;
 #pragma unroll
         for (std::uint32_t i = 0; i < held_tiles; ++i)
           if ((first + i) * tile_k < k)
-            *reinterpret_cast<vec<f16x2, tile_slices> *>(place + i * stage_bytes) = as_f16[i];
+            Form::store(place + i * stage_bytes, column % columns, columns.value(), lane,
+                        converted[i]);
       }
     }
   }
 
 private:
-  using two_floats = vec<float, 2>;
-  using tile_values = two_floats[tile_slices];
-
   [[nodiscard]] std::uint32_t team() const { return 1U << team_bits; }
 
   [[nodiscard]] std::uint32_t column_of(std::uint32_t route) const {
@@ -115,20 +157,22 @@ private:
   void read(tile_values (&tiles)[held_tiles], const float *row, std::uint32_t first,
             std::uint32_t k, std::uint32_t lane, totals &seen) const {
     const auto slices = static_cast<int>(k / slice_k - first * tile_slices);
-    const auto load = [&](const float *values, int slice) {
-      const auto *own = reinterpret_cast<const two_floats *>(values) + (first * tile_k / 2 + lane);
-      return slice < slices ? own[slice * int{lanes}] : two_floats{};
+    const auto load = [&](const float *values, std::uint32_t index) {
+      const std::uint32_t pair =
+          index / tile_slices * tile_k / 2 + Form::pair_of(lane, index % tile_slices);
+      const auto *const tile = reinterpret_cast<const two_floats *>(values) + first * tile_k / 2;
+      return static_cast<int>(2 * pair / slice_k) < slices ? tile[pair] : two_floats{};
     };
 #pragma unroll
-    for (int slice = 0; slice < int{held_tiles * tile_slices}; ++slice) {
-      two_floats pair = load(row, slice);
+    for (std::uint32_t index = 0; index < held_tiles * tile_slices; ++index) {
+      two_floats pair = load(row, index);
       if constexpr (Normed) {
-        const two_floats weights = load(input.norm_weight, slice);
+        const two_floats weights = load(input.norm_weight, index);
         seen.squares += pair.at[0] * pair.at[0] + pair.at[1] * pair.at[1];
         pair = {{pair.at[0] * weights.at[0], pair.at[1] * weights.at[1]}};
       }
       seen.peak = sycl::fmax(seen.peak, sycl::fmax(sycl::fabs(pair.at[0]), sycl::fabs(pair.at[1])));
-      tiles[slice / tile_slices][slice % tile_slices] = pair;
+      tiles[index / tile_slices][index % tile_slices] = pair;
     }
   }
 
@@ -174,10 +218,16 @@ void enqueue(sycl::queue &queue, const matmul_set &set, const matmul_shape &shap
 
 void write_shared_tiles(sycl::queue &queue, const matmul_set &set, const matmul_shape &shape,
                         const matmul_scratch &scratch) {
-  if (set.input.norm_weight != nullptr)
-    enqueue<shared_tile_kernel<true>>(queue, set, shape, scratch);
+  const auto run = [&]<class Form> {
+    if (set.input.norm_weight != nullptr)
+      enqueue<shared_tile_kernel<true, Form>>(queue, set, shape, scratch);
+    else
+      enqueue<shared_tile_kernel<false, Form>>(queue, set, shape, scratch);
+  };
+  if (shape.takes_bytes)
+    run.operator()<byte_form>();
   else
-    enqueue<shared_tile_kernel<false>>(queue, set, shape, scratch);
+    run.operator()<f16_form>();
 }
 
 } // namespace tandem::ggml::tuned

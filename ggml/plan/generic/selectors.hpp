@@ -93,12 +93,15 @@ constexpr int32_t interleaved_mode = 40;
 } // namespace rope_parameter
 
 // A matmul's parameters name the lowest precision that ggml allows for its sums and its input.
-constexpr int32_t f32_precision = 10;
+constexpr int32_t f32_precision = 10, byte_precision = 30;
 inline bool wants_f32_sums(const op_parameters &matmul) {
   return matmul.integer(0) == f32_precision;
 }
 inline bool wants_f32_input(const op_parameters &matmul) {
   return matmul.integer(3) == f32_precision;
+}
+inline bool allows_byte_input(const op_parameters &matmul) {
+  return matmul.integer(3) == 0 || matmul.integer(3) >= byte_precision;
 }
 
 } // namespace tandem::ggml

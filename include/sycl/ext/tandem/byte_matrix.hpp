@@ -88,4 +88,27 @@ void multiply_add(integer_tile &sum, const left_byte_tile<Byte> &left,
                                       right.block[b / 2]);
 }
 
+/// The same over the first or the second 16 of the depth, for a `half` of 0 or 1.
+template <class Byte>
+void multiply_add_half(integer_tile &sum, const left_byte_tile<Byte> &left,
+                       const right_byte_tile &right, std::uint32_t half) {
+  std::int32_t (&d)[4] = sum.element;
+  const std::uint32_t upper = left.block[half == 0 ? 0 : 2], lower = left.block[half == 0 ? 1 : 3];
+#define TANDEM_HALF_PRODUCT(type)                                                                  \
+  TANDEM_PTX("mma.sync.aligned.m16n8k16.row.col.s32." type ".s8.s32 {%0, %1, %2, %3}, "            \
+             "{%4, %5}, {%6}, {%0, %1, %2, %3};" : "+r"(d[0]),                                     \
+             "+r"(d[1]), "+r"(d[2]), "+r"(d[3]) : "r"(upper), "r"(lower), "r"(right.block[half]))
+  if (TANDEM_PTX_FROM(80)) {
+    // NOLINTNEXTLINE(bugprone-branch-clone): the check does not read PTX
+    if constexpr (std::is_signed_v<Byte>)
+      TANDEM_HALF_PRODUCT("s8");
+    else
+      TANDEM_HALF_PRODUCT("u8");
+    return;
+  }
+#undef TANDEM_HALF_PRODUCT
+  detail::multiply_add_blocks<Byte>(d[0], d[1], upper, right.block[half]);
+  detail::multiply_add_blocks<Byte>(d[2], d[3], lower, right.block[half]);
+}
+
 } // namespace sycl::ext::tandem

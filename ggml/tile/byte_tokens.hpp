@@ -1,0 +1,87 @@
+// Many tokens as bytes, in the form in which they meet the codes of packed weights.
+#pragma once
+
+#include "tile/fragments.hpp"
+#include "tile/token_layout.hpp"
+
+#include <sycl/ext/tandem/packed.hpp>
+
+namespace tandem::ggml::tuned {
+
+/// A tile's K of `byte_layout::columns` tokens. Each run of 32 elements has a scale, and each 16
+/// their sum, which meets the offsets of weights.
+///
+/// A slice has two runs. The first runs of all slices lie in one shared tile, and the second ones
+/// in another. The scales and the sums follow.
+class byte_tokens {
+public:
+  static constexpr std::uint32_t columns = byte_layout::columns;
+  /// Values are this much smaller than those for f16, so that their sums fit it.
+  static constexpr float headroom = 16;
+
+  /// A lane's eight elements.
+  struct octet {
+    vec<std::uint32_t, 2> codes;
+    float scale;
+    std::uint16_t sum;
+  };
+
+  /// The lanes of a sub-group have a tile's elements, in order.
+  static octet round(sycl::sub_group sub_group, const float (&values)[8]) {
+    constexpr float largest = 127;
+    constexpr float carrier = 0x1.8p23F;  // added to this, a number is rounded into the low bits
+    std::uint32_t peak_bits = 0x0d000000; // `largest` over it is finite, and a NaN's are larger
+    for (const float each : values)
+      peak_bits = sycl::max(peak_bits, sycl::bit_cast<std::uint32_t>(sycl::fabs(each)));
+    for (const std::uint32_t bit : {1U, 2U})
+      peak_bits = sycl::max(peak_bits, sycl::permute_group_by_xor(sub_group, peak_bits, bit));
+    const auto peak = sycl::bit_cast<float>(peak_bits);
+    const float factor = largest * sycl::native::recip(peak);
+
+    octet made{{}, peak * (1 / largest), 0};
+    std::int32_t sum = 0;
+#pragma unroll
+    for (std::uint32_t word = 0; word < 2; ++word) {
+      const auto bits = [&](std::uint32_t i) {
+        return sycl::bit_cast<std::uint32_t>(sycl::fma(values[4 * word + i], factor, carrier));
+      };
+      made.codes.at[word] = ext::permute_bytes(ext::permute_bytes(bits(0), bits(1), 0x40),
+                                               ext::permute_bytes(bits(2), bits(3), 0x40), 0x5410);
+      sum = ext::dot_bytes(made.codes.at[word], all_bytes, sum);
+    }
+    sum += sycl::permute_group_by_xor(sub_group, sum, 1);
+    made.sum = ext::pack_halves(static_cast<float>(sum) * made.scale, 0).bits;
+    return made;
+  }
+
+  static void store(std::uint8_t *tile, std::uint32_t column, std::uint32_t lane,
+                    const octet &own) {
+    const std::uint32_t slice = lane / 8, run = lane / 4 % 2;
+    *reinterpret_cast<vec<std::uint32_t, 2> *>(tile + codes_at(run, slice, lane % 4 * 8, column)) =
+        own.codes;
+    if (lane % 4 == 0)
+      reinterpret_cast<float *>(tile + scales_at(run, slice, column / 16,
+                                                 column / 2 % 4))[column / 8 % 2 * 2 + column % 2] =
+          own.scale;
+    if (lane % 2 == 0)
+      reinterpret_cast<std::uint16_t *>(tile + sums_at(column))[lane / 2] = own.sum;
+  }
+
+  static constexpr std::uint32_t codes_at(std::uint32_t run, std::uint32_t slice,
+                                          std::uint32_t element, std::uint32_t column) {
+    return run * shared_tile::bytes(columns) +
+           shared_tile::offset((32 * slice + element) / 2, column);
+  }
+  /// The four that a lane's sums need, in a band of 16 columns.
+  static constexpr std::uint32_t scales_at(std::uint32_t run, std::uint32_t slice,
+                                           std::uint32_t band, std::uint32_t lane) {
+    return columns * tile_k + (run * tile_slices + slice) * columns * 4 + band * 64 + lane % 4 * 16;
+  }
+  static constexpr std::uint32_t sums_at(std::uint32_t column) {
+    return columns * (tile_k + 32) + column * 32;
+  }
+};
+
+static_assert(byte_tokens::sums_at(byte_tokens::columns) == byte_layout::tile_bytes);
+
+} // namespace tandem::ggml::tuned
