@@ -54,6 +54,7 @@ bench:
 	build/bench/bin/kernels
 	build/bench/bin/gemm
 	build/bench/bin/planning
+	build/bench/bin/attention
 	build/bench/bin/versus_cuda
 	$(PYTHON) bench/llama.py
 

@@ -25,5 +25,8 @@ add_executable(planning planning.cpp)
 target_link_libraries(planning PRIVATE
   ${ggml_kernels} ggml_graph_builder ggml_planner tandem)
 
+add_executable(attention attention.cpp)
+target_link_libraries(attention PRIVATE ggml_test_support)
+
 add_custom_target(benchmarks)
-add_dependencies(benchmarks gemm kernels planning versus_cuda)
+add_dependencies(benchmarks attention gemm kernels planning versus_cuda)

@@ -32,6 +32,7 @@ class Row:
     prompt: int = 0
     generated: int = 0
     depth: int = 0
+    embeds: bool = False
 
     def test(self) -> str:
         work = f"-p {self.prompt}" if self.prompt else f"-n {self.generated}"
@@ -60,13 +61,15 @@ NAMED_ROWS = {
 }
 
 
-def all_rows() -> dict[str, Row]:
-    """Every model of the zoo decodes and reads a prompt, in the types that most people run."""
-    rows = dict(NAMED_ROWS)
-    for line in subprocess.check_output([*ZOO, "--list"], text=True).splitlines():
-        model, *_, quant, _, _ = line.lower().split()
-        pair = {"n128": Row(model, quant, generated=128), "p512": Row(model, quant, prompt=512)}
-        rows |= {f"{model}-{test}": row for test, row in pair.items()}
+def zoo_rows(*options: str) -> dict[str, Row]:
+    """Every model reads a prompt, and all but encoders decode, each in its usual types."""
+    rows = {}
+    for line in subprocess.check_output([*ZOO, "--list", *options], text=True).splitlines():
+        model, architecture, *_, quant, _, _ = line.lower().split()
+        is_encoder = architecture.endswith("bert")
+        if not is_encoder:
+            rows[f"{model}-n128"] = Row(model, quant, generated=128)
+        rows[f"{model}-p512"] = Row(model, quant, prompt=512, embeds=is_encoder)
     return rows
 
 
@@ -105,6 +108,7 @@ def measure(row: Row, model: Path, device: str, arguments: argparse.Namespace) -
         "-p": row.prompt,
         "-n": row.generated,
         "-d": row.depth,
+        "-embd": int(row.embeds),
         "-fa": 1,
         "-r": arguments.repetitions,
         "-o": "jsonl",
@@ -117,9 +121,8 @@ def measure(row: Row, model: Path, device: str, arguments: argparse.Namespace) -
     return float(statistics.median(json.loads(output)["samples_ts"]))
 
 
-def print_ratios(devices: list[str], results: dict[Row, list[float | None]]) -> None:
-    """The first device against each other one, over the zoo's default rows."""
-    zoo = {row for name, row in all_rows().items() if name not in NAMED_ROWS}
+def print_ratios(devices: list[str], results: dict[Row, list[float | None]], zoo: set[Row]) -> None:
+    """The first device against each other one, over the zoo's rows."""
     for column, peer in enumerate(devices[1:], start=1):
         for work, is_prefill in (("decoding", False), ("prefill", True)):
             ratios = {
@@ -146,6 +149,9 @@ def parse_arguments(rows: dict[str, Row]) -> argparse.Namespace:
         metavar="ROW",
         help=f"from {', '.join(rows)}; by default the large ones on a GPU, else the tiny ones",
     )
+    parser.add_argument(
+        "--further", action="store_true", help="run the further architectures in the zoo's place"
+    )
     parser.add_argument("--devices", nargs="+", help="by default Tandem0 and every peer's first")
     parser.add_argument("--repetitions", type=int, default=7)
     parser.add_argument("--llama", type=Path, default=BUILD / "llama", help="llama.cpp's prefix")
@@ -156,12 +162,14 @@ def parse_arguments(rows: dict[str, Row]) -> argparse.Namespace:
 
 
 def main() -> None:
-    rows = all_rows()
+    zoo, further = zoo_rows(), zoo_rows("--further")
+    rows = NAMED_ROWS | zoo | further
     arguments = parse_arguments(rows)
     if "Tandem0" not in first_devices(arguments.llama, with_tandem=True):
         os.environ["TANDEM_DEVICES"] = "cpu"
     on_cpu = os.environ.get("TANDEM_DEVICES", "").strip().lower().startswith("cpu")
-    names = arguments.rows or [name for name in rows if name.startswith("tiny") == on_cpu]
+    usual = [name for name in NAMED_ROWS | zoo if name.startswith("tiny") == on_cpu]
+    names = arguments.rows or (list(further) if arguments.further else usual)
     devices = arguments.devices or ["Tandem0", *first_devices(arguments.llama, with_tandem=False)]
 
     print(f"| Model | Test | {' | '.join(devices)} |\n|---|---|{'---|' * len(devices)}", flush=True)
@@ -174,7 +182,7 @@ def main() -> None:
                 cells = ["failed" if speed is None else f"{speed:,.1f}" for speed in speeds]
                 print(f"| {model} {quant} | `{row.test()}` | {' | '.join(cells)} |", flush=True)
                 results[row] = speeds
-    print_ratios(devices, results)
+    print_ratios(devices, results, set((zoo | further).values()))
     sys.exit(1 if any(None in speeds for speeds in results.values()) else 0)
 
 

@@ -4,6 +4,7 @@ set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/test/bin)
 
 set(TANDEM_OLD_PTXAS ${deps}/old_ptxas/nvidia/cuda_nvcc/bin/ptxas CACHE FILEPATH
     "NVIDIA's PTX assembler of CUDA 12, which still knows Pascal and Volta")
+set(TANDEM_NVDISASM ${deps}/nvdisasm/nvidia/cu13/bin/nvdisasm CACHE FILEPATH "NVIDIA's disassembler")
 
 # A GoogleTest program. With SYCL it holds kernels and runs on the default device, and the label
 # "device" has it packed for machines with a GPU.

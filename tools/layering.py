@@ -36,7 +36,12 @@ ALLOWED: dict[str, tuple[str, ...]] = {
         folder: (*RUNTIME_FOLDERS[:place], *BELOW_RUNTIME)
         for place, folder in enumerate(RUNTIME_FOLDERS)
     },
-    "src/compiler/": ("src/base/amd_processors.hpp", "src/base/child_process.hpp", ABI),
+    "src/compiler/": (
+        "src/base/amd_processors.hpp",
+        "src/base/child_process.hpp",
+        "src/base/relative_ptx.hpp",
+        ABI,
+    ),
     "src/cli/compiler_driver/": ("src/base/", "src/compiler/targets.hpp", ABI),
     "src/cli/preload/": (),
     "src/cli/": ("src/base/", "src/driver/image.hpp", PUBLIC),

@@ -120,7 +120,7 @@ std::vector<task> with_snapshots(std::vector<task> tasks, std::vector<task> snap
                 [](const task &each) { return std::holds_alternative<std::monostate>(each.work); });
   for (task &snapshot : snapshots) {
     const byte_range bytes = references_of(snapshot.work)[0].range();
-    const auto overwrites = [&](const task &each) {
+    const auto spoils = [&](const task &each) {
       // A scan may write its states before the host's copy is due.
       const bool is_due = each.position >= snapshot.position ||
                           std::ranges::count(each.nodes, snapshot.nodes[0]) != 0;
@@ -128,7 +128,7 @@ std::vector<task> with_snapshots(std::vector<task> tasks, std::vector<task> snap
                return touched.is_write && touched.range().overlaps(bytes);
              });
     };
-    const auto place = std::ranges::find_if(tasks, overwrites);
+    const auto place = std::ranges::find_if(tasks, spoils);
     snapshot.nodes.clear();
     tasks.insert(place, std::move(snapshot));
   }

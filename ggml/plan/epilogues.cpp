@@ -228,10 +228,7 @@ private:
 
 /// The expression has made sure that its own loads are safe from its store.
 bool spoils_inputs(const tuned::matmul_job &before, const tuned::matmul_job &after) {
-  const byte_range written = references_of(after).back().range();
-  return block_at(after.finish.destination) == no_block &&
-         std::ranges::any_of(references_of(before),
-                             [&](const reference &each) { return each.range().overlaps(written); });
+  return block_at(after.finish.destination) == no_block && overwrites(after, before);
 }
 
 } // namespace

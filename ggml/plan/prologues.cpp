@@ -121,13 +121,15 @@ std::vector<int> users_of(const task_list &tasks, int index, const reference &wr
 
 /// Whether the task writes resident memory that it also reads, or writes twice.
 bool spoils_itself(const task_work &work, const task_work &before) {
-  const std::vector<reference> touched = references_of(work);
-  return std::ranges::any_of(references_of(before), [&](const reference &each) {
-    return each.range().overlaps(touched.back().range()) ||
-           (each.is_write && std::ranges::any_of(touched, [&](const reference &other) {
-              return !other.is_write && other.range().overlaps(each.range());
-            }));
-  });
+  const auto is_read = [touched = references_of(work)](const byte_range &bytes) {
+    return std::ranges::any_of(touched, [&](const reference &each) {
+      return !each.is_write && each.range().overlaps(bytes);
+    });
+  };
+  return overwrites(work, before) ||
+         std::ranges::any_of(references_of(before), [&](const reference &each) {
+           return each.is_write && is_read(each.range());
+         });
 }
 
 } // namespace
@@ -148,13 +150,10 @@ void fusion::start_matmuls(int index) const {
     tuned::matmul_job made = *job;
     made.input = found->input;
     made.finish.scale *= found->scale;
-    const std::vector<reference> touched = references_of(made), read = references_of(*expression);
-    if (std::ranges::any_of(
-            touched,
-            [&](const reference &each) { return block_at(each.address) == block_at(normed); }) ||
-        std::ranges::any_of(read, [&](const reference &each) {
-          return each.range().overlaps(touched.back().range());
-        }))
+    const auto is_normed = [&](const reference &each) {
+      return block_at(each.address) == block_at(normed);
+    };
+    if (std::ranges::any_of(references_of(made), is_normed) || overwrites(made, *expression))
       return;
     changed.emplace_back(reader, made);
   }

@@ -229,6 +229,10 @@ bool touches(const task_work &work, const byte_range &bytes) {
                              [&](const reference &each) { return each.range().overlaps(bytes); });
 }
 
+bool overwrites(const task_work &work, const task_work &other) {
+  return touches(other, references_of(work).back().range());
+}
+
 uint8_t *task_list::allocate(int64_t bytes) {
   m_blocks.emplace_back().bytes = aligned_size(bytes);
   return address_of_block(block_count() - 1);

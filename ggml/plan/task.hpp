@@ -60,6 +60,8 @@ struct reference {
 void visit_references(task_work &work, const std::function<void(reference &)> &visit);
 std::vector<reference> references_of(const task_work &work);
 bool touches(const task_work &work, const byte_range &bytes);
+/// Whether the result of `work` lies where `other` reads or writes.
+bool overwrites(const task_work &work, const task_work &other);
 /// The bytes that an access of an expression covers, for so many terms.
 int64_t span_of(const access &memory, const index4 &extent, int64_t terms = 1);
 

@@ -19,6 +19,17 @@ inline float gelu(float x) {
   return x * sigmoid(factor * x * (1 + 0.044715F * x * x));
 }
 
+/// Within a few units in the last place. The library's log1p waits for tables in memory.
+inline float softplus(float x) {
+  // log(1 + e) = 2 atanh(ratio), whose series is short, as the ratio is at most a third.
+  const float e = sycl::exp(-sycl::fabs(x)), ratio = e * sycl::native::recip(2 + e);
+  float series = 0;
+#pragma unroll
+  for (int power = 13; power > 0; power -= 2)
+    series = series * (ratio * ratio) + 2 / static_cast<float>(power);
+  return (x > 0 ? x : 0) + series * ratio;
+}
+
 inline float apply(unary_function function, float x, const function_constants &constants) {
   switch (function) {
   case unary_function::identity:
@@ -76,7 +87,7 @@ inline float apply(unary_function function, float x, const function_constants &c
   case unary_function::sin:
     return sycl::sin(x);
   case unary_function::softplus:
-    return x > 20 ? x : sycl::log1p(sycl::exp(x));
+    return softplus(x);
   case unary_function::sqrt:
     return sycl::sqrt(x);
   case unary_function::square:

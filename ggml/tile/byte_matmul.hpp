@@ -1,8 +1,11 @@
-// Multiplies the codes of a block pair with many tokens of bytes.
+// Multiplies the codes of block pairs with many tokens of bytes.
 //
 // A lane reads the weights of one slice, but all of an instruction's K must share a scale. So the
 // codes pass through local memory, and come back a slice at a time. Each product is then scaled
-// in f32, by its row and its column.
+// in f32, by its row and its token.
+//
+// Local memory limits the rate. So the tokens are the A operand, which leaves a lane fewer of their
+// scales to load, and each load serves several block pairs.
 #pragma once
 
 #include "tile/byte_tokens.hpp"
@@ -10,14 +13,40 @@
 
 #include <sycl/ext/tandem/byte_matrix.hpp>
 
+#include <array>
+#ifndef UNROLL
+#define UNROLL 1
+#endif
+#ifndef PAIRS
+#define PAIRS 2
+#endif
+
 namespace tandem::ggml::tuned {
 
-template <class Format> class byte_matmul {
-public:
-  using sums = accumulator<byte_tokens::columns>;
-  using reader = block_pair_reader<Format, memory::global>;
+template <std::uint32_t Pairs> struct byte_sums {
+  static constexpr std::uint32_t bands = byte_tokens::columns / fragment_rows;
 
-  /// `exchange` is the sub-group's own local memory.
+  ext::sum_tile atoms[bands][2 * Pairs] = {}; ///< by row block
+
+  /// As an `accumulator`'s.
+  void store_transposed(float *first, std::uint32_t pitch, std::uint32_t lane) const {
+#pragma unroll
+    for (std::uint32_t i = 0; i < 2 * bands; ++i)
+#pragma unroll
+      for (std::uint32_t block = 0; block < 2 * Pairs; ++block) {
+        const float *const two = atoms[i / 2][block].element + i % 2 * 2;
+        reinterpret_cast<vec<float, 2> *>(first + (8 * i + lane / 4) * pitch +
+                                          block * row_block_size)[lane % 4] = {{two[0], two[1]}};
+      }
+  }
+};
+
+template <class Format, std::uint32_t Pairs> class byte_matmul {
+public:
+  using sums = byte_sums<Pairs>;
+  using reader = block_pair_reader<Format, memory::global, (Pairs > 1)>;
+
+  /// `exchange` is the sub-group's own local memory, for all its pairs.
   byte_matmul(sycl::sub_group sub_group, std::uint8_t *exchange)
       : m_sub_group(sub_group), m_lane(sub_group.get_local_linear_id()), m_exchange(exchange) {
     constexpr auto bits = std::bit_cast<std::int32_t>(carrier);
@@ -25,30 +54,22 @@ public:
       kept_start() = {{bits, bits, bits, bits}};
   }
 
-  /// Meanwhile the reader loads the `next` weights.
-  void multiply_add(reader &weights, const tile_pair &next, const std::uint8_t *tokens,
-                    sums &total) const {
-    float offsets[2][tile_steps];
+  /// Meanwhile the readers load the `next` weights.
+  void multiply_add(std::array<reader, Pairs> &weights, const std::array<tile_pair, Pairs> &next,
+                    const std::uint8_t *tokens, sums &total) const {
+    ext::right_tile offsets[2 * Pairs];
 #pragma unroll
     for (std::uint32_t run = 0; run < 2; ++run) {
-      row_scales scales[2];
       sycl::group_barrier(m_sub_group);
 #pragma unroll
-      for (std::uint32_t half = 0; half < 2; ++half) {
-        const std::uint32_t step = 2 * run + half;
-        send_codes(weights, step);
-        const affine upper = weights.upper().affine_at(step),
-                     lower = weights.lower().affine_at(step);
-        scales[half] = {{upper.scale, lower.scale}};
-        offsets[0][step] = upper.offset;
-        offsets[1][step] = lower.offset;
-        weights.refill(step, next);
-      }
+      for (std::uint32_t pair = 0; pair < Pairs; ++pair)
+        send_run(weights[pair], next[pair], run, place_of(pair, m_lane % tile_slices),
+                 offsets + 2 * pair);
       sycl::group_barrier(m_sub_group);
       const start_tile start = kept_start();
-#pragma nounroll
+#pragma unroll(UNROLL)
       for (std::uint32_t slice = 0; slice < tile_slices; ++slice)
-        multiply_run(run, slice, scales, start, tokens, total);
+        multiply_run(run, slice, start, tokens, total);
     }
     if constexpr (Format::has_offset)
       add_offsets(offsets, tokens, total);
@@ -56,18 +77,27 @@ public:
 
 private:
   using coding = coding_of<Format>;
-  using code_tile = ext::left_byte_tile<std::int8_t>;
-  using row_scales = vec<float, 2>;
+  using token_tile = ext::left_byte_tile<std::int8_t>;
   using start_tile = vec<std::int32_t, 4>;
 
   static constexpr std::uint32_t groups = 32 / Format::group_weights; ///< in a run
-  static constexpr std::uint32_t bands = byte_tokens::columns / 16;
+  static constexpr std::uint32_t scales_at = block_pair_rows * 32;
   /// A sum that starts as the bits of this stays a float, which spares its conversion.
   static constexpr float carrier = 0x1.8p23F;
 
+  /// A run of a row block, with the scales of a lane's two rows.
+  struct row_run {
+    ext::right_byte_tile codes;
+    float scales[groups][2];
+  };
+
+  [[nodiscard]] std::uint8_t *place_of(std::uint32_t pair, std::uint32_t slice) const {
+    return m_exchange + pair * byte_layout::exchange_bytes + slice * byte_layout::slice_pitch;
+  }
+
   /// In the exchange's padding. The assembler would set up a constant again for each instruction.
   [[nodiscard]] start_tile &kept_start() const {
-    return reinterpret_cast<start_tile *>(m_exchange + byte_layout::slice_pitch)[-1];
+    return reinterpret_cast<start_tile *>(place_of(0, 1))[-1];
   }
 
   /// Picks four of eight weights, in order, from the two words of their codes.
@@ -87,84 +117,106 @@ private:
                              : (codes + (0x80 - Format::zero) * all_bytes) ^ 0x80 * all_bytes;
   }
 
-  void send_codes(reader &weights, std::uint32_t step) const {
-    code_tile codes[2];
-    weights.unpack_codes(step, codes);
-    auto *const own = reinterpret_cast<vec<std::uint32_t, 4> *>(
-                          m_exchange + m_lane % tile_slices * byte_layout::slice_pitch) +
-                      step % 2 * block_pair_rows + m_lane / tile_slices;
+  void send_run(reader &weights, const tile_pair &next, std::uint32_t run, std::uint8_t *place,
+                ext::right_tile *offsets) const {
+    const std::uint32_t row = m_lane / tile_slices;
+    affine terms[2][2];
 #pragma unroll
-    for (std::uint32_t side = 0; side < 2; ++side) {
-      vec<std::uint32_t, 4> levels;
+    for (std::uint32_t half = 0; half < 2; ++half) {
+      const std::uint32_t step = 2 * run + half;
+      token_tile codes[2];
+      weights.unpack_codes(step, codes);
+      terms[0][half] = weights.upper().affine_at(step);
+      terms[1][half] = weights.lower().affine_at(step);
+      weights.refill(step, next);
+#pragma unroll
+      for (std::uint32_t side = 0; side < 2; ++side) {
+        vec<std::uint32_t, 4> levels;
+#pragma unroll
+        for (std::uint32_t i = 0; i < 4; ++i)
+          levels.at[i] = levels_of(codes[i / 2].block[side], codes[i / 2].block[2 + side], i % 2);
+        reinterpret_cast<decltype(levels) *>(place)[(2 * side + half) * row_block_size + row] =
+            levels;
+        if (half < groups)
+          reinterpret_cast<float *>(place +
+                                    scales_at)[16 * half + row / 2 * 4 + 2 * side + row % 2] =
+              terms[side][half].scale;
+      }
+    }
+#pragma unroll
+    for (std::uint32_t side = 0; side < 2; ++side)
+      offsets[side].block[run] = ext::pack_halves(terms[side][0].offset, terms[side][1].offset);
+  }
+
+  void receive_run(const std::uint8_t *place, row_run *rows) const {
+    f16x2 words[4];
+    ext::load_blocks(words, place + 16 * m_lane);
+#pragma unroll
+    for (std::uint32_t i = 0; i < 4; ++i)
+      rows[i / 2].codes.block[i % 2] = words[i].bits;
+#pragma unroll
+    for (std::uint32_t group = 0; group < groups; ++group) {
+      const float4 four =
+          reinterpret_cast<const float4 *>(place + scales_at)[4 * group + m_lane % 4];
 #pragma unroll
       for (std::uint32_t i = 0; i < 4; ++i)
-        levels.at[i] = levels_of(codes[i / 2].block[side], codes[i / 2].block[2 + side], i % 2);
-      own[side * row_block_size] = levels;
+        rows[i / 2].scales[group][i % 2] = four.at[i];
     }
   }
 
-  void multiply_run(std::uint32_t run, std::uint32_t slice, const row_scales (&own_scales)[2],
-                    const start_tile &start, const std::uint8_t *tokens, sums &total) const {
-    f16x2 words[4];
-    ext::load_blocks(words, m_exchange + slice * byte_layout::slice_pitch + 16 * m_lane);
-    const code_tile codes{{words[0].bits, words[1].bits, words[2].bits, words[3].bits}};
-    row_scales scales[groups];
+  void multiply_run(std::uint32_t run, std::uint32_t slice, const start_tile &start,
+                    const std::uint8_t *tokens, sums &total) const {
+    row_run rows[2 * Pairs];
 #pragma unroll
-    for (std::uint32_t i = 0; i < 2 * groups; ++i)
-      scales[i / 2].at[i % 2] =
-          sycl::select_from_group(m_sub_group, own_scales[i / 2].at[i % 2], m_lane / 4 * 4 + slice);
+    for (std::uint32_t pair = 0; pair < Pairs; ++pair)
+      receive_run(place_of(pair, slice), rows + 2 * pair);
+    float4 scales;
 #pragma unroll
-    for (std::uint32_t band = 0; band < bands; ++band) {
-      ext::load_blocks(words,
-                       tokens + byte_tokens::codes_at(run, slice, m_lane / 8 % 2 * 16,
-                                                      16 * band + m_lane / 16 * 8 + m_lane % 8));
-      const auto column_scales = *reinterpret_cast<const float4 *>(
-          tokens + byte_tokens::scales_at(run, slice, band, m_lane));
+    for (std::uint32_t band = 0; band < sums::bands; ++band) {
+      f16x2 words[4];
+      ext::load_blocks(words, tokens + byte_tokens::codes_at(run, slice, m_lane / 16 * 16,
+                                                             16 * band + m_lane % 16));
+      const token_tile codes{{words[0].bits, words[1].bits, words[2].bits, words[3].bits}};
+      if (band % 2 == 0)
+        scales = *reinterpret_cast<const float4 *>(
+            tokens + byte_tokens::scales_at(run, slice, 16 * band + m_lane / 4));
 #pragma unroll
-      for (std::uint32_t atom = 0; atom < 2; ++atom) {
-        const float4 products =
-            multiply(codes, {{words[2 * atom].bits, words[2 * atom + 1].bits}}, scales, start);
-#pragma unroll
-        for (std::uint32_t i = 0; i < 4; ++i)
-          total.atoms[2 * band + atom].element[i] +=
-              products.at[i] * column_scales.at[2 * atom + i % 2];
-      }
+      for (std::uint32_t block = 0; block < 2 * Pairs; ++block)
+        multiply(codes, scales.at + band % 2 * 2, rows[block], start, total.atoms[band][block]);
     }
   }
 
   /// A format's scale has so few bits that its product with the carrier is exact.
-  static float4 multiply(const code_tile &codes, const ext::right_byte_tile &tokens,
-                         const row_scales (&scales)[groups], const start_tile &start) {
-    float4 products;
+  static void multiply(const token_tile &codes, const float *token_scales, const row_run &rows,
+                       const start_tile &start, ext::sum_tile &total) {
 #pragma unroll
     for (std::uint32_t group = 0; group < groups; ++group) {
       ext::integer_tile dots{{start.at[0], start.at[1], start.at[2], start.at[3]}};
       if constexpr (groups == 1)
-        ext::multiply_add(dots, codes, tokens);
+        ext::multiply_add(dots, codes, rows.codes);
       else
-        ext::multiply_add_half(dots, codes, tokens, group);
+        ext::multiply_add_half(dots, codes, rows.codes, group);
 #pragma unroll
       for (std::uint32_t i = 0; i < 4; ++i) {
-        const float scale = scales[group].at[i / 2];
-        const float product =
-            sycl::fma(sycl::bit_cast<float>(dots.element[i]), scale, -carrier * scale);
-        products.at[i] = group == 0 ? product : products.at[i] + product;
+        const float scale = rows.scales[group][i % 2];
+        total.element[i] += token_scales[i / 2] * sycl::fma(sycl::bit_cast<float>(dots.element[i]),
+                                                            scale, -carrier * scale);
       }
     }
-    return products;
   }
 
-  void add_offsets(const float (&offsets)[2][tile_steps], const std::uint8_t *tokens,
+  void add_offsets(const ext::right_tile (&offsets)[2 * Pairs], const std::uint8_t *tokens,
                    sums &total) const {
-    ext::left_tile left;
+    const auto sums_of = [&](std::uint32_t first) {
+      return reinterpret_cast<const f16x4 *>(tokens + byte_tokens::sums_at(first))[m_lane];
+    };
 #pragma unroll
-    for (std::uint32_t i = 0; i < 4; ++i)
-      left.block[i] = ext::pack_halves(offsets[i % 2][i / 2 * 2], offsets[i % 2][i / 2 * 2 + 1]);
+    for (std::uint32_t band = 0; band < sums::bands; ++band) {
+      const f16x4 upper = sums_of(16 * band), lower = sums_of(16 * band + 8);
 #pragma unroll
-    for (std::uint32_t atom = 0; atom < 2 * bands; ++atom) {
-      const auto right =
-          reinterpret_cast<const vec<f16x2, 2> *>(tokens + byte_tokens::sums_at(8 * atom))[m_lane];
-      ext::multiply_add(total.atoms[atom], left, {{right.at[0], right.at[1]}});
+      for (std::uint32_t block = 0; block < 2 * Pairs; ++block)
+        ext::multiply_add(total.atoms[band][block],
+                          {{upper.at[0], lower.at[0], upper.at[1], lower.at[1]}}, offsets[block]);
     }
   }
 

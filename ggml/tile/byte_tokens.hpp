@@ -60,9 +60,7 @@ public:
     *reinterpret_cast<vec<std::uint32_t, 2> *>(tile + codes_at(run, slice, lane % 4 * 8, column)) =
         own.codes;
     if (lane % 4 == 0)
-      reinterpret_cast<float *>(tile + scales_at(run, slice, column / 16,
-                                                 column / 2 % 4))[column / 8 % 2 * 2 + column % 2] =
-          own.scale;
+      reinterpret_cast<float *>(tile + scales_at(run, slice, column))[column / 8 % 4] = own.scale;
     if (lane % 2 == 0)
       reinterpret_cast<std::uint16_t *>(tile + sums_at(column))[lane / 2] = own.sum;
   }
@@ -72,10 +70,11 @@ public:
     return run * shared_tile::bytes(columns) +
            shared_tile::offset((32 * slice + element) / 2, column);
   }
-  /// The four that a lane's sums need, in a band of 16 columns.
+  /// Four, of every eighth of 32 columns.
   static constexpr std::uint32_t scales_at(std::uint32_t run, std::uint32_t slice,
-                                           std::uint32_t band, std::uint32_t lane) {
-    return columns * tile_k + (run * tile_slices + slice) * columns * 4 + band * 64 + lane % 4 * 16;
+                                           std::uint32_t column) {
+    return columns * tile_k + (run * tile_slices + slice) * columns * 4 + column / 32 * 128 +
+           column % 8 * 16;
   }
   static constexpr std::uint32_t sums_at(std::uint32_t column) {
     return columns * (tile_k + 32) + column * 32;

@@ -68,6 +68,23 @@ struct a_fragment : fragment_layout<shared_tile::k> {
     atoms[own_column / 4].block[own_column / 2 % 2 * 2 + own_row] = ext::pack_halves(first, second);
   }
 
+  /// A sub-group's fragment in memory, where its lanes' loads are neighbours.
+  struct stored {
+    vec<std::uint32_t, 4> atoms[4][lanes];
+  };
+  void store(stored &place, std::uint32_t lane) const {
+#pragma unroll
+    for (std::uint32_t i = 0; i < 4; ++i)
+      place.atoms[i][lane] = sycl::bit_cast<vec<std::uint32_t, 4>>(atoms[i]);
+  }
+  void load(const stored &place, std::uint32_t lane) {
+#pragma unroll
+    for (std::uint32_t i = 0; i < 4; ++i) {
+      const vec<std::uint32_t, 4> words = place.atoms[i][lane];
+      atoms[i] = sycl::bit_cast<ext::left_tile>(words);
+    }
+  }
+
   /// Its rows are the columns of a shared tile from `first` on.
   void load(const std::uint8_t *tile, std::uint32_t first, std::uint32_t lane) {
 #pragma unroll

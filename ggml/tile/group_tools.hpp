@@ -83,6 +83,14 @@ float across_lanes(sycl::sub_group sub_group, float value, Operation operation) 
   return value;
 }
 
+/// Loads a word past the nearest cache. As the load is atomic, that needs no wait.
+template <class Word> Word fresh(const Word &place) {
+  using atomic =
+      sycl::atomic_ref<std::uint32_t, sycl::memory_order::relaxed, sycl::memory_scope::device>;
+  return sycl::bit_cast<Word>(
+      atomic(const_cast<std::uint32_t &>(reinterpret_cast<const std::uint32_t &>(place))).load());
+}
+
 /// True in the last of `count` groups to get here, which then sees what the others wrote. It leaves
 /// `arrivals` zero again. `answer` is local memory.
 inline bool arrives_last(sycl::nd_item<1> item, std::uint32_t &arrivals, std::uint32_t count,

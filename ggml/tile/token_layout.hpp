@@ -20,8 +20,8 @@ struct token_layout {
 struct byte_layout {
   static constexpr std::uint32_t columns = 64;
   static constexpr std::uint32_t tile_bytes = 320 * columns;
-  /// A run of one slice of a block pair. The padding spreads the slices over the banks.
-  static constexpr std::uint32_t slice_pitch = 512 + 32;
+  /// A run of one slice of a block pair: codes, scales, and padding that spreads over the banks.
+  static constexpr std::uint32_t slice_pitch = 512 + 128 + 32;
   static constexpr std::uint32_t exchange_bytes = 4 * slice_pitch;
 };
 

@@ -2,6 +2,7 @@
 
 #include "base/error.hpp"
 #include "base/object_file.hpp"
+#include "base/relative_ptx.hpp"
 #include "base/shared_library.hpp"
 
 #include <tandem/abi/runtime.h>
@@ -53,6 +54,10 @@ std::vector<image_view> find_images(std::string_view file) {
   return images;
 }
 
+bool is_ptx(uint32_t format) {
+  return format == TANDEM_IMAGE_PTX || format == TANDEM_IMAGE_RELATIVE_PTX;
+}
+
 std::string_view image_target(const tandem_image &image) {
   return {image.target, strnlen(image.target, sizeof image.target)};
 }
@@ -67,7 +72,7 @@ std::string image_code(const image_view &image) {
   if (bytes <= most_code_bytes && ZSTD_getFrameContentSize(stored.data(), stored.size()) == bytes) {
     std::string code(bytes, '\0');
     if (ZSTD_decompress(code.data(), code.size(), stored.data(), stored.size()) == code.size())
-      return code;
+      return image.header.format == TANDEM_IMAGE_RELATIVE_PTX ? from_relative_ptx(code) : code;
   }
   report_damage("the ", image_target(image.header), " code of kernel ", image.kernel_name);
 }

@@ -22,6 +22,8 @@ image_view read_image(std::string_view bytes);
 /// Likewise, for all those of a program, library or object file.
 std::vector<image_view> find_images(std::string_view file);
 
+/// Whether `image_code` gives PTX.
+bool is_ptx(uint32_t format);
 std::string_view image_target(const tandem_image &image);
 std::string_view image_entry(const tandem_image &image);
 

@@ -6,7 +6,7 @@
 namespace tandem::driver {
 
 /// What NVIDIA's cards report in place of their own facts. A zero leaves the card's own. The CPU
-/// device takes only the local memory.
+/// device takes only the local memory and the units.
 struct imitated_card {
   std::string name; // empty if nothing is imitated
   uint32_t architecture = 0;

@@ -1,5 +1,6 @@
 // The format of kernel images, and what its reader makes of damaged files.
 #include "base/error.hpp"
+#include "base/relative_ptx.hpp"
 #include "driver/image.hpp"
 #include "mutator.hpp"
 
@@ -9,6 +10,7 @@
 #include <elf.h>
 
 #include <cstring>
+#include <random>
 
 namespace tandem::test {
 namespace {
@@ -78,6 +80,24 @@ TEST(images, version_1_stays_readable) {
   EXPECT_EQ(image.header.static_local_bytes, 1024);
   EXPECT_EQ(image.kernel_name, "kernel");
   EXPECT_EQ(driver::image_code(image), "ret;");
+}
+
+TEST(images, relative_ptx_stays_readable) {
+  std::string image = compressed_image("add \t%r\00112, %r\0022, %rd\0017;\nmov \t%r\0011, %r0;");
+  image[offsetof(tandem_image, format)] = TANDEM_IMAGE_RELATIVE_PTX;
+  EXPECT_EQ(driver::image_code(driver::read_image(image)),
+            "add \t%r12, %r10, %rd7;\nmov \t%r13, %r0;");
+}
+
+TEST(images, any_text_comes_back_from_relative_ptx) {
+  constexpr std::array pieces{"%", "%r", "\t%r", "\t%rd", "0", "7", "4294967295", "-", "\t", ", "};
+  std::mt19937 random(1);
+  for (int round = 0; round < 2000; ++round) {
+    std::string code;
+    while (random() % 24 != 0)
+      code += pieces.at(random() % pieces.size());
+    ASSERT_EQ(from_relative_ptx(to_relative_ptx(code)), code);
+  }
 }
 
 TEST(images, a_header_may_grow) {

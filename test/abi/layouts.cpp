@@ -203,7 +203,8 @@ static_assert(AT(size, 0, 4) && AT(module_bytes, 4, 4) && AT(constant_bytes, 8, 
 static_assert(TANDEM_IMAGE_VERSION == 1 && TANDEM_IMAGE_MAGIC == 0x4d444e54);
 static_assert(TANDEM_LOCAL_ALIGNMENT == 1024 && TANDEM_SPIRV_SUB_GROUP_SIZE == 16);
 static_assert(TANDEM_IMAGE_PTX == 1 && TANDEM_IMAGE_SPIRV == 2 && TANDEM_IMAGE_AMDGCN == 3 &&
-              TANDEM_IMAGE_BITCODE == 4);
+              TANDEM_IMAGE_BITCODE == 4 && TANDEM_IMAGE_VULKAN == 5 &&
+              TANDEM_IMAGE_RELATIVE_PTX == 6);
 static_assert(TANDEM_ISA_BASELINE == 0 && TANDEM_ISA_X86_64_V3 == 1 && TANDEM_ISA_X86_64_V4 == 2);
 static_assert(TANDEM_FORM_SINGLE_TASK == 0 && TANDEM_FORM_RANGE == 1 && TANDEM_FORM_ND_RANGE == 2);
 static_assert(TANDEM_KERNEL_USES_FP16 == 1 && TANDEM_KERNEL_USES_FP64 == 2 &&

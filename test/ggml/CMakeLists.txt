@@ -2,6 +2,7 @@
 add_compile_options(-O1)
 
 add_library(ggml_test_support STATIC tandem_backend.cpp tensor_data.cpp)
+target_include_directories(ggml_test_support INTERFACE ${CMAKE_CURRENT_SOURCE_DIR})
 target_link_libraries(ggml_test_support PUBLIC llama_libraries PRIVATE tandem tandem_headers)
 add_dependencies(ggml_test_support ggml-tandem)
 
@@ -25,12 +26,18 @@ set_tests_properties(ggml_operations_general ggml_operations_portable ggml_opera
   PROPERTIES LABELS device)
 
 # Cards with less local memory take other shapes of the tuned kernels.
-foreach(card rtx2060 rtx4090)
+foreach(card sm_75 sm_89)
   add_test(NAME ggml_operations_as_${card}
     COMMAND ggml_operations --gtest_filter=matmuls.*:every_format.*:experts.*:attention.*-*full_size*)
   set_tests_properties(ggml_operations_as_${card} PROPERTIES
     ENVIRONMENT "TANDEM_DEVICES=cpu;TANDEM_GGML_KERNELS=tuned;TANDEM_IMITATE_CARD=${card}")
 endforeach()
+
+# With many units, integer matvecs choose and sum their experts.
+add_test(NAME ggml_operations_as_v100
+  COMMAND ggml_operations --gtest_filter=experts.*:random_layers.of_experts-*full_size*)
+set_tests_properties(ggml_operations_as_v100 PROPERTIES
+  ENVIRONMENT "TANDEM_DEVICES=cpu;TANDEM_GGML_KERNELS=fused;TANDEM_IMITATE_CARD=v100")
 
 add_test(NAME ggml_operations_with_native_tiles COMMAND ggml_operations --gtest_filter=-*full_size*)
 set_tests_properties(ggml_operations_with_native_tiles PROPERTIES
@@ -69,7 +76,7 @@ set_tests_properties(ggml_two_drivers PROPERTIES
 
 add_test(NAME ggml_gpu_code
   COMMAND ${TANDEM_PYTHON} ${CMAKE_CURRENT_SOURCE_DIR}/gpu_code_test.py $<TARGET_FILE:tandem_cli>
-          ${TANDEM_PTXAS} ${TANDEM_OLD_PTXAS} $<TARGET_FILE:ggml-tandem>)
+          ${TANDEM_PTXAS} ${TANDEM_OLD_PTXAS} ${TANDEM_NVDISASM} $<TARGET_FILE:ggml-tandem>)
 set_tests_properties(ggml_gpu_code PROPERTIES ENVIRONMENT_MODIFICATION ${recent_spirv_tools})
 
 # One library serves every host. Each of these programs is compiled against its own ggml.

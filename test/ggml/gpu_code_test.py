@@ -1,6 +1,6 @@
 """The backend's code for GPUs, which a machine without one never loads.
 
-gpu_code_test.py TANDEM PTXAS OLD_PTXAS LIBRARY [TEST...]
+gpu_code_test.py TANDEM PTXAS OLD_PTXAS NVDISASM LIBRARY [TEST...]
 """
 
 import json
@@ -11,7 +11,7 @@ import tempfile
 import unittest
 from pathlib import Path
 
-TANDEM, PTXAS, OLD_PTXAS, LIBRARY = sys.argv[1:5]
+TANDEM, PTXAS, OLD_PTXAS, NVDISASM, LIBRARY = sys.argv[1:6]
 # Where the common models spend their time, and the bytes that each may spill. Each pattern must
 # match a kernel. Those that spill do so to share a compute unit with the next kernel.
 HOT_KERNELS = {
@@ -25,7 +25,7 @@ HOT_KERNELS = {
     r"\bpipeline_kernel<": 28,
     r"::row_kernel<": 24,
     r"\bheads_kernel": 0,
-    r"\b(dot|top_k)_kernel": 0,
+    r"\b(dot|top_k|channel)_kernel": 0,
 }
 
 
@@ -43,15 +43,17 @@ def listed_kernels() -> list[dict[str, str]]:
 
 
 class GpuCode(unittest.TestCase):
-    def assemble(self, module: str, assembler: str, *options: str) -> str:
-        """Returns the assembler's messages."""
-        target = re.search(r"^\.target (\w+)", module, re.MULTILINE)[1]
+    def assemble(self, module: str, assembler: str, *options: str, for_card: str = "") -> str:
+        """Returns the assembler's messages, or for a card its instructions."""
+        target = for_card or re.search(r"^\.target (\w+)", module, re.MULTILINE)[1]
         with tempfile.TemporaryDirectory() as folder:
             source = Path(folder, "kernel.ptx")
             source.write_text(module)
             command = [assembler, f"-arch={target}", *options, source, "-o", f"{source}.cubin"]
             result = subprocess.run(command, capture_output=True, text=True, check=False)
-        self.assertEqual(result.returncode, 0, f"{module[:300]}\n{result.stderr}")
+            self.assertEqual(result.returncode, 0, f"{module[:300]}\n{result.stderr}")
+            if for_card:
+                return subprocess.check_output([NVDISASM, "-c", f"{source}.cubin"], text=True)
         return result.stderr
 
     def assert_all_assemble(self, targets: str, assembler: str) -> None:
@@ -78,6 +80,24 @@ class GpuCode(unittest.TestCase):
                 with self.subTest(name):
                     self.assertLessEqual(self.local_bytes(name), allowed)
 
+    def test_copies_have_valid_descriptors(self) -> None:
+        """A descriptor is an even register and the next. ptxas has been seen to forget that."""
+        names = [kernel["kernel"] for kernel in listed_kernels() if kernel["target"] == "sm_80"]
+        matvecs = [name for name in names if re.search(r"matvec_kernel<.*\bq4_k\b", name)]
+        self.assertTrue(matvecs)
+        for name in matvecs:
+            (module,) = modules_of("sm_80", "--kernel", name)
+            for card in ("sm_90", "sm_120"):
+                code = self.assemble(module, PTXAS, "-O3", for_card=card)
+                registers = re.findall(r"LDGSTS.*desc\[UR(\d+)\]", code)
+                self.assertTrue(registers)
+                self.assertFalse([each for each in registers if int(each) % 2], (name, card))
+
+    def test_prompts_have_integer_tensor_instructions(self) -> None:
+        for target in ("sm_75", "sm_80"):
+            code = inspect(target, "--code", "--kernel", "byte_matmul_kernel<tandem::ggml::q4_k")
+            self.assertRegex(code, r"mma\.sync\S*\.s32\.s8\.s8")
+
     def test_portable_kernels_keep_no_arrays(self) -> None:
         if all(kernel["target"] not in ("spirv", "vulkan") for kernel in listed_kernels()):
             self.skipTest("TANDEM_GGML_TARGETS has neither spirv nor vulkan")
@@ -100,4 +120,4 @@ class GpuCode(unittest.TestCase):
 
 
 if __name__ == "__main__":
-    unittest.main(argv=sys.argv[:1] + sys.argv[5:])
+    unittest.main(argv=sys.argv[:1] + sys.argv[6:])

@@ -34,7 +34,6 @@ TEST_P(cards, no_step_of_a_layer_takes_a_general_kernel) {
 
 TEST_P(cards, a_prompt_takes_the_prefill_attention_for_any_head) {
   const tuned::device_facts &device = GetParam().facts;
-  constexpr int group_algorithm_bytes = 1024;
   for (const int head_size : {64, 128, 256, 512, 576, 1024}) {
     SCOPED_TRACE(head_size);
     tuned::attention_operands work;
@@ -43,7 +42,7 @@ TEST_P(cards, a_prompt_takes_the_prefill_attention_for_any_head) {
     work.key_heads = work.sharers = divisor(4);
     const tuned::attention_launch launch = choose_launch(work, /*may_be_quantised=*/false, device);
     EXPECT_TRUE(launch.is_prefill);
-    EXPECT_LE(launch.local_bytes + group_algorithm_bytes, device.local_memory_bytes);
+    EXPECT_LE(launch.local_bytes, device.local_memory_bytes);
   }
 }
 
@@ -122,6 +121,20 @@ TEST(cards_without_tensor_cores, fuse_a_layer_around_integer_matmuls) {
                 Each(AnyOf(Not(StartsWith("general")), HasSubstr("FLASH_ATTN_EXT"))));
     EXPECT_TRUE(make_plan(work, limits).packed_weights.empty());
   }
+}
+
+TEST(cards_without_tensor_cores, choose_and_sum_experts_in_matvecs_if_all_groups_run_at_once) {
+  const auto steps_with = [](int compute_units) {
+    graph_builder build;
+    build[build.mixture(build.leaf({graph_builder::width, 1, 1, 1}))].is_output = true;
+    plan_limits limits = tuned_limits();
+    limits.kernels = kernel_set::fused;
+    limits.device = {compute_units, 48 << 10};
+    limits.device.most_group_items = 1024;
+    return summarise(build.finish(), limits).size();
+  };
+  EXPECT_EQ(steps_with(80), 3);
+  EXPECT_EQ(steps_with(1), 5);
 }
 
 INSTANTIATE_TEST_SUITE_P(

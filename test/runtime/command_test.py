@@ -197,6 +197,10 @@ class Cards(Case):
             (cpu,) = devices(TANDEM_DEVICES="cpu", TANDEM_IMITATE_CARD=card)
             self.assertEqual(cpu["local_memory_bytes"], kibibytes << 10)
 
+    def test_the_cpu_device_takes_an_imitated_card_s_units(self) -> None:
+        (cpu,) = devices(TANDEM_DEVICES="cpu", TANDEM_IMITATE_CARD="rtx2060")
+        self.assertEqual(cpu["compute_units"], 30)
+
     def test_imitation_asks_nothing_that_the_real_card_lacks(self) -> None:
         hopper_only = EXAMPLE.with_name("dense_product")
         self.assertEqual(self.code_for(hopper_only, TANDEM_IMITATE_CARD="sm_120"), "sm_75")

@@ -54,9 +54,9 @@ public:
       return score;
     // Near zero the series keeps the bits that the exponential would cancel.
     const float x = score * sycl::native::recip(cap), square = x * x;
-    const float capped = square < 0x1p-6F
-                             ? score * (1 + square * (square * (2.0F / 15) - 1.0F / 3))
-                             : cap * (1 - 2 * sycl::native::recip(1 + sycl::native::exp(2 * x)));
+    const float series = score * (1 + square * (square * (2.0F / 15) - 1.0F / 3));
+    const float exponential = cap * (1 - 2 * sycl::native::recip(1 + sycl::native::exp(2 * x)));
+    const float capped = square < 0x1p-6F ? series : exponential;
     return capped + 0 * product; // which keeps an overflow from passing unnoticed
   }
 

@@ -174,7 +174,7 @@ void launch_latent(stream &stream, const attention_operands &work, const attenti
       latent_kernel{
           {}, work, divisor(shape.row_blocks), divisor(shape.splits), shape.split_keys, scratch});
   const auto pieces = divide_up<std::uint32_t>(work.value_size, latent_merge_kernel::size);
-  const auto rows = static_cast<std::uint32_t>(work.sharers.value() * work.query_count);
+  const auto rows = static_cast<std::uint32_t>(work.head_row_count());
   launch(stream.queue(), std::size_t{shape.heads} * rows * pieces, latent_merge_kernel::own_bytes,
          latent_merge_kernel{
              {}, work, divisor(pieces), divisor(rows), shape.row_blocks, shape.splits, scratch});

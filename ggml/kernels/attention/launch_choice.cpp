@@ -22,13 +22,8 @@ constexpr std::int64_t most_partial_bytes = 96 << 20;
 constexpr std::int64_t longest_stride = 1 << 25;
 constexpr int shortest_stretch = 64, longest_stretch = 256;
 
-/// The prefill kernels' group algorithms take some local memory too.
 bool has_room(const attention_launch &prefill, const device_facts &device) {
-  return prefill.local_bytes + 1024 <= device.local_memory_bytes;
-}
-
-std::int64_t rows_of(const attention_operands &work) {
-  return work.sharers.value() * work.query_count;
+  return prefill.local_bytes <= device.local_memory_bytes;
 }
 
 /// Whether the keys come in whole blocks of rows that follow one another, and fit one stretch.
@@ -82,19 +77,25 @@ void split_prefill(const attention_operands &work, attention_launch &made,
 std::optional<attention_launch> as_prefill(const attention_operands &work, attention_launch made,
                                            const device_facts &device) {
   made.is_prefill = true;
-  made.row_blocks = divide_up<std::int64_t>(rows_of(work), prefill_shape::rows);
+  made.row_blocks = divide_up<std::int64_t>(work.head_row_count(), prefill_shape::rows);
   made.slice = prefill_shape::slice(made.stretch);
-  made.local_bytes = std::int64_t{2} * prefill_shape::stage_bytes(made.stretch);
+  made.local_bytes = prefill_shape::local_bytes(made.stretch);
   made.is_wide = !has_plain_keys(work, prefill_shape::keys) || work.op.soft_cap != 0 ||
                  work.op.slopes.max_bias() != 0 || !has_room(made, device);
   made.is_quantised = made.is_quantised && !made.is_wide && made.stretch == made.slice;
   if (made.is_wide)
     choose_wide(work, made, device);
   made.slices = divide_up<std::uint32_t>(work.value_size, made.slice);
-  const std::int64_t full_blocks = rows_of(work) / prefill_shape::rows * made.heads * made.slices;
+  const std::int64_t full_blocks =
+      work.head_row_count() / prefill_shape::rows * made.heads * made.slices;
   if (8 * full_blocks < device.compute_units || !has_room(made, device))
     return std::nullopt;
   split_prefill(work, made, device);
+  made.queries_at = made.scratch_bytes;
+  if (!made.holds_queries)
+    made.scratch_bytes += std::int64_t{made.heads} * made.row_blocks * prefill_shape::sub_groups *
+                          divide_up<std::int64_t>(work.head_size, shared_tile::k) *
+                          std::int64_t{sizeof(a_fragment::stored)};
   return made;
 }
 
@@ -116,7 +117,7 @@ std::optional<attention_launch> as_latent(const attention_operands &work, attent
     return std::nullopt;
   made.is_latent = true;
   made.is_quantised = false;
-  made.row_blocks = divide_up<std::int64_t>(rows_of(work), shape::rows);
+  made.row_blocks = divide_up<std::int64_t>(work.head_row_count(), shape::rows);
   const std::int64_t wanted = std::max<std::int64_t>(device.compute_units / made.groups(), 1);
   constexpr std::int64_t round = decode_shape::keys;
   made.split_keys = divide_up(work.key_count, wanted * round) * round;
@@ -140,7 +141,7 @@ attention_launch as_decode(const attention_operands &work, attention_launch made
   made.local_bytes = local_bytes();
   made.slice = decode_shape::slice(made.stretch);
   made.slices = divide_up<std::uint32_t>(work.value_size, made.slice);
-  made.row_blocks = divide_up<std::int64_t>(rows_of(work), decode_shape::rows);
+  made.row_blocks = divide_up<std::int64_t>(work.head_row_count(), decode_shape::rows);
 
   // Half of each compute unit is for the kernel before, and then for the one after. Long keys are
   // waited for in several turns, and so gain more from a second group.

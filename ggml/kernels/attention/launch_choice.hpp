@@ -23,6 +23,7 @@ struct attention_launch {
   std::uint32_t split_keys = 0;
   std::int64_t local_bytes = 0;
   std::int64_t scratch_bytes = 0;
+  std::int64_t queries_at = 0; ///< in the scratch memory, unless the kernel holds them
 
   [[nodiscard]] std::size_t groups() const {
     return std::size_t{heads} * row_blocks * slices * splits;

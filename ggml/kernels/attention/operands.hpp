@@ -41,6 +41,9 @@ struct attention_operands {
   /// The values come from a type that holds smaller numbers than f16.
   bool may_underflow = false;
   generic_attention op;
+
+  /// The queries that meet one head of the cache.
+  [[nodiscard]] std::int64_t head_row_count() const { return sharers.value() * query_count; }
 };
 
 } // namespace tandem::ggml::tuned

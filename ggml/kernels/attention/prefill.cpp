@@ -7,17 +7,24 @@ namespace tandem::ggml::tuned {
 void launch_prefill(stream &stream, const attention_operands &work,
                     const head_rows<const key_range> &visible, const attention_launch &shape,
                     float *scratch) {
-  const auto run = [&]<class Kernel> {
+  const auto run = [&]<class Kernel>(auto... more) {
     launch(stream.queue(), shape.groups(), shape.local_bytes,
            Kernel{work,
                   {shape.row_blocks, shape.heads, shape.slices, shape.splits, visible,
-                   reinterpret_cast<float4 *>(scratch), stream.counters()}});
+                   reinterpret_cast<float4 *>(scratch), stream.counters()},
+                  more...});
   };
+  auto *const fragments = reinterpret_cast<a_fragment::stored *>(
+      reinterpret_cast<std::uint8_t *>(scratch) + shape.queries_at);
+  if (!shape.holds_queries)
+    launch(
+        stream.queue(), std::size_t{shape.row_blocks} * shape.heads, 0,
+        query_fragments_kernel{work, {shape.row_blocks, shape.heads, 1, 1, {}, {}, {}}, fragments});
   const auto run_wide = [&]<bool HoldsQueries> {
     if (shape.slice == wide_prefill_kernel<2, HoldsQueries>::slice)
-      run.operator()<wide_prefill_kernel<2, HoldsQueries>>();
+      run.operator()<wide_prefill_kernel<2, HoldsQueries>>(fragments);
     else
-      run.operator()<wide_prefill_kernel<4, HoldsQueries>>();
+      run.operator()<wide_prefill_kernel<4, HoldsQueries>>(fragments);
   };
   if (shape.is_wide && shape.holds_queries)
     run_wide.operator()<true>();

@@ -9,7 +9,7 @@ namespace tandem::ggml::tuned {
 template <std::uint32_t Stretch, bool AnyCache> struct prefill_kernel {
   static constexpr std::uint32_t sub_groups = prefill_shape::sub_groups;
   static constexpr std::uint32_t residents = 1;
-  static constexpr int least_local_bytes = prefill_shape::least_local_bytes(Stretch);
+  static constexpr int least_local_bytes = prefill_shape::local_bytes(Stretch);
 
   attention_operands work;
   prefill_shape shape;
@@ -37,7 +37,9 @@ template <std::uint32_t Stretch, bool AnyCache> struct prefill_kernel {
     const key_range seen = mine.seen_by_lane(work, shape, lane);
     fetch(0, local);
     a_fragment queries[key_tiles];
-    load_queries(rows, own_first, lane, queries);
+#pragma unroll
+    for (std::uint32_t i = 0; i < key_tiles; ++i)
+      queries[i] = query_tile(work, rows, own_first, i, lane);
     const auto [first, end] = mine.keys(shape, seen);
     if (first != 0 && first < end) {
       ext::wait_for_copies<0>();
@@ -78,7 +80,6 @@ template <std::uint32_t Stretch, bool AnyCache> struct prefill_kernel {
   }
 
 private:
-  using two_floats = vec<float, 2>;
   static constexpr std::uint32_t block_keys = prefill_shape::keys;
   static constexpr std::uint32_t mask_lookahead = 4 * block_keys;
   static constexpr std::uint32_t slice = prefill_shape::slice(Stretch);
@@ -120,24 +121,6 @@ private:
           *reinterpret_cast<f16x8 *>(place_of(i)) = unpacked[i];
       }
     });
-  }
-
-  void load_queries(const attention_rows &rows, std::uint32_t first_row, std::uint32_t lane,
-                    a_fragment (&queries)[key_tiles]) const {
-    constexpr std::uint32_t own_columns = a_fragment::own_columns;
-#pragma unroll
-    for (std::uint32_t row = 0; row < a_fragment::own_rows; ++row) {
-      const float *const source = rows.query(first_row + a_fragment::row(lane, row));
-#pragma unroll
-      for (std::uint32_t i = 0; i < key_tiles * own_columns; i += 2) {
-        const std::uint32_t at =
-            i / own_columns * shared_tile::k + a_fragment::column(lane, i % own_columns);
-        const two_floats pair = at < static_cast<std::uint32_t>(work.head_size)
-                                    ? *reinterpret_cast<const two_floats *>(source + at)
-                                    : two_floats{};
-        queries[i / own_columns].set_pair(row, i % own_columns, pair.at[0], pair.at[1]);
-      }
-    }
   }
 };
 

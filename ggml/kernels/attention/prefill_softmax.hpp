@@ -34,14 +34,33 @@ struct prefill_shape {
   static constexpr std::uint32_t stage_bytes(std::uint32_t stretch) {
     return (stretch + slice(stretch)) / shared_tile::k * tile_bytes;
   }
-  /// Two stages, and a little for group algorithms.
-  static constexpr std::uint32_t least_local_bytes(std::uint32_t stretch) {
-    return 2 * stage_bytes(stretch) + 1024;
+  static constexpr std::uint32_t local_bytes(std::uint32_t stretch) {
+    return 2 * stage_bytes(stretch);
   }
 };
 
 /// Keys are in the order of `item_of`, so a lane's mask entries are adjacent.
 using prefill_scores = accumulator<prefill_shape::keys>;
+
+/// A sub-group's rows from `first_row` on, which zeros fill up beyond the head's end.
+inline a_fragment query_tile(const attention_operands &work, const attention_rows &rows,
+                             std::uint32_t first_row, std::uint32_t tile, std::uint32_t lane) {
+  using two_floats = vec<float, 2>;
+  a_fragment made;
+#pragma unroll
+  for (std::uint32_t row = 0; row < a_fragment::own_rows; ++row) {
+    const float *const source = rows.query(first_row + a_fragment::row(lane, row));
+#pragma unroll
+    for (std::uint32_t own = 0; own < a_fragment::own_columns; own += 2) {
+      const std::uint32_t at = tile * shared_tile::k + a_fragment::column(lane, own);
+      const two_floats two = at < static_cast<std::uint32_t>(work.head_size)
+                                 ? *reinterpret_cast<const two_floats *>(source + at)
+                                 : two_floats{};
+      made.set_pair(row, own, two.at[0], two.at[1]);
+    }
+  }
+  return made;
+}
 
 /// A group's work.
 struct prefill_task {

@@ -8,7 +8,35 @@
 
 namespace tandem::ggml::tuned {
 
-/// Unless it `HoldsQueries`, it reads them again for each block of keys.
+/// Writes the queries as f16, in the order in which the lanes of the kernel below read them.
+struct query_fragments_kernel {
+  static constexpr std::uint32_t sub_groups = prefill_shape::sub_groups;
+  static constexpr std::uint32_t residents = 4;
+
+  attention_operands work;
+  prefill_shape shape; ///< with one slice and one split
+  a_fragment::stored *fragments;
+
+  /// Of a sub-group's first tile. The others follow.
+  static std::uint64_t place_of(sycl::nd_item<1> item, std::uint32_t block, std::uint32_t tiles) {
+    return (std::uint64_t{block} * sub_groups + sub_group_of(item)) * tiles;
+  }
+
+  void run(sycl::nd_item<1> item, std::uint8_t *) const {
+    const prefill_task mine(item, work, shape, 0);
+    const std::uint32_t tiles = divide_up<std::uint32_t>(work.head_size, shared_tile::k);
+    const std::uint32_t lane = lane_of(item);
+    const std::uint32_t first_row = mine.first_row + sub_group_of(item) * fragment_rows;
+    a_fragment::stored *const own = fragments + place_of(item, mine.block, tiles);
+    ext::wait_for_predecessor();
+    ext::release_successor();
+#pragma unroll 2
+    for (std::uint32_t tile = 0; tile < tiles; ++tile)
+      query_tile(work, mine.rows, first_row, tile, lane).store(own[tile], lane);
+  }
+};
+
+/// Unless it `HoldsQueries`, it reads their `fragments` again for each block of keys.
 template <std::uint32_t StageTiles, bool HoldsQueries> struct wide_prefill_kernel {
   static constexpr std::uint32_t sub_groups = prefill_shape::sub_groups;
   static constexpr std::uint32_t residents = 1;
@@ -16,10 +44,10 @@ template <std::uint32_t StageTiles, bool HoldsQueries> struct wide_prefill_kerne
 
   attention_operands work;
   prefill_shape shape;
+  const a_fragment::stored *fragments;
 
-  /// Tiles are multiplied two at a time.
   static constexpr std::uint32_t key_tiles(std::uint32_t head_size) {
-    return 2 * divide_up(head_size, 2 * shared_tile::k);
+    return divide_up(head_size, shared_tile::k);
   }
   static constexpr std::uint32_t local_bytes(std::uint32_t head_size) {
     return 2 * stage_bytes + (HoldsQueries ? key_tiles(head_size) * query_tile_bytes : 0);
@@ -36,6 +64,8 @@ template <std::uint32_t StageTiles, bool HoldsQueries> struct wide_prefill_kerne
                              rows.slope(first_row + in_group + prefill_scores::row(lane, 1))};
     const std::uint32_t tiles = key_tiles(work.head_size);
     std::uint8_t *const queries = local + 2 * stage_bytes;
+    const std::uint64_t own_fragments =
+        query_fragments_kernel::place_of(item, mine.block / shape.slices, tiles);
     ext::wait_for_predecessor();
     ext::release_successor();
 
@@ -64,20 +94,25 @@ template <std::uint32_t StageTiles, bool HoldsQueries> struct wide_prefill_kerne
         const bool is_last = tile + StageTiles >= tiles;
         const std::uint8_t *const keys =
             advance({key, is_last ? first_value : (tile + StageTiles) * shared_tile::k, is_last});
+        // A tile's queries load while the tile before is multiplied.
+        const auto multiply = [&](std::uint32_t i, a_fragment &own) {
+          if constexpr (HoldsQueries)
+            own.load(queries + (tile + i) * query_tile_bytes, in_group, lane);
+          else
+            own.load(fragments[own_fragments + tile + i], lane);
+          scores.start_matmul(own, keys + i * prefill_shape::tile_bytes);
+          wait_for_earlier_matmuls();
+        };
+        const std::uint32_t count = std::min(StageTiles, tiles - tile);
+        a_fragment even, odd;
 #pragma nounroll
-        for (std::uint32_t i = 0; i < std::min(StageTiles, tiles - tile); i += 2) {
-          a_fragment pair[2];
-#pragma unroll
-          for (std::uint32_t j = 0; j < 2; ++j) {
-            if constexpr (HoldsQueries)
-              pair[j].load(queries + (tile + i + j) * query_tile_bytes, in_group, lane);
-            else
-              read_queries(rows, first_row + in_group, tile + i + j, lane, pair[j]);
-          }
-          scores.start_matmul(pair[0], keys + i * prefill_shape::tile_bytes);
-          scores.start_matmul(pair[1], keys + (i + 1) * prefill_shape::tile_bytes);
-          scores.finish();
+        for (std::uint32_t i = 0; i < count; i += 2) {
+          multiply(i, even);
+          if (i + 1 == count)
+            break;
+          multiply(i + 1, odd);
         }
+        scores.finish();
       }
       a_fragment weights;
       weigh(item, rows, key, mask, slopes, scores, state, weights);
@@ -114,7 +149,7 @@ private:
           head + std::max(rows.cache_row(wanted.key + prefill_scores::item_of(column)), 0) * stride;
 #pragma unroll
       for (std::uint32_t tile = 0; tile < StageTiles; ++tile)
-        if (wanted.of_values || wanted.first + tile / 2 * 2 * shared_tile::k < size)
+        if (wanted.of_values || wanted.first + tile * shared_tile::k < size)
           ext::start_copy(
               stage + tile * prefill_shape::tile_bytes + shared_tile::offset(id % 8 * 8, column),
               row + 2 * std::min(wanted.first + tile * shared_tile::k + id % 8 * 8, size - 8));
@@ -139,23 +174,6 @@ private:
       }
       *reinterpret_cast<f16x8 *>(queries + at / shared_tile::k * query_tile_bytes +
                                  shared_tile::offset(at % shared_tile::k, row)) = halves;
-    }
-  }
-
-  void read_queries(const attention_rows &rows, std::uint32_t first_row, std::uint32_t tile,
-                    std::uint32_t lane, a_fragment &into) const {
-    using two_floats = vec<float, 2>;
-#pragma unroll
-    for (std::uint32_t row = 0; row < a_fragment::own_rows; ++row) {
-      const float *const source = rows.query(first_row + a_fragment::row(lane, row));
-#pragma unroll
-      for (std::uint32_t own = 0; own < a_fragment::own_columns; own += 2) {
-        const std::uint32_t at = tile * shared_tile::k + a_fragment::column(lane, own);
-        const two_floats two = at < static_cast<std::uint32_t>(work.head_size)
-                                   ? *reinterpret_cast<const two_floats *>(source + at)
-                                   : two_floats{};
-        into.set_pair(row, own, two.at[0], two.at[1]);
-      }
     }
   }
 

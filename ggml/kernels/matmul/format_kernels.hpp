@@ -40,29 +40,29 @@ void format_kernels<Format>::matvec(sycl::queue &queue, const matmul_set &set,
 template <class Format>
 void format_kernels<Format>::matmul(sycl::queue &queue, const matmul_set &set,
                                     const matmul_shape &shape, const matmul_scratch &scratch) {
-  const auto run = [&]<std::uint32_t M, std::uint32_t SubGroups>() {
+  const auto run = [&]<std::uint32_t M, std::uint32_t Pairs>() {
     launch(queue, shape.groups(), matmul_shape::local_bytes(M) + set.grid_bytes,
-           matmul_kernel<Format, M, SubGroups>{format_value<Format>, {set, shape, scratch}});
+           matmul_kernel<Format, M, Pairs>{format_value<Format>, {set, shape, scratch}});
   };
   if constexpr (Format::quantised) {
-    const auto run_bytes = [&]<std::uint32_t SubGroups>() {
-      launch(queue, shape.groups(), matmul_shape::byte_local_bytes(SubGroups) + set.grid_bytes,
-             byte_matmul_kernel<Format, SubGroups>{format_value<Format>, {set, shape, scratch}});
+    const auto run_bytes = [&]<std::uint32_t Pairs>() {
+      launch(queue, shape.groups(), matmul_shape::byte_local_bytes(Pairs) + set.grid_bytes,
+             byte_matmul_kernel<Format, Pairs>{format_value<Format>, {set, shape, scratch}});
     };
     if (shape.takes_bytes)
-      return shape.sub_groups == 8 ? run_bytes.template operator()<8>()
-                                   : run_bytes.template operator()<16>();
+      return shape.pairs == 8 ? run_bytes.template operator()<8>()
+                              : run_bytes.template operator()<16>();
   }
   constexpr std::uint32_t tall = is_light<Format> ? 16 : 8;
-  if (shape.sub_groups == 16 && shape.columns == 32)
+  if (shape.pairs == 16 && shape.columns == 32)
     run.template operator()<32, tall>();
-  else if (shape.sub_groups == 16)
+  else if (shape.pairs == 16)
     run.template operator()<64, tall>();
   else if (shape.columns == 32)
     run.template operator()<32, 8>();
   else if (shape.columns == 64)
     run.template operator()<64, 8>();
-  else if (shape.sub_groups == 8)
+  else if (shape.pairs == 8)
     run.template operator()<128, 8>();
   else
     run.template operator()<128, 12>();

@@ -144,8 +144,11 @@ bool suits_matvec(const matmul_job &job, const device_facts &device) {
     return false;
   if (prologue.norm.exists && (job.routes.exists || job.input.tokens != 1))
     return false;
-  return job.path == weight_path::packed && !prologue.choice.ranks_soft_maximum() &&
-         takes_matvec(batches_of({{job}}), device);
+  if (prologue.choice.ranks_soft_maximum())
+    return false;
+  return job.path == weight_path::spans
+             ? has_span_kernels(job, device) && suits_integer_matvec(job, device)
+             : job.path == weight_path::packed && takes_matvec(batches_of({{job}}), device);
 }
 
 /// Where a launch's scratch lies, in bytes. The shared tiles come first; all batches share them.

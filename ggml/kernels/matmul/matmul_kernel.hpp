@@ -18,9 +18,10 @@ template <class Format, std::uint32_t M, std::uint32_t SubGroups> struct matmul_
   matmul_block<M, SubGroups> block;
 
   void run(sycl::nd_item<1> item, std::uint8_t *local) const {
-    block.run_packed(format, item, local, [&](const auto &read_format, auto &mine, auto &sums) {
-      multiply(read_format, item, local, mine, sums);
-    });
+    block.template run_packed<accumulator<M>>(format, item, local,
+                                              [&](const auto &read_format, auto &mine, auto &sums) {
+                                                multiply(read_format, item, local, mine, sums);
+                                              });
   }
 
 private:

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "kernels/matmul/plain_part.hpp"
+#include "program/top_k.hpp"
 #include "tile/element_access.hpp"
 #include "tile/f16.hpp"
 #include "tile/fetch_ahead.hpp"
@@ -121,8 +122,8 @@ void convert_rows(sycl::queue &queue, const activations &input, const f16_rows &
 void sort_by_expert(sycl::queue &queue, const route_table &table, std::uint32_t count,
                     sorted_routes sorted);
 
-/// A team of work-items multiplies an upper row and its lower one. After the teams come the
-/// work-items that run the epilogues.
+/// A team of work-items multiplies an upper row and its lower one. The teams of routes that are
+/// summed are neighbours. After the teams come the work-items that run the epilogues.
 struct integer_matvec_shape {
   static constexpr std::uint32_t team_step = 8; ///< The most spans in any block.
   static constexpr std::uint32_t fewest_items = 64, most_items = 1024;
@@ -137,20 +138,25 @@ struct integer_matvec_shape {
   /// 1 if each group rounds its one token into local memory, else 0.
   std::uint32_t rounds_input;
   std::uint32_t tokens; ///< That a group takes.
+  divisor summed;       ///< The routes that make one result.
+  std::uint32_t scores; ///< That each group ranks, to find its expert; or zero.
 
+  /// Of two rows.
+  [[nodiscard]] std::uint32_t row_workers() const { return summed.value() * team.value(); }
   [[nodiscard]] std::uint32_t workers() const {
-    return half_rows / 2 * group_halves * team.value();
+    return half_rows / 2 * group_halves * row_workers();
   }
   [[nodiscard]] std::uint32_t first_finisher() const {
     return divide_up(workers(), +item_step) * item_step;
   }
   [[nodiscard]] std::uint32_t items() const {
-    return first_finisher() + divide_up(group_halves * tokens, +item_step) * item_step;
+    const std::uint32_t needed = std::max(first_finisher() + group_halves * tokens, scores);
+    return divide_up(needed, +item_step) * item_step;
   }
 };
 
 void integer_matvec(sycl::queue &queue, const span_work &work, integer_matvec_shape shape,
-                    const activations &input);
+                    const activations &input, const top_k &choice);
 
 struct span_matmul_shape {
   static constexpr std::uint32_t group_halves = 16;

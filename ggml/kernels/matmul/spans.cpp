@@ -83,28 +83,40 @@ std::uint32_t matvec_room(const device_facts &device) {
   return std::min(device.local_memory_bytes, 64 << 10) - (2 << 10) - 256;
 }
 
+std::uint32_t summed_routes(const matmul_job &job) {
+  return job.routes.shares ? job.routes.routes_per_token : 1;
+}
+
 // That saves a launch. With more tokens in a group, it would repeat too much work.
 bool rounds_in_groups(const matmul_job &job, const device_facts &device) {
   using shape = integer_matvec_shape;
   const activations input = activations_of(job);
-  return (job.routes.exists || input.tokens == 1) &&
-         input.k / span_length * shape::span_bytes + shape::most_items * shape::sum_bytes <=
-             matvec_room(device);
+  const std::uint64_t spans = std::uint64_t{summed_routes(job)} * (input.k / span_length);
+  return (job.routes.exists || input.tokens == 1) && spans * shape::span_bytes +
+                                                             shape::most_items * shape::sum_bytes +
+                                                             job.prologue.choice.local_bytes() <=
+                                                         matvec_room(device);
 }
 
-integer_matvec_shape choose_matvec(std::span<const matmul_job *const> jobs,
-                                   const device_facts &device) {
+struct matvec_choice {
+  integer_matvec_shape shape;
+  bool runs_at_once; ///< The device has room for all its groups.
+};
+
+matvec_choice choose_matvec(std::span<const matmul_job *const> jobs, const device_facts &device) {
   using shape = integer_matvec_shape;
   const activations input = activations_of(*jobs[0]);
   const std::uint32_t spans = input.k / span_length;
+  const divisor summed(summed_routes(*jobs[0]));
   const std::uint32_t token_blocks =
-      divide_up(input.tokens, jobs[0]->routes.exists ? 1 : shape::most_tokens);
-  const std::uint32_t tokens = divide_up(input.tokens, token_blocks);
+      divide_up(input.tokens / summed, jobs[0]->routes.exists ? 1 : shape::most_tokens);
+  const std::uint32_t tokens = divide_up(input.tokens / summed, token_blocks);
   const std::uint32_t rounds_input = rounds_in_groups(*jobs[0], device) ? 1 : 0;
   const auto shape_of = [&](std::uint32_t longest, std::uint32_t halves) {
     const std::uint32_t team =
         divide_up(divide_up(spans, divide_up(spans, longest)), +shape::team_step);
-    return shape{divisor(team * shape::team_step), halves, rounds_input, tokens};
+    return shape{divisor(team * shape::team_step),        halves, rounds_input, tokens, summed,
+                 jobs[0]->prologue.choice.padded_length()};
   };
   const auto groups_of = [&](std::uint32_t halves) {
     std::uint64_t groups = 0;
@@ -125,12 +137,14 @@ integer_matvec_shape choose_matvec(std::span<const matmul_job *const> jobs,
     std::uint32_t team = longest_team;
     while (shape_of(team, halves).items() > most_items)
       team -= shape::team_step;
-    return shape_of(team, halves);
+    return {shape_of(team, halves), true};
   }
+  const std::uint32_t team =
+      shape_of(usual_team, 1).items() <= most_items ? usual_team : shape::team_step;
   std::uint32_t halves = 1;
-  while (shape_of(usual_team, halves + 1).items() <= std::min(most_items, matvec_items / 2))
+  while (shape_of(team, halves + 1).items() <= std::min(most_items, matvec_items / 2))
     ++halves;
-  return shape_of(usual_team, halves);
+  return {shape_of(team, halves), false};
 }
 
 std::uint32_t choose_columns(const matmul_job &job, std::uint64_t halves,
@@ -164,6 +178,16 @@ bool has_span_kernels(const matmul_job &job, const device_facts &device) {
          bits % block_alignment(static_cast<int>(weights.stride[0])) == 0;
 }
 
+// Each group repeats this work, which only pays where a step's time is mostly latency.
+bool suits_integer_matvec(const matmul_job &job, const device_facts &device) {
+  const std::array jobs{&job};
+  const matvec_prologue &prologue = job.prologue;
+  // No kernel starts early here, so later ones read the choice that the first has stored.
+  return !prologue.norm.exists && prologue.stores_choice() == prologue.choice.exists() &&
+         takes_matvec(jobs, device.compute_units) && rounds_in_groups(job, device) &&
+         choose_matvec(jobs, device).runs_at_once;
+}
+
 std::int64_t span_scratch_bytes(const matmul_job &job, const device_facts &device) {
   const std::int64_t words = job.weights.extent[2] + 2 + activations_of(job).tokens;
   return input_bytes(job, device) +
@@ -191,8 +215,9 @@ void enqueue_spans(stream &stream, std::span<const matmul_job *const> jobs, std:
   while (!jobs.empty()) {
     const auto some = jobs.first(std::min<std::size_t>(jobs.size(), span_work::max_jobs));
     if (is_matvec) {
-      const integer_matvec_shape shape = choose_matvec(some, device);
-      integer_matvec(stream.queue(), work_of(some, shape.group_halves, scratch), shape, input);
+      const integer_matvec_shape shape = choose_matvec(some, device).shape;
+      integer_matvec(stream.queue(), work_of(some, shape.group_halves, scratch), shape, input,
+                     first.prologue.choice);
     } else {
       const span_work work = work_of(some, span_matmul_shape::group_halves, scratch);
       const span_matmul_shape shape{choose_columns(first, halves_of(some), device), sorted};

@@ -9,6 +9,8 @@
 namespace tandem::ggml::tuned {
 
 bool has_span_kernels(const matmul_job &job, const device_facts &device);
+/// For a job with a prologue, or one that sums its routes.
+bool suits_integer_matvec(const matmul_job &job, const device_facts &device);
 
 /// The jobs share their input and their routes.
 std::int64_t span_scratch_bytes(const matmul_job &job, const device_facts &device);

@@ -21,9 +21,7 @@ public:
     const std::uint32_t route = m_first_route + own_route;
     if (m_routes.expert_ids == nullptr)
       return route % m_routes.per_token;
-    // The load is atomic so that it needs no wait to pass the nearest cache.
-    const sycl::atomic_ref<std::int32_t, sycl::memory_order::relaxed, sycl::memory_scope::device>
-        id(const_cast<std::int32_t &>(m_routes.id_of(route)));
+    const std::int32_t &id = m_routes.id_of(route);
     m_choice.prefetch();
     if (!m_routes.is_settled) {
       ext::wait_for_predecessor();
@@ -31,8 +29,9 @@ public:
     }
     // The reductions tell the device that all lanes agree.
     if (!m_ranks)
-      return ext::largest_in_sub_group(id.load());
-    m_choice.rank<matvec_shape::sub_groups * lanes, /*MaySoften=*/false>(m_stores);
+      return ext::largest_in_sub_group(fresh(id));
+    constexpr std::uint32_t size = matvec_shape::sub_groups * lanes;
+    m_choice.rank<top_k::max_length / size, /*MaySoften=*/false>(size, m_stores);
     return ext::largest_in_sub_group(m_choice.place_of(route % m_routes.per_token));
   }
 
@@ -47,7 +46,7 @@ private:
   bool m_ranks;
   std::uint32_t m_first_route;
   bool m_stores;
-  ranked_row m_choice;
+  ranked_row<lanes> m_choice;
 };
 
 } // namespace tandem::ggml::tuned

@@ -6,6 +6,7 @@
 #include "kernels/matmul/epilogue_loader.hpp"
 #include "kernels/matmul/input_octet.hpp"
 #include "kernels/matmul/span_launches.hpp"
+#include "kernels/row/ranked_row.hpp"
 #include "tile/addressable.hpp"
 #include "tile/group_tools.hpp"
 
@@ -19,14 +20,25 @@ struct integer_matvec_kernel {
 
   matvec_shape shape;
   divisor token_blocks;
+  divisor row_octets;
   activations input;
-  sycl::local_accessor<half_span> local; ///< The sums, then the rounded spans and their squares.
+  /// The sums, the rounded spans, their squares, and the ranking.
+  sycl::local_accessor<half_span> local;
+  top_k choice;
   span_work work;
+
+  static std::uint32_t ranking_at(const matvec_shape &shape, std::uint32_t spans) {
+    return divide_up<std::uint32_t>(shape.tokens * shape.items() * shape.sum_bytes +
+                                        shape.rounds_input * shape.summed.value() * spans *
+                                            shape.span_bytes,
+                                    sizeof(half_span));
+  }
 
   TANDEM_MAX_GROUP_SIZE(matvec_shape::most_items) void operator()(sycl::nd_item<1> item) const {
     work.specialize();
     ext::specialize_on(local);
-    ext::specialize_on(shape.team, shape.group_halves, shape.rounds_input, work.spans, input.k);
+    ext::specialize_on(shape.team, shape.group_halves, shape.rounds_input, shape.summed,
+                       shape.scores, work.spans, row_octets, input.k);
     indexable<matvec_shape::fewest_items>(*this, item).run(item);
   }
 
@@ -35,19 +47,33 @@ struct integer_matvec_kernel {
     const auto group = static_cast<std::uint32_t>(item.get_group(0));
     const std::uint32_t which = work.job_index(group / token_blocks);
     const std::uint32_t first_token = group % token_blocks * most_tokens();
-    const task mine{work.jobs[which],
-                    (group / token_blocks - work.first_groups[which]) * shape.group_halves,
-                    first_token,
-                    shape.rounds_input != 0 ? 1 : std::min(work.tokens - first_token, shape.tokens),
-                    work.routes.exists() ? work.routes.expert_of(first_token) : 0,
-                    static_cast<std::uint32_t>(item.get_local_id(0)),
-                    static_cast<std::uint32_t>(item.get_local_range(0))};
-    const bool has_weights = mine.expert < work.routes.experts;
-    const bool multiplies = mine.id < shape.workers() && has_weights;
+    const auto id = static_cast<std::uint32_t>(item.get_local_id(0));
+    task mine{work.jobs[which],
+              (group / token_blocks - work.first_groups[which]) * shape.group_halves,
+              first_token,
+              shape.rounds_input != 0 ? 1 : std::min(work.tokens - first_token, shape.tokens),
+              0,
+              id,
+              static_cast<std::uint32_t>(item.get_local_range(0))};
+    const std::uint32_t route = first_route(mine) + summand(mine);
+    if (work.routes.exists() && !ranks())
+      mine.expert = work.routes.expert_of(route);
+    const ranked_row<matvec_shape::team_step> ranking(
+        choice, first_route(mine) / work.routes.per_token, item,
+        reinterpret_cast<std::uint8_t *>(&local[ranking_at(shape, work.spans)]));
+    const bool stores_choice =
+        ranks() && group < token_blocks.value() && first_route(mine) % work.routes.per_token == 0;
+    bool has_weights = false, multiplies = false;
     // The first weights are under way during the rounding. They are asked for after its input, as a
     // cache may answer in order.
     fetched_span fetched{};
     const auto start = [&] {
+      if (ranks()) {
+        ranking.rank</*Share=*/1, /*MaySoften=*/false>(mine.items, stores_choice);
+        mine.expert = ranking.place_of(route % work.routes.per_token);
+      }
+      has_weights = mine.expert < work.routes.experts;
+      multiplies = mine.id < shape.workers() && has_weights;
       if (fetches_ahead() && multiplies)
         work.visit_format_of(mine.job, [&]<class Format>(const Format &) {
           fetch<Format>(rows_of(mine), std::min(mine.id % shape.team, work.spans - 1), fetched);
@@ -57,6 +83,10 @@ struct integer_matvec_kernel {
 #pragma nounroll
     for (std::uint32_t token = 0; token < mine.tokens; ++token)
       sums(mine, token)[mine.id] = {};
+
+    if (const sycl::sub_group lanes = item.get_sub_group();
+        stores_choice && lanes.get_group_linear_id() + 1 == lanes.get_group_linear_range())
+      ranking.store_weights();
 
     const std::uint32_t finisher = mine.id - shape.first_finisher();
     const std::uint32_t own_half = finisher % shape.group_halves,
@@ -83,7 +113,7 @@ struct integer_matvec_kernel {
     if (finishes && !prepares_early)
       prepare();
     if (finishes)
-      operands.finish(add_up(sums(mine, token) + 4 * own_half * shape.team.value()), scale);
+      operands.finish(add_up(sums(mine, token) + 4 * own_half * shape.row_workers()), scale);
   }
 
 private:
@@ -104,6 +134,18 @@ private:
     std::uint32_t items;
   };
 
+  /// Intel's own drivers get no fused plans, and have no registers to spare.
+  [[nodiscard]] bool ranks() const {
+    return ext::this_target() != ext::code_target::spirv && shape.scores != 0;
+  }
+  [[nodiscard]] std::uint32_t first_route(const task &mine) const {
+    return mine.first_token * shape.summed.value();
+  }
+  /// Which of the routes that are summed the work-item multiplies.
+  [[nodiscard]] std::uint32_t summand(const task &mine) const {
+    return mine.id / shape.team % shape.summed;
+  }
+
   [[nodiscard]] std::uint32_t most_tokens() const {
     return shape.rounds_input != 0 ? 1 : shape.tokens;
   }
@@ -111,8 +153,8 @@ private:
   [[nodiscard]] two_sums *sums(const task &mine, std::uint32_t token) const {
     return reinterpret_cast<two_sums *>(&local[0]) + token * mine.items;
   }
-  [[nodiscard]] rounded_row local_row(const task &mine) const {
-    return {reinterpret_cast<std::uint8_t *>(&local[mine.items / 2]), 0, work.spans};
+  [[nodiscard]] rounded_row local_row(const task &mine, std::uint32_t number) const {
+    return {reinterpret_cast<std::uint8_t *>(&local[mine.items / 2]), number, work.spans};
   }
   [[nodiscard]] float *squares(const task &mine) const {
     return reinterpret_cast<float *>(
@@ -120,7 +162,7 @@ private:
   }
 
   [[nodiscard]] row_pair rows_of(const task &mine) const {
-    const std::uint32_t team = mine.id / shape.team;
+    const std::uint32_t team = mine.id / shape.team / shape.summed;
     const std::uint32_t half = std::min(mine.first_half + team / 4, mine.job.halves - 1);
     const std::uint64_t skipped = mine.expert * mine.job.part.expert_bytes;
     return {mine.job.row(half, team % 4) + skipped, mine.job.row(half, 4 + team % 4) + skipped};
@@ -129,22 +171,32 @@ private:
   /// If the group is to. It calls `meanwhile` in any case.
   template <class Work>
   void round_input(sycl::nd_item<1> item, const task &mine, Work meanwhile) const {
-    const float *const row =
-        input.data + mine.first_token / work.routes.per_input_row * input.stride;
-    const std::uint32_t octets = shape.rounds_input * work.spans * span_octets;
-    input_octet next = octets != 0 ? input_octet(input, row, mine.id) : input_octet();
+    const std::uint32_t octets = shape.rounds_input * shape.summed.value() * row_octets.value();
+    const route_table &routes = work.routes;
+    input_octet next;
+    std::uint32_t row = 0;
+    float share = 1;
+    const auto load = [&](std::uint32_t number) {
+      row = std::min(number / row_octets, shape.summed.value() - 1);
+      next = {input, input.data + (first_route(mine) + row) / routes.per_input_row * input.stride,
+              number - row * row_octets.value()};
+      if (routes.shares != nullptr)
+        share = routes.shares[mine.first_token * routes.share_stride + row];
+    };
+    if (octets != 0)
+      load(mine.id);
     meanwhile();
     if (octets == 0)
       return;
 #pragma nounroll
     for (std::uint32_t first = mine.items;; first += mine.items) {
-      next.round(item.get_sub_group(), 1, local_row(mine));
+      next.round(item.get_sub_group(), share, local_row(mine, row));
       if (input.norm_weight != nullptr)
         if (const float sum = next.squares(item.get_sub_group()); next.leads())
           squares(mine)[next.span()] = sum;
       if (first >= octets)
         break;
-      next = {input, row, first + mine.id};
+      load(first + mine.id);
     }
     item.barrier(sycl::access::fence_space::local_space);
   }
@@ -192,8 +244,9 @@ private:
       std::uint32_t token = 0;
 #pragma nounroll
       do {
-        const rounded_span rounded =
-            shape.rounds_input != 0 ? local_row(mine).load_local(span()) : global_row.load(span());
+        const rounded_span rounded = shape.rounds_input != 0
+                                         ? local_row(mine, summand(mine)).load_local(span())
+                                         : global_row.load(span());
 #pragma unroll
         for (int i = 0; i < count; ++i)
           add_product<reader::has_halves, reader::has_offset>(
@@ -224,13 +277,13 @@ private:
     }
   }
 
-  /// Of four teams.
+  /// Of four pairs of rows.
   [[nodiscard]] row_sums add_up(const two_sums *parts) const {
     row_sums all{};
-    for (std::uint32_t part = 0; part < shape.team.value(); part += matvec_shape::team_step)
+    for (std::uint32_t part = 0; part < shape.row_workers(); part += matvec_shape::team_step)
 #pragma unroll
       for (std::uint32_t i = 0; i < 4; ++i) {
-        const two_sums own = parts[i * shape.team.value() + part];
+        const two_sums own = parts[i * shape.row_workers() + part];
         all.upper.at[i] += own.at[0];
         all.lower.at[i] += own.at[1];
       }
@@ -238,18 +291,25 @@ private:
   }
 };
 
+static_assert(sizeof(integer_matvec_kernel) <= 1920, "Intel's drivers take 2 KB of arguments");
+
 } // namespace
 
 void integer_matvec(sycl::queue &queue, const span_work &work, integer_matvec_shape shape,
-                    const activations &input) {
-  const std::uint32_t token_blocks = divide_up(work.tokens, shape.tokens);
+                    const activations &input, const top_k &choice) {
+  const std::uint32_t token_blocks = divide_up(work.tokens / shape.summed, shape.tokens);
   const std::size_t groups = std::size_t{work.row_groups} * token_blocks;
-  const std::size_t bytes = shape.tokens * shape.items() * shape.sum_bytes +
-                            shape.rounds_input * work.spans * shape.span_bytes;
+  const std::size_t pieces = integer_matvec_kernel::ranking_at(shape, work.spans) +
+                             divide_up<std::size_t>(choice.local_bytes(), sizeof(half_span));
   queue.submit([&](sycl::handler &handler) {
-    const sycl::local_accessor<half_span> local(divide_up(bytes, sizeof(half_span)), handler);
     handler.parallel_for(sycl::nd_range<1>(groups * shape.items(), shape.items()),
-                         integer_matvec_kernel{shape, divisor(token_blocks), input, local, work});
+                         integer_matvec_kernel{shape,
+                                               divisor(token_blocks),
+                                               divisor(input.k / 8),
+                                               input,
+                                               {pieces, handler},
+                                               choice,
+                                               work});
   });
 }
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "kernels/matmul/tile_cursor.hpp"
+#include "tile/group_tools.hpp"
 
 #include <sycl/ext/tandem/async_copy.hpp>
 #include <sycl/sycl.hpp>
@@ -67,8 +68,6 @@ public:
 
   /// Brings up to `count` further tiles into the cache, one after the other, until `stops()`.
   template <class Test> void look_ahead(std::uint32_t count, Test stops) const {
-    using word =
-        sycl::atomic_ref<std::uint32_t, sycl::memory_order::relaxed, sycl::memory_scope::device>;
     tile_cursor<Layout> cursor = m_cursor;
     std::uint32_t block_pair = m_block_pair;
 #pragma nounroll
@@ -79,8 +78,8 @@ public:
       ext::prefetch_range(tiles.upper, bytes);
       ext::prefetch_range(tiles.lower, bytes);
       // A prefetch cannot be waited for, but a load from its end can.
-      auto *const end = const_cast<std::uint8_t *>(tiles.lower) + bytes;
-      ext::largest_in_sub_group(word(reinterpret_cast<std::uint32_t *>(end)[-1]).load());
+      ext::largest_in_sub_group(
+          fresh(reinterpret_cast<const std::uint32_t *>(tiles.lower + bytes)[-1]));
       advance(cursor, block_pair);
     }
   }

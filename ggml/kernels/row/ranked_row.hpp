@@ -8,7 +8,8 @@
 
 namespace tandem::ggml::tuned {
 
-class ranked_row {
+/// Sub-groups have at least `Lanes`.
+template <std::uint32_t Lanes> class ranked_row {
 public:
   /// `local` has `work.local_bytes()`, aligned to 16.
   ranked_row(const top_k &work, std::uint32_t row, sycl::nd_item<1> item, std::uint8_t *local)
@@ -20,22 +21,23 @@ public:
       ext::prefetch_line(m_work.bias.row(m_row) + at);
   }
 
-  /// All of a group of `Size` calls this. Without `MaySoften`, the work does not rank a soft
-  /// maximum.
-  template <std::uint32_t Size, bool MaySoften> void rank(bool stores) const {
+  /// All of a group of `size` calls this, and each takes at most `Share` elements. Without
+  /// `MaySoften`, the work does not rank a soft maximum.
+  template <std::uint32_t Share, bool MaySoften> void rank(std::uint32_t size, bool stores) const {
     const auto id = static_cast<std::uint32_t>(m_item.get_local_id(0));
     if (MaySoften || id < m_work.padded_length())
-      write_keys<Size, MaySoften>(id);
-    sycl::group_barrier(m_item.get_group());
+      write_keys<Share, MaySoften>(id, size);
+    m_item.barrier(sycl::access::fence_space::local_space);
 
     // Up to four neighbours count for one element.
     const std::uint32_t length = m_work.input.length;
     const std::uint32_t bits =
-        std::uint32_t{length <= Size / 2} + std::uint32_t{length <= Size / 4};
+        std::uint32_t{length <= size / 2} + std::uint32_t{length <= size / 4};
+    const auto width = static_cast<std::uint32_t>(m_item.get_sub_group().get_max_local_range()[0]);
 #pragma nounroll
-    for (std::uint32_t first = sub_group_of(m_item) * lanes; first >> bits < length;
-         first += Size) {
-      const std::uint32_t place = std::min((first + id % lanes) >> bits, length - 1);
+    for (std::uint32_t first = sub_group_of(m_item) * width; first >> bits < length;
+         first += size) {
+      const std::uint32_t place = std::min((first + id % width) >> bits, length - 1);
       std::uint32_t rank =
           rank_of(keys(), divide_up(length, 4U), place, id & ((1U << bits) - 1), 1U << bits);
 #pragma unroll
@@ -49,7 +51,7 @@ public:
       if (stores && rank < m_work.ranking.length)
         m_work.ranking.row(m_row)[rank] = static_cast<std::int32_t>(place);
     }
-    sycl::group_barrier(m_item.get_group());
+    m_item.barrier(sycl::access::fence_space::local_space);
   }
 
   // These follow `rank`.
@@ -58,58 +60,74 @@ public:
 
   /// One sub-group calls this.
   void store_weights() const {
-    const std::uint32_t lane = lane_of(m_item);
-    const bool exists = lane < m_work.weights.length;
-    float weights[1] = {scores()[m_best[exists ? lane : 0]]};
+    constexpr std::uint32_t share = top_k::max_count / Lanes;
+    const auto exists = [&](std::uint32_t i) { return i * Lanes + lane() < m_work.weights.length; };
+    float weights[share];
+    const auto total = [&] {
+      float sum = -0.0F;
+#pragma unroll
+      for (std::uint32_t i = 0; i < share; ++i)
+        sum += exists(i) ? weights[i] : 0;
+      return total_of(sum);
+    };
+#pragma unroll
+    for (std::uint32_t i = 0; i < share; ++i)
+      weights[i] = scores()[m_best[exists(i) ? i * Lanes + lane() : 0]];
     if (m_work.softens_scores)
       soften(weights);
-    float weight = weights[0];
     if (m_work.softens_weights) {
-      weight = sycl::native::exp(weight - largest_of(weight));
-      weight *= sycl::native::recip(total_of(exists ? weight : 0));
+      float highest = weights[0];
+#pragma unroll
+      for (std::uint32_t i = 1; i < share; ++i)
+        highest = sycl::fmax(highest, weights[i]);
+      highest = largest_of(highest);
+      for (float &each : weights)
+        each = sycl::native::exp(each - highest);
+      const float factor = sycl::native::recip(total());
+      for (float &each : weights)
+        each *= factor;
     }
-    if (m_work.normalises)
-      weight /= limit(total_of(exists ? weight : 0) + m_work.sum_offset, m_work.least_sum,
-                      m_work.most_sum);
-    if (exists)
-      m_work.weights.row(m_row)[lane] = weight * m_work.scale;
+    if (m_work.normalises) {
+      const float sum = limit(total() + m_work.sum_offset, m_work.least_sum, m_work.most_sum);
+      for (float &each : weights)
+        each /= sum;
+    }
+#pragma unroll
+    for (std::uint32_t i = 0; i < share; ++i)
+      if (exists(i) && lane_of(m_item) == lane())
+        m_work.weights.row(m_row)[i * Lanes + lane()] = weights[i] * m_work.scale;
   }
 
 private:
-  template <std::uint32_t Size, bool MaySoften> void write_keys(std::uint32_t id) const {
-    constexpr std::uint32_t width = top_k::max_length / Size;
+  /// Those of a wider sub-group repeat the first.
+  [[nodiscard]] std::uint32_t lane() const { return lane_of(m_item) % Lanes; }
+
+  template <std::uint32_t Share, bool MaySoften>
+  void write_keys(std::uint32_t id, std::uint32_t size) const {
     const std::uint32_t length = m_work.input.length;
-    float own[width], biases[width];
+    float own[Share], biases[Share];
 #pragma unroll
-    for (std::uint32_t i = 0; i < width; ++i) {
-      const std::uint32_t place = id + i * Size;
+    for (std::uint32_t i = 0; i < Share; ++i) {
+      const std::uint32_t place = id + i * size;
       own[i] = place < length ? fresh(m_work.input.row(m_row)[place]) * m_work.input_scale : 0;
       biases[i] =
           place < length && m_work.bias.data != nullptr ? fresh(m_work.bias.row(m_row)[place]) : 0;
     }
     apply(m_work.function, own);
 #pragma unroll
-    for (std::uint32_t i = 0; i < width; ++i)
-      if (id + i * Size < length)
-        scores()[id + i * Size] = own[i];
+    for (std::uint32_t i = 0; i < Share; ++i)
+      if (id + i * size < length)
+        scores()[id + i * size] = own[i];
     if (MaySoften && m_work.ranks_soft_maximum()) {
-      sycl::group_barrier(m_item.get_group());
+      m_item.barrier(sycl::access::fence_space::local_space);
       soften(own);
     }
 #pragma unroll
-    for (std::uint32_t i = 0; i < width; ++i)
-      if (const std::uint32_t place = id + i * Size; place < m_work.padded_length())
+    for (std::uint32_t i = 0; i < Share; ++i)
+      if (const std::uint32_t place = id + i * size; place < m_work.padded_length())
         keys()[place] = place < length
                             ? key_of((m_work.ranks_bias_alone ? 0 : own[i]) + biases[i], true)
                             : last_key;
-  }
-
-  /// The load is atomic so that it needs no wait to pass the nearest cache.
-  static float fresh(const float &value) {
-    using word =
-        sycl::atomic_ref<std::uint32_t, sycl::memory_order::relaxed, sycl::memory_scope::device>;
-    return sycl::bit_cast<float>(
-        word(const_cast<std::uint32_t &>(reinterpret_cast<const std::uint32_t &>(value))).load());
   }
 
   [[nodiscard]] std::int32_t *keys() const {
@@ -120,10 +138,10 @@ private:
   }
 
   [[nodiscard]] float total_of(float term) const {
-    return across_lanes<1, lanes>(m_item.get_sub_group(), term, sycl::plus<float>());
+    return across_lanes<1, Lanes>(m_item.get_sub_group(), term, sycl::plus<float>());
   }
   [[nodiscard]] float largest_of(float term) const {
-    return across_lanes<1, lanes>(m_item.get_sub_group(), term,
+    return across_lanes<1, Lanes>(m_item.get_sub_group(), term,
                                   [](float a, float b) { return sycl::fmax(a, b); });
   }
 
@@ -131,11 +149,11 @@ private:
   template <std::uint32_t Count> void soften(float (&some)[Count]) const {
     float highest = std::numeric_limits<float>::lowest(), total = 0;
 #pragma nounroll
-    for (std::uint32_t place = lane_of(m_item); place < m_work.input.length; place += lanes)
+    for (std::uint32_t place = lane(); place < m_work.input.length; place += Lanes)
       highest = sycl::fmax(highest, scores()[place]);
     highest = largest_of(highest);
 #pragma nounroll
-    for (std::uint32_t place = lane_of(m_item); place < m_work.input.length; place += lanes)
+    for (std::uint32_t place = lane(); place < m_work.input.length; place += Lanes)
       total += sycl::native::exp(scores()[place] - highest);
     total = total_of(total);
     for (float &score : some)

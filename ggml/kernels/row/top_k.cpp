@@ -14,10 +14,11 @@ struct top_k_kernel {
   void run(sycl::nd_item<1> item, std::uint8_t *local) const {
     ext::release_successor();
     const auto id = static_cast<std::uint32_t>(item.get_local_id(0));
-    const ranked_row row(work, static_cast<std::uint32_t>(item.get_group(0)), item, local);
+    const ranked_row<lanes> row(work, static_cast<std::uint32_t>(item.get_group(0)), item, local);
     row.prefetch();
     ext::wait_for_predecessor();
-    row.rank<row_group_size, /*MaySoften=*/true>(/*stores=*/true);
+    row.rank<top_k::max_length / row_group_size, /*MaySoften=*/true>(row_group_size,
+                                                                     /*stores=*/true);
     if (id < lanes)
       row.store_weights();
   }

@@ -108,7 +108,7 @@ private:
       stage[m_id / team].query[m_id % team] = loaded.query;
 #pragma unroll
       for (std::uint32_t i = 0; i < chunk / sub_groups && i * sub_groups < count; ++i) {
-        const float step = step_of(loaded.rates[i]);
+        const float step = softplus(loaded.rates[i]);
         stage[token_of(i)].steps[m_id % channels] = {{step, step * loaded.values[i]}};
       }
     }

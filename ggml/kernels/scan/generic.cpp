@@ -1,6 +1,7 @@
 #include "kernels/scan/scan.hpp"
 
 #include "kernels/generic/launch_shapes.hpp"
+#include "program/evaluate.hpp"
 #include "tile/element_access.hpp"
 
 namespace tandem::ggml {
@@ -112,8 +113,7 @@ private:
       return read_after([&](int i) { return state[i] + key[i] * correction; });
     }
     case scan_rule::state_space: {
-      const float rate = *m_rates[token];
-      const float step = rate > 20 ? rate : sycl::log1p(sycl::exp(rate));
+      const float step = softplus(*m_rates[token]);
       return read_after(
           [&](int i) { return sycl::exp(step * decay(i)) * state[i] + key[i] * (step * value); });
     }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "kernels/scan/scan.hpp"
+#include "program/evaluate.hpp"
 #include "tile/element_access.hpp"
 #include "tile/group_tools.hpp"
 
@@ -11,9 +12,6 @@ inline bool has_float4s(const tensor_view &view) {
   return view.stride[0] == sizeof(float) && is_aligned(view.data) &&
          (view.stride[1] | view.stride[2] | view.stride[3]) % sizeof(float4) == 0;
 }
-
-/// A state space's, from its rate.
-inline float step_of(float rate) { return rate > 20 ? rate : sycl::log1p(sycl::exp(rate)); }
 
 /// Two members trade halves of their terms, until each has those of one result in `terms[0]`.
 template <std::uint32_t Bit, std::uint32_t Terms>
@@ -38,7 +36,7 @@ struct token_factors {
   /// From the token's elements of `decays` and `rates`.
   static token_factors of(bool is_delta, float decay, float rate) {
     if (!is_delta)
-      rate = step_of(rate);
+      rate = softplus(rate);
     return {sycl::exp(is_delta ? decay : decay * rate), rate};
   }
 };

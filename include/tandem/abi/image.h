@@ -14,8 +14,9 @@ typedef enum tandem_image_format {
   TANDEM_IMAGE_PTX = 1,
   TANDEM_IMAGE_SPIRV = 2,
   TANDEM_IMAGE_AMDGCN = 3,
-  TANDEM_IMAGE_BITCODE = 4, // reserved for code that a link step finishes
-  TANDEM_IMAGE_VULKAN = 5,  // see vulkan.h
+  TANDEM_IMAGE_BITCODE = 4,      // reserved for code that a link step finishes
+  TANDEM_IMAGE_VULKAN = 5,       // see vulkan.h
+  TANDEM_IMAGE_RELATIVE_PTX = 6, // PTX, stored with its registers numbered by distance
 } tandem_image_format;
 
 // One kernel for one target, in the section "tandem_images", aligned to 8 bytes. It holds no

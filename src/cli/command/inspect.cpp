@@ -87,7 +87,7 @@ bool is_spirv(uint32_t format) {
 
 std::string readable_code(const image_view &image) {
   std::string code = plain_code(image);
-  if (image.header.format == TANDEM_IMAGE_PTX)
+  if (driver::is_ptx(image.header.format))
     return code;
   if (is_spirv(image.header.format))
     if (const std::optional<std::string> listing = disassemble_spirv(code))
@@ -111,7 +111,7 @@ void print_json(const std::vector<image_view> &images, bool with_code) {
 }
 
 const char *file_extension(uint32_t format) {
-  if (format == TANDEM_IMAGE_PTX)
+  if (driver::is_ptx(format))
     return ".ptx";
   return is_spirv(format) ? ".spv" : ".hsaco";
 }

@@ -1,5 +1,7 @@
 #include "compiler/embed/descriptor.hpp"
 
+#include "base/relative_ptx.hpp"
+
 #include <llvm/ADT/StringExtras.h>
 #include <llvm/IR/IRBuilder.h>
 #include <llvm/IR/Module.h>
@@ -41,19 +43,21 @@ std::string compress(const std::string &code) {
 }
 
 Constant *add_image(Module &module, const std::string &name, const device_code &device) {
-  const std::string stored = compress(device.code);
+  const bool is_ptx = device.format == TANDEM_IMAGE_PTX;
+  const std::string code = is_ptx ? to_relative_ptx(device.code) : device.code;
+  const std::string stored = compress(code);
 
   tandem_image header{};
   header.magic = TANDEM_IMAGE_MAGIC;
   header.size = sizeof header;
   header.version = TANDEM_IMAGE_VERSION;
-  header.format = device.format;
+  header.format = is_ptx ? TANDEM_IMAGE_RELATIVE_PTX : device.format;
   device.target.copy(header.target, sizeof header.target - 1);
   device.entry.copy(header.entry, sizeof header.entry - 1);
   header.static_local_bytes = device.static_local_bytes;
   header.name_bytes = name.size();
   header.stored_bytes = stored.size();
-  header.code_bytes = device.code.size();
+  header.code_bytes = code.size();
 
   std::string bytes(reinterpret_cast<const char *>(&header), sizeof header);
   bytes += name;

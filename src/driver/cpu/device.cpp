@@ -18,7 +18,8 @@ uint32_t vendor_id(const std::string &vendor) {
   return vendor == "AuthenticAMD" ? 0x1022 : 0;
 }
 
-tandem_device_info describe(const machine &host, const std::string &architecture, uint32_t level) {
+tandem_device_info describe(const machine &host, uint32_t units, const std::string &architecture,
+                            uint32_t level) {
   const bool poses_as_gpu = read_switch(settings::cpu_as_gpu);
   const uint64_t imitated_bytes = read_imitated_card().local_bytes;
   return {
@@ -34,9 +35,9 @@ tandem_device_info describe(const machine &host, const std::string &architecture
       .vendor_id = vendor_id(host.vendor),
       .capabilities = TANDEM_HAS_FP16 | TANDEM_HAS_FP64 | TANDEM_HAS_ATOMIC64 |
                       TANDEM_HAS_SHARED_ALLOCATIONS | TANDEM_HAS_CONCURRENT_SHARED_ACCESS |
-                      TANDEM_HAS_SYSTEM_ALLOCATIONS | (host.cores > 1 ? TANDEM_HAS_PARTS : 0U) |
+                      TANDEM_HAS_SYSTEM_ALLOCATIONS | (units > 1 ? TANDEM_HAS_PARTS : 0U) |
                       (poses_as_gpu ? TANDEM_HAS_INTEGRATED_MEMORY : 0U),
-      .compute_units = host.cores,
+      .compute_units = units,
       .clock_mhz = host.clock_mhz,
       .sub_group_sizes = 1 | 8 | 16 | 32,
       .max_group_size = group_size_limit,
@@ -57,7 +58,8 @@ tandem_device_info describe(const machine &host, const std::string &architecture
 
 class device final : public driver::device {
 public:
-  explicit device(machine host) : m_machine(std::move(host)) {}
+  device(machine host, uint32_t units)
+      : m_machine(std::move(host)), m_info(describe(m_machine, units, m_architecture, m_level)) {}
 
   const tandem_device_info &info() const override { return m_info; }
 
@@ -87,8 +89,8 @@ public:
 
   std::unique_ptr<driver::device> make_part(uint32_t units) override {
     machine part = m_machine;
-    part.cores = units;
-    return std::make_unique<device>(std::move(part));
+    part.cores = std::min(units, part.cores);
+    return std::make_unique<device>(std::move(part), units);
   }
 
   bool reaches(driver::device &, tandem_peer_access) override { return true; }
@@ -97,7 +99,7 @@ private:
   machine m_machine;
   std::string m_architecture = architecture_name(processor_level());
   uint32_t m_level = std::min(processor_level(), read_architecture_limit().processor_level);
-  tandem_device_info m_info = describe(m_machine, m_architecture, m_level);
+  tandem_device_info m_info;
   pool &m_pool = pool::make(m_machine.cores);
 };
 
@@ -105,7 +107,10 @@ private:
 
 findings find_devices() {
   findings found;
-  found.devices.push_back(std::make_unique<device>(describe_machine()));
+  const machine host = describe_machine();
+  const uint32_t imitated_units = read_imitated_card().units;
+  found.devices.push_back(
+      std::make_unique<device>(host, imitated_units != 0 ? imitated_units : host.cores));
   return found;
 }
 

@@ -37,7 +37,7 @@ const tandem_image *best_image(const tandem_kernel &kernel, uint32_t architectur
   ptx_target best_target{};
   for (const tandem_image *image : std::span(kernel.images, kernel.image_count)) {
     const auto target = parse_ptx_target(image_target(*image));
-    if (image->format != TANDEM_IMAGE_PTX || !target || *target > limit)
+    if (!is_ptx(image->format) || !target || *target > limit)
       continue;
     const bool runs =
         target->exact ? target->architecture == architecture : target->architecture <= architecture;

@@ -1,5 +1,8 @@
 #include "driver/vulkan/batches.hpp"
 
+#include "base/processor.hpp"
+#include "base/system.hpp"
+
 #include <utility>
 
 namespace tandem::driver::vulkan {
@@ -12,6 +15,9 @@ constexpr size_t most_pending_batches = 256;
 constexpr uint64_t most_staged_bytes = 32 << 20;
 
 constexpr size_t most_spare_lists = 16;
+
+// Beside a longer wait, the time to wake does not count.
+constexpr uint64_t spin_nanoseconds = 10'000'000;
 
 } // namespace
 
@@ -34,6 +40,11 @@ bool counter::has_reached(uint64_t value) {
 }
 
 void counter::wait(uint64_t value) {
+  // Waking from the driver's wait is slow. Other devices share the processor's cores or its power.
+  if (m_owner.facts.properties.deviceType == VK_PHYSICAL_DEVICE_TYPE_DISCRETE_GPU &&
+      !std::getenv("TNOSPIN"))
+    for (const uint64_t start = now(); !has_reached(value) && now() - start < spin_nanoseconds;)
+      relax_processor();
   if (m_seen >= value)
     return;
   VkSemaphore semaphore = handle();

@@ -172,12 +172,7 @@ public:
     std::uint32_t bytes;
   };
 
-  void initialize() {
-    if (TANDEM_PTX_FROM(90))
-      detail::expect_one_arrival(address());
-    else if (TANDEM_PTX_FROM(80) && __tandem_lane() == 0)
-      TANDEM_PTX("mbarrier.init.shared.b64 [%0], 32;" ::"r"(address()) : "memory");
-  }
+  void initialize() { initialize(this, 1); }
 
   /// Up to 32 at once.
   static void initialize(sub_group_copy *first, std::uint32_t count) {
