@@ -46,6 +46,7 @@ add_library(ggml_planner OBJECT
   plan/row_compiler.cpp
   plan/row_ops.cpp
   plan/schedule.cpp
+  plan/step_length.cpp
   plan/strides.cpp
   plan/task.cpp
   plan/values.cpp

@@ -54,6 +54,9 @@ def main(models: Mapping[str, Spec] = MODELS | FURTHER | TOYS) -> None:
         action="store_true",
         help=f"instead of a Llama, write an adapter of rank {LORA_RANK} for it",
     )
+    parser.add_argument(
+        "--hollow", action="store_true", help="leave holes for the matrices, which read as zeros"
+    )
     parser.add_argument("--seed", type=int, default=1)
     parser.add_argument(
         "--list",
@@ -85,7 +88,7 @@ def main(models: Mapping[str, Spec] = MODELS | FURTHER | TOYS) -> None:
         )
         if not args.list:
             try:
-                write(args.output, keys, tensors, model.random, args.seed)
+                write(args.output, keys, tensors, model.random, args.seed, args.hollow)
             except OSError as error:
                 raise SystemExit(f"cannot write {args.output}: {error.strerror}") from None
         print(summary(name, spec, tensors, "LoRA" if args.lora else quant))

@@ -5,10 +5,12 @@
 #include "base/together.hpp"
 #include "host/host_library.hpp"
 #include "host/uploader.hpp"
+#include "plan/step_length.hpp"
 #include "tile/matrix_units.hpp"
 
 #include <sycl/ext/tandem/device_info.hpp>
 #include <sycl/ext/tandem/graph.hpp>
+#include <sycl/ext/tandem/launch_parts.hpp>
 #include <sycl/sycl.hpp>
 
 #include <algorithm>
@@ -78,12 +80,18 @@ namespace {
 struct step_queue {
   sycl::queue queue;
   bool is_serial;
+  bool has_tensor_cores;
+  uint32_t compute_units;
   std::optional<tuned::stream> tuned_stream;
 
-  step_queue(const sycl::device &device, bool is_serial)
-      : queue(device, rethrow_first, sycl::property::queue::in_order()), is_serial(is_serial) {}
+  step_queue(const sycl::device &device, kernel_set kernels, bool is_serial)
+      : queue(device, rethrow_first, sycl::property::queue::in_order()), is_serial(is_serial),
+        has_tensor_cores(kernels == kernel_set::tuned),
+        compute_units(device.get_info<sycl::info::device::max_compute_units>()) {}
 
   void submit(const step &next) {
+    const extension::launch_parts parts(
+        queue, launch_parts_for(next.multiply_adds, compute_units, has_tensor_cores));
     const launcher on{queue, is_serial, tuned_stream ? &tuned_stream->facts() : nullptr};
     std::visit(
         [&](const auto &work) {
@@ -123,8 +131,8 @@ struct device_queue::state {
 
   sycl::queue &queue() {
     if (!runner) {
-      recorder = std::make_unique<step_queue>(device, is_serial);
-      runner = std::make_unique<step_queue>(device, is_serial);
+      recorder = std::make_unique<step_queue>(device, kernels, is_serial);
+      runner = std::make_unique<step_queue>(device, kernels, is_serial);
     }
     return runner->queue;
   }
@@ -213,6 +221,9 @@ plan_limits device_queue::limits() {
     // Cards with so little local memory multiply int8 two to four times as fast as f16.
     facts.prefers_int8 =
         self.uses_int8.value_or(facts.local_memory_bytes < tuned::ampere_local_bytes);
+    // The CPU device stands in for Vulkan in tests.
+    facts.specializes = self.device.get_backend() == sycl::backend::ext_tandem_vulkan ||
+                        self.device.get_backend() == sycl::backend::ext_tandem_cpu;
     facts.matrix_lanes = self.trusted_matrix_lanes();
     for (step_queue *each : {self.recorder.get(), self.runner.get()})
       each->tuned_stream.emplace(each->queue, facts);
@@ -313,7 +324,7 @@ void device_queue::compile(std::span<const std::vector<step>> lists) {
   const tuned::device_facts facts = limits().device;
   std::atomic<size_t> taken = 0;
   run_together(std::min<size_t>({lists.size(), usable_processors(), most_threads}), [&](size_t) {
-    step_queue own(m_state->device, m_state->is_serial);
+    step_queue own(m_state->device, m_state->kernels, m_state->is_serial);
     own.tuned_stream.emplace(own.queue, facts);
     for (size_t next = taken++; next < lists.size(); next = taken++)
       extension::record(own.queue, [&] { own.submit(lists[next]); });

@@ -112,6 +112,7 @@ add_library(ggml_portable_kernels OBJECT
   ../tile/stream.cpp
   attention/native.cpp
   attention/single_rows.cpp
+  matmul/float_matmul.cpp
   matmul/integer_matmul.cpp
   matmul/native_matmul.cpp
   matmul/span_input.cpp

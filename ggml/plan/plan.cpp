@@ -6,6 +6,7 @@
 #include "plan/fuse.hpp"
 #include "plan/operation.hpp"
 #include "plan/schedule.hpp"
+#include "plan/step_length.hpp"
 
 #include <sstream>
 #include <stdexcept>
@@ -164,6 +165,8 @@ plan make_plan(const graph &work, const plan_limits &limits) {
   for (step &each : made.steps) {
     std::ranges::sort(each.nodes, {}, [&](tensor_id node) { return flow.position(node); });
     each.nodes.erase(std::ranges::unique(each.nodes).begin(), each.nodes.end());
+    for (const tensor_id node : each.nodes)
+      each.multiply_adds += multiply_adds_of(node_of(work, node));
   }
   for (debt &owed : debts) {
     read.clear();

@@ -38,6 +38,7 @@ struct step {
   kernel work;
   uint8_t *scratch = nullptr;
   std::vector<tensor_id> nodes; ///< Those it computes, in the graph's order.
+  double multiply_adds = 0;
 };
 
 /// A tensor that the host could read after the graph, though the plan has not stored it in its

@@ -19,6 +19,20 @@ inline float gelu(float x) {
   return x * sigmoid(factor * x * (1 + 0.044715F * x * x));
 }
 
+/// x times the normal distribution, whose tail is a fit to within 2e-7 of itself. The library's erf
+/// branches four ways.
+inline float exact_gelu(float x) {
+  constexpr float terms[] = {0.276698917F,  -1.41620874F, 2.82860756F, -2.54610324F, 0.795098066F,
+                             -0.267053276F, 0.538132608F, 1.43833637F, -2.64750814F};
+  const float t = sycl::native::recip(1 + 0.4F * sycl::fabs(x));
+  float power = 0;
+#pragma unroll
+  for (const float term : terms)
+    power = power * t + term;
+  const float tail = t * sycl::native::exp2(power - x * x * (std::numbers::log2e_v<float> / 2));
+  return x * (x > 0 ? 1 - tail : tail);
+}
+
 /// Within a few units in the last place. The library's log1p waits for tables in memory.
 inline float softplus(float x) {
   // log(1 + e) = 2 atanh(ratio), whose series is short, as the ratio is at most a third.
@@ -55,7 +69,7 @@ inline float apply(unary_function function, float x, const function_constants &c
   case unary_function::gelu:
     return gelu(x);
   case unary_function::gelu_erf:
-    return x / 2 * (1 + sycl::erf(x / std::numbers::sqrt2_v<float>));
+    return exact_gelu(x);
   case unary_function::gelu_quick:
     return x * sigmoid(1.702F * x);
   case unary_function::hard_sigmoid:

@@ -24,6 +24,7 @@ struct device_facts {
   std::uint32_t most_group_items = 256;
   std::uint64_t cache_bytes = 0;
   bool prefers_int8 = false; ///< for a prefill on the tensor cores
+  bool specializes = false;  ///< Branches that a launch rules out then cost nothing.
 
   /// Whether so many small groups are likely to start long before they can do their work.
   [[nodiscard]] bool has_time_to_rehearse(std::size_t groups) const {

@@ -16,6 +16,9 @@ struct token_layout {
   std::uint32_t route_bytes; ///< Each route that is summed has all these again, so much further on.
 };
 
+/// For these, ggml's CPU backend has only one scale for each tile of a token.
+template <class Format> inline constexpr bool takes_pooled_bytes = Format::block_weights == tile_k;
+
 /// The sizes of `byte_tokens` and `byte_matmul`.
 struct byte_layout {
   static constexpr std::uint32_t columns = 64;

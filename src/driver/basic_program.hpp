@@ -31,8 +31,9 @@ protected:
     tandem_frame frame = work.frame;
     const uint64_t *count = frame.group_count;
     uint64_t *offset = frame.group_offset;
-    const extent grid = shape_group(std::to_array(frame.group_count),
-                                    (uint64_t{1} << 31) / group_items(work), most_groups);
+    const extent grid = shape_group(
+        std::to_array(frame.group_count),
+        std::min((uint64_t{1} << 31) / group_items(work), work.part_groups), most_groups);
     const auto groups = [&](size_t axis) {
       return static_cast<uint32_t>(std::min(count[axis] - offset[axis], grid[axis]));
     };

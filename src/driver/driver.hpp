@@ -51,7 +51,14 @@ struct launch {
   tandem_frame frame;
   std::array<uint32_t, 3> local_size;
   uint64_t local_bytes;
-  uint64_t scratch_bytes; // the runtime points frame.scratch at so many
+  uint64_t scratch_bytes;            // the runtime points frame.scratch at so many
+  uint64_t part_groups = UINT64_MAX; // the most that a GPU gets in one launch of its own
+
+  /// Each part but the last gives every unit the same number of groups.
+  void cut(uint32_t parts, uint64_t units) {
+    const auto [x, y, z] = frame.group_count;
+    part_groups = std::max<uint64_t>(x * y * z / parts / units, 1) * units;
+  }
 };
 
 /// Only for a device that has `foreign_objects`. What it points to lasts until it has ended.

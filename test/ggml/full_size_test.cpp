@@ -60,6 +60,19 @@ TEST_F(full_size, attention_over_a_long_cache) {
     });
 }
 
+// A card with few units cuts these into several launches.
+TEST_F(full_size, long_steps) {
+  expect_as_reference(2e-3, [](scenario &s) {
+    s.run({project(s, GGML_TYPE_Q4_K, 14336, activations(s, 4096, 1300))});
+    s.run({flash_attention(s, {.head_size = 128,
+                               .queries = 2048,
+                               .cache_length = 8448,
+                               .used_length = 8448,
+                               .cache_heads = 4,
+                               .head_ratio = 4})});
+  });
+}
+
 TEST_F(full_size, weights_past_2_gib_are_read_to_their_end) {
   constexpr int64_t width = 8192, rows = 250000;
   expect_as_reference(tolerance::matmul, [](scenario &s) {

@@ -128,6 +128,8 @@ extents scenario::pick_extents(extents most) {
 }
 
 bytes scenario::uniform(ggml_type type, extents size, interval range) {
+  if (!m_has_data)
+    return {};
   std::uniform_real_distribution distribution(range.low, range.high);
   std::vector<float> values(count(size));
   std::ranges::generate(values, [&] { return distribution(m_random); });

@@ -59,6 +59,8 @@ public:
   /// Lets a scenario stand as the first argument of ggml's operations.
   operator ggml_context *() const { return m_operations.get(); }
   bool is_reference() const;
+  /// Later tensors with a range of values get none, for graphs that are only planned.
+  void leave_out_data() { m_has_data = false; }
 
   /// Both bounds are included.
   int64_t pick(int64_t low, int64_t high);
@@ -116,5 +118,6 @@ private:
   std::vector<leaf> m_weights, m_inputs, m_transients;
   std::vector<ggml_tensor *> m_early;
   size_t m_uploaded_weights = 0;
+  bool m_has_data = true;
   std::vector<observation> m_observations;
 };

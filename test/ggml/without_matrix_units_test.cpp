@@ -54,6 +54,30 @@ TEST(integer_matmuls, give_an_expert_more_routes_than_a_tile_has) {
   });
 }
 
+TEST(float_matmuls, take_any_size_type_and_batch) {
+  expect_as_reference(limit, 8, [](scenario &s) {
+    const int64_t k = 8 * s.pick(1, 20), batch = s.pick(1, 2);
+    ggml_tensor *weights =
+        s.weight(s.one_of({f32, f16, GGML_TYPE_BF16}), {k, s.pick(130, 270), batch}, {});
+    s.run({ggml_mul_mat(s, exact(s, weights),
+                        s.input(f32, {k, s.pick(60, 140), batch * s.pick(1, 2)}))});
+  });
+}
+
+TEST(float_matmuls, convolve_with_any_window) {
+  expect_as_reference(limit, 8, [](scenario &s) {
+    const int64_t channels = 8 * s.pick(1, 3);
+    ggml_tensor *filters = s.weight(s.one_of({f32, f16}),
+                                    {s.pick(1, 3), s.pick(1, 3), channels, s.one_of({3, 130})}, {});
+    ggml_tensor *images = s.input(f32, {s.pick(20, 30), s.pick(20, 30), channels, s.pick(1, 2)});
+    std::array<int, 6> steps{}; // strides, paddings and dilations
+    for (size_t i = 0; i < steps.size(); ++i)
+      steps[i] = static_cast<int>(s.pick(i / 2 == 1 ? 0 : 1, 2));
+    s.run({ggml_conv_2d_direct(s, filters, images, steps[0], steps[1], steps[2], steps[3], steps[4],
+                               steps[5])});
+  });
+}
+
 TEST(tiled_attention, of_single_rows_takes_any_head_and_length) {
   expect_as_reference(tolerance::matmul, 6, [](scenario &s) {
     const int64_t positions = s.pick(1, 900), queries = s.pick(1, 2), seen = s.pick(1, positions);

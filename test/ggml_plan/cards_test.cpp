@@ -2,6 +2,7 @@
 #include "graph_builder.hpp"
 #include "kernels/attention/launch_choice.hpp"
 #include "kernels/matmul/launch_choice.hpp"
+#include "plan/step_length.hpp"
 
 #include <gmock/gmock.h>
 
@@ -81,6 +82,25 @@ TEST_P(cards, a_matvec_s_staged_epilogues_lie_with_sub_groups_that_fetch_their_o
     }
 }
 
+TEST(long_steps, are_cut_to_suit_the_card) {
+  graph_builder build;
+  constexpr int64_t width = graph_builder::width, tokens = 512;
+  build[build.llama_layer(build.leaf({width, tokens, 1, 1}), {.tokens = tokens})].is_output = true;
+  const plan made = make_plan(build.finish(), tuned_limits());
+  const auto attention = std::ranges::find_if(made.steps, [](const step &each) {
+    return std::holds_alternative<tuned::attention>(each.work);
+  });
+  ASSERT_NE(attention, made.steps.end());
+  EXPECT_GE(attention->multiply_adds, 2.0 * width * tokens * tokens);
+  EXPECT_EQ(std::next(attention)->multiply_adds, 1.0 * width * width * tokens);
+
+  constexpr double wan_attention = 2.0 * 32'760 * 32'760 * 1536;
+  EXPECT_EQ(launch_parts_for(wan_attention, 132, /*has_tensor_cores=*/true), 1U);
+  EXPECT_EQ(launch_parts_for(wan_attention, 30, /*has_tensor_cores=*/true), 4U);
+  EXPECT_EQ(launch_parts_for(wan_attention, 5, /*has_tensor_cores=*/false), 308U);
+  EXPECT_EQ(launch_parts_for(0, 5, /*has_tensor_cores=*/false), 1U);
+}
+
 TEST(a_head_start, stays_within_the_weights_and_a_third_of_the_cache) {
   constexpr uint64_t cache_bytes = 3 << 20;
   tuned::matvec_shape shape{};
@@ -124,17 +144,19 @@ TEST(cards_without_tensor_cores, fuse_a_layer_around_integer_matmuls) {
 }
 
 TEST(cards_without_tensor_cores, choose_and_sum_experts_in_matvecs_if_all_groups_run_at_once) {
-  const auto steps_with = [](int compute_units) {
+  const auto steps_with = [](int compute_units, bool specializes = true) {
     graph_builder build;
     build[build.mixture(build.leaf({graph_builder::width, 1, 1, 1}))].is_output = true;
     plan_limits limits = tuned_limits();
     limits.kernels = kernel_set::fused;
     limits.device = {compute_units, 48 << 10};
     limits.device.most_group_items = 1024;
+    limits.device.specializes = specializes;
     return summarise(build.finish(), limits).size();
   };
   EXPECT_EQ(steps_with(80), 3);
   EXPECT_EQ(steps_with(1), 5);
+  EXPECT_EQ(steps_with(80, /*specializes=*/false), 5);
 }
 
 INSTANTIATE_TEST_SUITE_P(

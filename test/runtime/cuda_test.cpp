@@ -8,6 +8,7 @@ namespace {
 
 using stand_in::take_activity;
 using testing::ElementsAre;
+using testing::Pair;
 
 class cuda : public testing::Test {
 protected:
@@ -151,6 +152,18 @@ TEST_F(cuda, a_kernel_starts_early_only_straight_after_another) {
   EXPECT_THAT(early_starts(), ElementsAre(false, true, false, true, false));
   m_queue.record(sequence);
   EXPECT_THAT(early_starts(), ElementsAre(false, true, false, true, false));
+}
+
+TEST_F(cuda, a_cut_kernel_fills_the_card_and_starts_early_only_at_first) {
+  launch(m_plain);
+  tandem_queue_set_launch_parts(m_queue.handle, 3);
+  for (const uint64_t groups : {1000, 100})
+    m_queue.launch(m_early, append_digit(m_order, 0), {}, {{groups, 1, 1}});
+  std::vector<std::pair<unsigned, bool>> parts;
+  for (const stand_in::launch_record &each : take_activity().launches)
+    parts.emplace_back(each.grid[0], each.starts_early);
+  EXPECT_THAT(parts, ElementsAre(Pair(1, false), Pair(264, true), Pair(264, false),
+                                 Pair(264, false), Pair(208, false), Pair(100, true)));
 }
 
 TEST_F(cuda, code_for_older_cards_starts_early_only_if_it_can_be_made_to_wait) {

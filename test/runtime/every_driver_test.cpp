@@ -111,6 +111,17 @@ TEST_P(every_driver, each_group_runs_once_beyond_the_limits_of_a_grid) {
   }
 }
 
+TEST_P(every_driver, each_group_runs_once_in_a_kernel_that_is_cut) {
+  constexpr size_t count = size_t{70} * 11 * 5;
+  for (const uint32_t parts : {0U, 2U, 7U, UINT32_MAX}) {
+    char *visits = m_queue.allocate<char>(count);
+    std::fill_n(visits, count, '0');
+    tandem_queue_set_launch_parts(m_queue.handle, parts);
+    m_queue.launch(m_kernel, {step::mark_group, visits, nullptr, 0}, {}, {{70, 11, 5}});
+    EXPECT_EQ(read(visits, count), std::string(count, '1'));
+  }
+}
+
 TEST_P(every_driver, boxes_are_copied_between_all_kinds_of_memory) {
   constexpr size_t bytes = 512;
   for (uint64_t round = 0; round < 320; ++round) {

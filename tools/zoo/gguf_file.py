@@ -71,6 +71,7 @@ def write(
     tensors: list[Tensor],
     random: np.random.Generator,
     seed: int,
+    hollow: bool = False,
 ) -> None:
     *offsets, end = 0, *itertools.accumulate(aligned(t.size) for t in tensors)
     first_bytes = header(keys, tensors, offsets)
@@ -89,6 +90,7 @@ def write(
             for tensor, offset in zip(tensors, offsets, strict=True):
                 if tensor.values is not None:
                     write_at(file, tensor.values.tobytes(), start + offset)
+                if tensor.values is not None or hollow:
                     continue
                 key = tensor.kind, tensor.sigma
                 if key not in pools:

@@ -4,6 +4,7 @@
 #include "kernels/generic/launch_shapes.hpp"
 #include "kernels/generic/matmul_operands.hpp"
 #include "kernels/generic/tiled_matmul.hpp"
+#include "kernels/matmul/float_matmul.hpp"
 
 #include <utility>
 
@@ -119,7 +120,7 @@ void enqueue(const launcher &on, const generic_matmul &work) {
     enqueue(on, as_short(work));
   else if (is_narrow)
     enqueue_narrow(on.queue, work);
-  else
+  else if (!tuned::try_float_matmul(on, work))
     tiled::multiply<wide_factors>(on.queue, work, work.output.extent, work.weights.extent[0]);
 }
 

@@ -2,6 +2,7 @@
 
 #include "kernels/generic/launch_shapes.hpp"
 #include "kernels/generic/tiled_matmul.hpp"
+#include "kernels/matmul/float_matmul.hpp"
 #include "tile/element_access.hpp"
 
 #include <limits>
@@ -130,6 +131,8 @@ void enqueue(const launcher &on, const fold &work) {
 }
 
 void enqueue(const launcher &on, const convolution &work) {
+  if (tuned::try_float_matmul(on, work))
+    return;
   const auto &[width, height, depth, channels] = work.output.first.extent;
   tiled::multiply<convolution_factors>(on.queue, work,
                                        {width * height * depth, channels, work.output.count, 1},

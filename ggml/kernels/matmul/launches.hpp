@@ -161,7 +161,7 @@ void sort_routes(sycl::queue &queue, const matmul_set &set, const matmul_shape &
 /// Normalises the input and writes it as shared tiles of f16 or bytes, with each column's scale and
 /// route.
 void write_shared_tiles(sycl::queue &queue, const matmul_set &set, const matmul_shape &shape,
-                        const matmul_scratch &scratch);
+                        const matmul_scratch &scratch, bool is_pooled);
 
 /// Adds the sums of the splits, and runs the epilogues. `are_scaled` if the sums include their
 /// columns' scales.

@@ -23,13 +23,18 @@ struct format_facts {
   element_type companion;
   bool is_light;
   bool is_quantised;
+  bool takes_pooled_bytes;
 };
 
 format_facts facts_of(element_type type) {
   format_facts facts{};
   visit_format(tuned_formats{}, type, [&]<class Format>(const Format &) {
-    facts = {packed_tile<Format>::slice_bytes, grid_bytes<Format>(), companion_of<Format>::type,
-             is_light<Format>, Format::quantised};
+    facts = {packed_tile<Format>::slice_bytes,
+             grid_bytes<Format>(),
+             companion_of<Format>::type,
+             is_light<Format>,
+             Format::quantised,
+             takes_pooled_bytes<Format>};
   });
   return facts;
 }
@@ -177,7 +182,7 @@ struct scratch_layout {
   }
 };
 
-/// The first batch prepares the input for all.
+/// A batch prepares the input, unless the one before has it in the same form.
 void multiply_many(stream &stream, const batch &one, std::span<const batch> all,
                    std::uint8_t *scratch) {
   const matmul_shape shape = matmul_of(one, all, stream.facts());
@@ -188,11 +193,14 @@ void multiply_many(stream &stream, const batch &one, std::span<const batch> all,
                               reinterpret_cast<std::uint32_t *>(scratch + layout.columns_at),
                               reinterpret_cast<std::uint32_t *>(scratch + layout.routes_at),
                               reinterpret_cast<float *>(scratch + layout.partials_at)};
-  if (&one == &all.front()) {
-    if (one.set.routes.exists())
-      sort_routes(stream.queue(), one.set, shape, memory);
-    write_shared_tiles(stream.queue(), one.set, shape, memory);
-  }
+  const auto is_pooled = [&](const batch &each) {
+    return shape.takes_bytes && facts_of(each.format.type).takes_pooled_bytes;
+  };
+  const bool is_first = &one == &all.front();
+  if (is_first && one.set.routes.exists())
+    sort_routes(stream.queue(), one.set, shape, memory);
+  if (is_first || is_pooled(one) != is_pooled(*std::prev(&one)))
+    write_shared_tiles(stream.queue(), one.set, shape, memory, is_pooled(one));
   if (one.is_packed)
     visit_format(tuned_formats{}, one.format.type, [&]<class Format>(const Format &) {
       format_kernels<Format>::matmul(stream.queue(), one.set, shape, memory);

@@ -21,22 +21,20 @@ constexpr const char *matmul_targets(std::uint32_t columns, std::uint32_t sub_gr
   return columns == 64 && !light ? targets_from_ampere : roomy_targets;
 }
 
-/// It has so many block pairs, and as many for each sub-group.
-template <std::uint32_t M, std::uint32_t SubGroups, std::uint32_t Pairs = SubGroups,
-          bool TakesBytes = false>
-struct matmul_block {
+/// Each sub-group has a block pair.
+template <std::uint32_t M, std::uint32_t SubGroups, bool TakesBytes = false> struct matmul_block {
   static constexpr std::uint32_t stages =
       TakesBytes ? matmul_shape::byte_stages : matmul_shape::stages;
   static constexpr std::uint32_t stage_bytes =
       TakesBytes ? byte_layout::tile_bytes : matmul_shape::stage_bytes(M);
   static constexpr std::uint32_t local_bytes =
-      TakesBytes ? matmul_shape::byte_local_bytes(Pairs) : matmul_shape::local_bytes(M);
+      TakesBytes ? matmul_shape::byte_local_bytes(SubGroups) : matmul_shape::local_bytes(M);
   /// Up to the states of the copies. In the end it takes the sums.
   static constexpr std::uint32_t work_bytes = local_bytes - 64 - 8 * M;
-  static constexpr std::uint32_t rows = Pairs * block_pair_rows;
+  static constexpr std::uint32_t rows = SubGroups * block_pair_rows;
   static constexpr std::uint32_t sum_pitch = rows + 4;
   /// A work-item finishes half a block pair for every so many tokens.
-  static constexpr std::uint32_t token_step = SubGroups * lanes / (2 * Pairs);
+  static constexpr std::uint32_t token_step = lanes / 2;
   /// Residuals wait behind the sums, as far as there is room.
   static constexpr std::uint32_t staged_tokens =
       std::min(M, (work_bytes / 4 - M * sum_pitch) / rows / token_step * token_step);
@@ -63,8 +61,8 @@ struct matmul_block {
         is_routed ? block / shape.n_blocks : block % shape.token_blocks;
     const bool is_main = n_block < shape.main_n_blocks;
     return {group % shape.splits, token_block,
-            is_main ? n_block * Pairs
-                    : set.main_block_pairs + (n_block - shape.main_n_blocks) * Pairs,
+            is_main ? n_block * SubGroups
+                    : set.main_block_pairs + (n_block - shape.main_n_blocks) * SubGroups,
             is_main ? set.main_block_pairs : set.block_pairs,
             std::min(M, set.input.tokens - token_block * M)};
   }
@@ -166,8 +164,7 @@ struct matmul_block {
     if (shape.splits == 1 && own.block_pair < mine.end_block_pair)
       fetch_operands(local, mine, own);
     ext::commit_copies();
-    sums.store_transposed(reinterpret_cast<float *>(local) +
-                              sub_group_of(item) * (rows / SubGroups),
+    sums.store_transposed(reinterpret_cast<float *>(local) + sub_group_of(item) * block_pair_rows,
                           sum_pitch, lane_of(item));
     ext::wait_for_copies<0>();
     sycl::group_barrier(item.get_group());
@@ -234,9 +231,9 @@ private:
 
   static finisher finisher_of(sycl::nd_item<1> item, const task &mine) {
     const auto id = static_cast<std::uint32_t>(item.get_local_id(0));
-    const std::uint32_t pair = id % (2 * Pairs) / 2;
+    const std::uint32_t pair = id % (2 * SubGroups) / 2;
     return {mine.first_block_pair + pair, id % 2, pair * block_pair_rows + id % 2 * 4,
-            id / (2 * Pairs)};
+            id / (2 * SubGroups)};
   }
   [[nodiscard]] epilogue_loader loader_of(const finisher &own) const {
     return {set.part_of(own.block_pair), set.rope, own.block_pair, own.half};

@@ -103,22 +103,27 @@ private:
     f16x8 activations[bands] = {};
     fetched_span fetched = fetch(mine.job, row, span_from(0));
     float bound = 0;
-    const auto load_tokens = [&](std::uint32_t first) {
+    f16_span converted;
+    const auto prepare = [&](std::uint32_t first) {
       const std::uint32_t octet = std::min(first * span_octets + own_octet, input.octets - 1);
 #pragma unroll
       for (std::uint32_t i = 0; i < bands; ++i)
         if (i * band < shape.columns)
           activations[i] = ext::load_read_only(input.row(input_rows[i]) + octet);
+      converted = convert(mine.job, row, first + own_span, fetched, factor, bound);
     };
-    if (fetches_ahead())
-      load_tokens(0);
+    // A stage is prepared beside the products of the one before, where the registers allow that.
+    const std::uint32_t lead = fetches_ahead() ? stage_spans : 0;
+    if (fetches_ahead()) {
+      prepare(0);
+      fetched = fetch(mine.job, row, span_from(lead));
+    }
 #pragma nounroll
     for (std::uint32_t first = 0; first < work.spans; first += stage_spans) {
       if (!fetches_ahead()) {
         std::fill_n(activations, bands, f16x8{});
-        load_tokens(first);
+        prepare(first);
       }
-      const f16_span converted = convert(mine.job, row, first + own_span, fetched, factor, bound);
       item.barrier(sycl::access::fence_space::local_space);
 #pragma unroll
       for (std::uint32_t i = 0; i < span_octets; ++i)
@@ -128,9 +133,9 @@ private:
         if (i * band < shape.columns)
           tokens()[i * band + column][own_octet] = activations[i];
       item.barrier(sycl::access::fence_space::local_space);
-      fetched = fetch(mine.job, row, span_from(first + stage_spans));
       if (fetches_ahead())
-        load_tokens(first + stage_spans);
+        prepare(first + lead);
+      fetched = fetch(mine.job, row, span_from(first + lead + stage_spans));
       if (shape.columns == band)
         sums.template add_whole<band>(tokens(), weights());
       else if (bands == 2 || shape.columns == 2 * band)

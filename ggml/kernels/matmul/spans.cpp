@@ -183,7 +183,8 @@ bool suits_integer_matvec(const matmul_job &job, const device_facts &device) {
   const std::array jobs{&job};
   const matvec_prologue &prologue = job.prologue;
   // No kernel starts early here, so later ones read the choice that the first has stored.
-  return !prologue.norm.exists && prologue.stores_choice() == prologue.choice.exists() &&
+  return device.specializes && !prologue.norm.exists &&
+         prologue.stores_choice() == prologue.choice.exists() &&
          takes_matvec(jobs, device.compute_units) && rounds_in_groups(job, device) &&
          choose_matvec(jobs, device).runs_at_once;
 }

@@ -39,17 +39,20 @@ struct f16_form {
 
 /// A lane takes eight neighbours.
 struct byte_form {
+  bool is_pooled;
+
   using converted = byte_tokens::octet;
   static constexpr float headroom = byte_tokens::headroom;
 
   static std::uint32_t pair_of(std::uint32_t lane, std::uint32_t i) { return 4 * lane + i; }
   static std::uint32_t tile_bytes(std::uint32_t /*columns*/) { return byte_layout::tile_bytes; }
-  static converted convert(sycl::sub_group sub_group, const tile_values &values, float factor) {
+  [[nodiscard]] converted convert(sycl::sub_group sub_group, const tile_values &values,
+                                  float factor) const {
     float scaled[8];
 #pragma unroll
     for (std::uint32_t i = 0; i < 8; ++i)
       scaled[i] = values[i / 2].at[i % 2] * factor;
-    return byte_tokens::round(sub_group, scaled);
+    return byte_tokens::round(sub_group, scaled, is_pooled);
   }
   static void store(std::uint8_t *tile, std::uint32_t column, std::uint32_t /*columns*/,
                     std::uint32_t lane, const converted &own) {
@@ -79,6 +82,7 @@ template <bool Normed, class Form> struct shared_tile_kernel {
   matmul_scratch scratch;
   /// Then the matmul is bound by its weights, and may start to fetch them before this can begin.
   bool is_short;
+  Form form;
 
   void run(sycl::nd_item<1> item, std::uint8_t *local) const {
     const std::uint32_t sub_group = sub_group_of(item);
@@ -122,7 +126,7 @@ template <bool Normed, class Form> struct shared_tile_kernel {
 #pragma unroll
       for (std::uint32_t i = 0; i < held_tiles; ++i)
         converted[i] =
-            Form::convert(item.get_sub_group(), held[i], scale.into_f16 * (1 / Form::headroom));
+            form.convert(item.get_sub_group(), held[i], scale.into_f16 * (1 / Form::headroom));
 #pragma nounroll
       for (std::uint32_t copy = 0; copy < copies; ++copy) {
         const std::uint32_t column =
@@ -197,9 +201,9 @@ private:
   }
 };
 
-template <class Kernel>
+template <class Kernel, class Form>
 void enqueue(sycl::queue &queue, const matmul_set &set, const matmul_shape &shape,
-             const matmul_scratch &scratch) {
+             const matmul_scratch &scratch, Form form) {
   constexpr std::uint32_t many_rows = 128;
   const std::uint32_t tiles = set.input.tiles();
   const std::uint32_t rows = set.input.tokens / set.routes.per_input_row;
@@ -211,23 +215,23 @@ void enqueue(sycl::queue &queue, const matmul_set &set, const matmul_shape &shap
          Kernel::sub_groups * sizeof(typename Kernel::totals),
          Kernel{set.input, set.routes, divisor(shape.columns), rows,
                 static_cast<std::uint32_t>(std::countr_zero(team)), divide_up(tiles, team), scratch,
-                !set.routes.exists() && rows < many_rows});
+                !set.routes.exists() && rows < many_rows, form});
 }
 
 } // namespace
 
 void write_shared_tiles(sycl::queue &queue, const matmul_set &set, const matmul_shape &shape,
-                        const matmul_scratch &scratch) {
-  const auto run = [&]<class Form> {
+                        const matmul_scratch &scratch, bool is_pooled) {
+  const auto run = [&]<class Form>(Form form) {
     if (set.input.norm_weight != nullptr)
-      enqueue<shared_tile_kernel<true, Form>>(queue, set, shape, scratch);
+      enqueue<shared_tile_kernel<true, Form>>(queue, set, shape, scratch, form);
     else
-      enqueue<shared_tile_kernel<false, Form>>(queue, set, shape, scratch);
+      enqueue<shared_tile_kernel<false, Form>>(queue, set, shape, scratch, form);
   };
   if (shape.takes_bytes)
-    run.operator()<byte_form>();
+    run(byte_form{is_pooled});
   else
-    run.operator()<f16_form>();
+    run(f16_form{});
 }
 
 } // namespace tandem::ggml::tuned

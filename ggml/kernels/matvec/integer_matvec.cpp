@@ -134,16 +134,19 @@ private:
     std::uint32_t items;
   };
 
-  /// Intel's own drivers get no fused plans, and have no registers to spare.
-  [[nodiscard]] bool ranks() const {
-    return ext::this_target() != ext::code_target::spirv && shape.scores != 0;
+  /// Where `device_facts::specializes`. Other code has no registers to spare.
+  static bool may_route() {
+    return ext::this_target() == ext::code_target::vulkan ||
+           ext::this_target() == ext::code_target::cpu;
   }
+  [[nodiscard]] bool ranks() const { return may_route() && shape.scores != 0; }
+  [[nodiscard]] divisor summed() const { return may_route() ? shape.summed : divisor(); }
   [[nodiscard]] std::uint32_t first_route(const task &mine) const {
-    return mine.first_token * shape.summed.value();
+    return mine.first_token * summed().value();
   }
   /// Which of the routes that are summed the work-item multiplies.
   [[nodiscard]] std::uint32_t summand(const task &mine) const {
-    return mine.id / shape.team % shape.summed;
+    return may_route() ? mine.id / shape.team % summed() : 0;
   }
 
   [[nodiscard]] std::uint32_t most_tokens() const {
@@ -162,7 +165,7 @@ private:
   }
 
   [[nodiscard]] row_pair rows_of(const task &mine) const {
-    const std::uint32_t team = mine.id / shape.team / shape.summed;
+    const std::uint32_t team = mine.id / shape.team / summed();
     const std::uint32_t half = std::min(mine.first_half + team / 4, mine.job.halves - 1);
     const std::uint64_t skipped = mine.expert * mine.job.part.expert_bytes;
     return {mine.job.row(half, team % 4) + skipped, mine.job.row(half, 4 + team % 4) + skipped};
@@ -171,16 +174,16 @@ private:
   /// If the group is to. It calls `meanwhile` in any case.
   template <class Work>
   void round_input(sycl::nd_item<1> item, const task &mine, Work meanwhile) const {
-    const std::uint32_t octets = shape.rounds_input * shape.summed.value() * row_octets.value();
+    const std::uint32_t octets = shape.rounds_input * summed().value() * row_octets.value();
     const route_table &routes = work.routes;
     input_octet next;
     std::uint32_t row = 0;
     float share = 1;
     const auto load = [&](std::uint32_t number) {
-      row = std::min(number / row_octets, shape.summed.value() - 1);
+      row = std::min(number / row_octets, summed().value() - 1);
       next = {input, input.data + (first_route(mine) + row) / routes.per_input_row * input.stride,
               number - row * row_octets.value()};
-      if (routes.shares != nullptr)
+      if (may_route() && routes.shares != nullptr)
         share = routes.shares[mine.first_token * routes.share_stride + row];
     };
     if (octets != 0)

@@ -285,6 +285,9 @@ tandem_status tandem_queue_submit(tandem_queue *queue, const tandem_command *com
 tandem_status tandem_queue_wait(tandem_queue *queue);
 // Whether every command has ended. Never waits.
 int tandem_queue_is_empty(tandem_queue *queue);
+// A GPU cuts each later launch into at least so many, as far as those fill it. Returns the count
+// before.
+uint32_t tandem_queue_set_launch_parts(tandem_queue *queue, uint32_t parts);
 // Returns 1 and removes the oldest error, or returns 0.
 int tandem_queue_take_error(tandem_queue *queue, tandem_async_error *error);
 

@@ -3,6 +3,7 @@
 #include "driver/cuda/marker.hpp"
 #include "driver/cuda/program.hpp"
 #include "driver/cuda/transfer.hpp"
+#include "driver/group_shape.hpp"
 
 #include <algorithm>
 #include <utility>
@@ -55,21 +56,22 @@ void stream::enqueue(const operation &work) {
 }
 
 void stream::enqueue_launch(const launch &work) {
-  const extent &grid = m_context.limits().grid;
+  const extent grid =
+      shape_group(std::to_array(work.frame.group_count), work.part_groups, m_context.limits().grid);
   tandem_frame frame = work.frame;
   const uint64_t *count = frame.group_count;
   uint64_t *offset = frame.group_offset;
   for (offset[2] = 0; offset[2] < count[2]; offset[2] += grid[2])
     for (offset[1] = 0; offset[1] < count[1]; offset[1] += grid[1])
       for (offset[0] = 0; offset[0] < count[0]; offset[0] += grid[0])
-        launch_part(work, frame);
+        launch_part(work, grid, frame);
 }
 
-void stream::launch_part(const launch &work, tandem_frame &frame) {
+void stream::launch_part(const launch &work, const extent &grid, tandem_frame &frame) {
   const api &calls = m_context.calls();
   const auto groups = [&](size_t axis) {
-    return static_cast<unsigned>(std::min(frame.group_count[axis] - frame.group_offset[axis],
-                                          m_context.limits().grid[axis]));
+    return static_cast<unsigned>(
+        std::min(frame.group_count[axis] - frame.group_offset[axis], grid[axis]));
   };
   const auto [x, y, z] = work.local_size;
   const auto shared_bytes =
@@ -80,7 +82,9 @@ void stream::launch_part(const launch &work, tandem_frame &frame) {
       work.kernel->object_bytes == 0 ? &no_object : const_cast<void *>(work.object), &frame};
 
   result outcome = success;
-  if (std::exchange(m_after_kernel, true) && m_allows_early_starts &&
+  // A later kernel waits only for the last part, so that one must follow the others' ends.
+  const bool is_first = std::to_array(frame.group_offset) == extent{};
+  if (std::exchange(m_after_kernel, true) && is_first && m_allows_early_starts &&
       program_of(work).starts_early()) {
     launch_attribute early{programmatic_stream_serialization, {1}};
     const launch_configuration configuration{

@@ -41,8 +41,7 @@ bool counter::has_reached(uint64_t value) {
 
 void counter::wait(uint64_t value) {
   // Waking from the driver's wait is slow. Other devices share the processor's cores or its power.
-  if (m_owner.facts.properties.deviceType == VK_PHYSICAL_DEVICE_TYPE_DISCRETE_GPU &&
-      !std::getenv("TNOSPIN"))
+  if (m_owner.facts.properties.deviceType == VK_PHYSICAL_DEVICE_TYPE_DISCRETE_GPU)
     for (const uint64_t start = now(); !has_reached(value) && now() - start < spin_nanoseconds;)
       relax_processor();
   if (m_seen >= value)

@@ -43,6 +43,10 @@ int tandem_queue_is_empty(tandem_queue *queue) {
   return is_empty ? 1 : 0;
 }
 
+uint32_t tandem_queue_set_launch_parts(tandem_queue *queue, uint32_t parts) {
+  return queue->launch_parts.exchange(parts, std::memory_order_relaxed);
+}
+
 int tandem_queue_take_error(tandem_queue *queue, tandem_async_error *error) {
   const std::optional<tandem_queue::async_error> oldest = queue->take_error();
   if (!oldest)

@@ -54,6 +54,7 @@ public:
   const std::shared_ptr<tandem::timeline> line; // the first of its streams
   tandem::stream_set streams;
   tandem::queue_order order;
+  std::atomic<uint32_t> launch_parts = 1;
 
 private:
   tandem::shared_reference<tandem_context> m_context;

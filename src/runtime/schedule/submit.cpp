@@ -105,7 +105,10 @@ shared_event submit(tandem_queue &queue, const tandem_command &command, keepsake
     throw error(TANDEM_ERROR_RUNTIME,
                 "the process has lost its threads, as it is ending; on Windows, "
                 "submit no work from the destructors of a DLL's statics");
-  const std::optional<driver::operation> work = prepare_operation(*queue.info.device, command);
+  std::optional<driver::operation> work = prepare_operation(*queue.info.device, command);
+  if (const uint32_t parts = queue.launch_parts.load(std::memory_order_relaxed); parts > 1 && work)
+    if (auto *kernel = std::get_if<driver::launch>(&*work))
+      kernel->cut(parts, queue.info.device->info.compute_units);
   tandem_graph *graph = nullptr;
   if (command.kind == TANDEM_COMMAND_GRAPH) {
     graph = static_cast<tandem_graph *>(const_cast<void *>(command.operation));

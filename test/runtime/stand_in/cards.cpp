@@ -111,8 +111,6 @@ result cuDeviceGetPCIBusId(char *id, int bytes, int card) {
   return std::snprintf(id, bytes, "0000:A%d:00.0", card) > 0 ? success : invalid_value;
 }
 
-result cuDeviceTotalMem_v2(size_t *bytes, int) { return answer(bytes, card_memory_bytes); }
-
 result cuDeviceGetAttribute(int *value, device_attribute attribute, int card) {
   return answer(value, attribute_of(card, attribute));
 }

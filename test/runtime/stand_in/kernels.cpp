@@ -1,9 +1,12 @@
 // The stand-in's modules and launches. With STAND_IN_PRINTS_TARGETS set, it prints each module's,
-// and with STAND_IN_PRINTS_KERNELS each kernel's entry.
+// and with STAND_IN_PRINTS_KERNELS each kernel's entry. STAND_IN_KEEPS_KERNELS names a folder for
+// their code.
 #include "state.hpp"
 
 #include <cstdio>
 #include <cstdlib>
+#include <filesystem>
+#include <fstream>
 
 namespace tandem::driver::cuda {
 
@@ -47,7 +50,11 @@ result cuModuleUnload(module_handle loaded) {
 result cuModuleGetFunction(function_handle *function, module_handle loaded, const char *entry) {
   if (std::getenv("STAND_IN_PRINTS_KERNELS"))
     std::fprintf(stderr, "compiled %s\n", entry);
-  return in_context([&] { return *function = &loaded->function, success; });
+  return in_context([&] {
+    if (const char *folder = std::getenv("STAND_IN_KEEPS_KERNELS"))
+      std::ofstream(std::filesystem::path(folder) / entry) << loaded->function.code;
+    return *function = &loaded->function, success;
+  });
 }
 
 result cuFuncGetAttribute(int *value, function_attribute attribute, function_handle) {

@@ -1,8 +1,10 @@
-// The stand-in's allocations, copies and fills.
+// The stand-in's allocations, copies and fills. With STAND_IN_HOLLOW set, a card has 80 GiB,
+// and large copies are dropped.
 #include "base/system.hpp"
 #include "state.hpp"
 
 #include <algorithm>
+#include <cstdlib>
 #include <cstring>
 #include <map>
 
@@ -21,8 +23,12 @@ template <class Element = char> Element *pointer_to(address start) {
   return reinterpret_cast<Element *>(start);
 }
 
+bool is_hollow() { return std::getenv("STAND_IN_HOLLOW") != nullptr; }
+
+size_t total_bytes() { return card_memory_bytes * (is_hollow() ? 80 : 1); }
+
 size_t free_bytes() {
-  size_t left = card_memory_bytes;
+  size_t left = total_bytes();
   for (const auto &[start, each] : allocations)
     left -= each.type == memory_type::device ? each.bytes : 0;
   return left;
@@ -73,8 +79,10 @@ address row_of(const pitched_side &side, size_t row, size_t slice) {
 
 } // namespace
 
+result cuDeviceTotalMem_v2(size_t *bytes, int) { return *bytes = total_bytes(), success; }
+
 result cuMemGetInfo_v2(size_t *free, size_t *total) {
-  *total = card_memory_bytes;
+  *total = total_bytes();
   return in_context([&] { return *free = free_bytes(), success; });
 }
 
@@ -112,6 +120,8 @@ result cuPointerGetAttributes(unsigned count, pointer_attribute *wanted, void **
 }
 
 result cuMemcpyAsync(address to, address from, size_t bytes, stream_handle stream) {
+  if (bytes > 1 << 16 && is_hollow())
+    return success;
   return in_context([&] {
     return transfer(to, from, stream,
                     [=] { std::memcpy(pointer_to(to), pointer_to(from), bytes); });

@@ -138,11 +138,17 @@ public:
       }
       return;
     }
-    for (std::uint32_t at = 16 * __tandem_local_id(0); at < bytes;
-         at += 16 * __tandem_local_size(0))
+    const std::uint32_t own = 16 * __tandem_local_id(0), step = 16 * __tandem_local_size(0);
+    const auto copy_from = [&](std::uint32_t first) {
 #pragma unroll
       for (std::size_t i = 0; i < Count; ++i)
-        start_copy(to + i * stride + at, from + i * stride + at);
+        start_copy(to + i * stride + first + own, from + i * stride + first + own);
+    };
+    // Counted so, the rounds of a constant size unroll.
+    for (std::uint32_t round = 0; round < bytes / step; ++round)
+      copy_from(round * step);
+    if (own < bytes % step)
+      copy_from(bytes - bytes % step);
     commit_copies();
   }
 
