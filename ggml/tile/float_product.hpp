@@ -28,18 +28,15 @@ public:
   float_product(sycl::nd_item<3> item, stage &local, std::uint32_t depth, Rows rows,
                 Columns columns)
       : m_across(item.get_local_id(2) % 16), m_down(item.get_local_id(2) / 16) {
-    const auto fetch = [&](std::uint32_t first) {
-      rows.fetch(first + run * rows.half);
-      columns.fetch(first + run * columns.half);
-    };
-    fetch(0);
 #pragma nounroll
     for (std::uint32_t first = 0; first < depth; first += 2 * run) {
+      // There are no registers to fetch further ahead. A unit's other group works meanwhile.
+      rows.fetch(first + run * rows.half);
+      columns.fetch(first + run * columns.half);
       item.barrier(sycl::access::fence_space::local_space);
       leave(rows, local.rows);
       leave(columns, local.columns);
       item.barrier(sycl::access::fence_space::local_space);
-      fetch(first + 2 * run);
 #pragma nounroll
       for (std::uint32_t half = 0; half < 2; ++half)
         add(local.rows[half], local.columns[half]);

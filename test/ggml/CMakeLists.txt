@@ -219,8 +219,8 @@ if(TANDEM_GGML_TARGETS MATCHES sm_60)
   add_executable(plan_diffusion plan_diffusion.cpp scenario.cpp)
   target_link_libraries(plan_diffusion PRIVATE ggml_test_support)
   add_test(NAME ggml_on_each_card
-    COMMAND ${TANDEM_PYTHON} ${CMAKE_CURRENT_SOURCE_DIR}/each_card_test.py $<TARGET_FILE:ggml-tandem>
-            $<TARGET_FILE_DIR:stand_in_cuda> ${llama_link}/bin/llama-bench ${zoo}
+    COMMAND ${TANDEM_PYTHON} ${CMAKE_CURRENT_SOURCE_DIR}/each_card_test.py $<TARGET_FILE:tandem_cli>
+            $<TARGET_FILE:ggml-tandem> $<TARGET_FILE_DIR:stand_in_cuda> ${llama_link}/bin/llama-bench ${zoo}
             $<TARGET_FILE:plan_diffusion> ${TANDEM_PTXAS} ${TANDEM_OLD_PTXAS})
 endif()
 

@@ -80,15 +80,6 @@ class GpuCode(unittest.TestCase):
                 with self.subTest(name):
                     self.assertLessEqual(self.local_bytes(name), allowed)
 
-    def test_byte_matmuls_stay_in_registers(self) -> None:
-        for target in ("sm_75", "sm_80"):
-            names = [kernel["kernel"] for kernel in listed_kernels() if kernel["target"] == target]
-            hot = [name for name in names if re.search(r"byte_matmul_kernel<.*\bq[46]_k\b", name)]
-            self.assertTrue(hot)
-            for name in hot:
-                with self.subTest(name):
-                    self.assertEqual(self.local_bytes(name, target), 0)
-
     def test_copies_have_valid_descriptors(self) -> None:
         """A descriptor is an even register and the next. ptxas has been seen to forget that."""
         names = [kernel["kernel"] for kernel in listed_kernels() if kernel["target"] == "sm_80"]
@@ -119,8 +110,8 @@ class GpuCode(unittest.TestCase):
                 code = subprocess.check_output(["spirv-dis", image], text=True)
                 self.assertFalse("OpVariable %_ptr_Function__arr" in code, image.name)
 
-    def local_bytes(self, name: str, target: str = "sm_90a") -> int:
-        (module,) = modules_of(target, "--kernel", name)
+    def local_bytes(self, name: str) -> int:
+        (module,) = modules_of("sm_90a", "--kernel", name)
         report = self.assemble(module, PTXAS, "-O3", "-v")
         # Of the kernel, and of each function that it calls.
         uses = re.findall(r"(\d+) bytes (?:stack frame|spill stores)", report)

@@ -16,7 +16,7 @@ ggml_tensor *unet_level(network net, int64_t channels, int64_t side) {
 
 ggml_tensor *picture_decoder(const network &net) {
   constexpr int64_t side = 64, channels = 512;
-  ggml_tensor *x = net.convolve(net.s.input(f32, {side, side, 4}), channels);
+  ggml_tensor *x = net.convolve(net.s.input(f32, {side, side, 16}), channels);
   const auto project = [&] {
     ggml_tensor *rows = net.reordered(net.convolve(net.group_norm(x), channels, 1), 1, 2, 0, 3);
     return ggml_reshape_2d(net.s, rows, channels, side * side);

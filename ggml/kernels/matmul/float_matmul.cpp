@@ -86,21 +86,28 @@ public:
   }
 
   void fetch(std::uint32_t first) {
+    std::uint32_t tap[3], channel = first;
 #pragma unroll
-    for (std::uint32_t i = 0; i < run; ++i) {
-      std::uint32_t rest = first + i, offset = 0;
-      bool is_inside = true;
+    for (int axis = 0; axis < 3; ++axis) {
+      tap[axis] = channel % m_all.axes[axis].taps;
+      channel = channel / m_all.axes[axis].taps;
+    }
+#pragma unroll
+    for (float &value : m_values) {
+      std::uint32_t offset = channel * m_all.channel_step;
+      bool is_inside = channel < m_all.channels, carries = true;
 #pragma unroll
       for (int axis = 0; axis < 3; ++axis) {
         const input_axis &along = m_all.axes[axis];
-        const std::uint32_t at = m_corner[axis] + rest % along.taps * along.dilation;
+        const std::uint32_t at = m_corner[axis] + tap[axis] * along.dilation;
         is_inside &= at < along.length;
         offset += at * along.step;
-        rest = rest / along.taps;
+        tap[axis] += carries ? 1 : 0;
+        carries = tap[axis] == along.taps.value();
+        tap[axis] = carries ? 0 : tap[axis];
       }
-      m_values[i] = is_inside && rest < m_all.channels
-                        ? ext::load_read_only(m_volume + (offset + rest * m_all.channel_step))
-                        : 0;
+      channel += carries ? 1 : 0;
+      value = is_inside ? ext::load_read_only(m_volume + offset) : 0;
     }
   }
 

@@ -24,8 +24,13 @@ void format_kernels<Format>::matvec(sycl::queue &queue, const matmul_set &set,
     queue.submit([&](sycl::handler &handler) {
       const local_bytes local(shape.local_bytes, handler);
       const auto run = [&]<matvec_form Form>() {
-        handler.parallel_for(
-            range, matvec_kernel<Format, Form>{format_value<Format>, set, shape, prologue, local});
+        using usual = matvec_kernel<Format, Form>;
+        using for_turing = matvec_kernel<Format, Form, Form != matvec_form::single>;
+        if (sycl::is_compatible<usual>(queue.get_device()))
+          handler.parallel_for(range, usual{format_value<Format>, set, shape, prologue, local});
+        else
+          handler.parallel_for(range,
+                               for_turing{format_value<Format>, set, shape, prologue, local});
       };
       if (shape.form == matvec_form::tokens)
         run.template operator()<matvec_form::tokens>();

@@ -22,7 +22,9 @@ namespace tandem::ggml::tuned {
 
 static_assert(sizeof(pair_epilogue) == matvec_shape::staged_epilogue_bytes);
 
-template <class Format, matvec_form Form> struct matvec_kernel {
+/// It leaves half of a unit's registers to the next kernel. Turing starts none early, and needs
+/// them.
+template <class Format, matvec_form Form, bool ForTuring = false> struct matvec_kernel {
   static constexpr bool is_single = Form != matvec_form::tokens;
   static constexpr bool can_sum = Form == matvec_form::summing;
   static constexpr std::uint32_t sub_groups = matvec_shape::sub_groups;
@@ -33,9 +35,12 @@ template <class Format, matvec_form Form> struct matvec_kernel {
   matvec_prologue prologue;
   local_bytes local;
 
-  [[sycl::reqd_sub_group_size(lanes)]] TANDEM_MAX_GROUP_SIZE(1024)
-      TANDEM_TARGETS(Form == matvec_form::single ? roomy_targets : "cpu,ptx") void
-      operator()(sycl::nd_item<1> item) const {
+  [[sycl::reqd_sub_group_size(lanes)]] TANDEM_MAX_GROUP_SIZE(sub_groups * lanes *
+                                                             (ForTuring ? 1 : 2))
+      TANDEM_TARGETS(ForTuring ? "sm_75"
+                     : Form == matvec_form::single
+                         ? roomy_targets
+                         : targets_from_ampere) void operator()(sycl::nd_item<1> item) const {
     const auto group = static_cast<std::uint32_t>(item.get_group(0));
     const share mine = share_of(group, group < shape.main_groups);
     if (item.get_local_id(0) == 0) {
