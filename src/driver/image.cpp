@@ -68,11 +68,12 @@ std::string_view image_entry(const tandem_image &image) {
 
 std::string image_code(const image_view &image) {
   const std::string_view stored = image.stored_code;
-  const uint64_t bytes = image.header.code_bytes;
-  if (bytes <= most_code_bytes && ZSTD_getFrameContentSize(stored.data(), stored.size()) == bytes) {
+  const uint64_t bytes = ZSTD_getFrameContentSize(stored.data(), stored.size());
+  const bool is_relative = image.header.format == TANDEM_IMAGE_RELATIVE_PTX;
+  if (bytes <= most_code_bytes && (is_relative || bytes == image.header.code_bytes)) {
     std::string code(bytes, '\0');
     if (ZSTD_decompress(code.data(), code.size(), stored.data(), stored.size()) == code.size())
-      return image.header.format == TANDEM_IMAGE_RELATIVE_PTX ? from_relative_ptx(code) : code;
+      return is_relative ? from_relative_ptx(code) : code;
   }
   report_damage("the ", image_target(image.header), " code of kernel ", image.kernel_name);
 }

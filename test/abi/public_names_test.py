@@ -53,7 +53,7 @@ class Settings(unittest.TestCase):
             name
             for folder in ("ggml", "include", "src")
             for file in (SOURCE / folder).rglob("*.?pp")
-            for name in re.findall(r'[({]\s*"(TANDEM_[A-Z_]+)"', file.read_text())
+            for name in re.findall(r'[({]\s*"(TANDEM_\w+)"', file.read_text())
         }
         self.assertEqual(read, table)
         manual = (SOURCE / "docs/settings.md").read_text()

@@ -1,6 +1,6 @@
 """Every zoo model and the diffusion graphs, at their real widths, as each card would run them.
 
-each_card_test.py TANDEM LIBRARY STAND_IN_FOLDER LLAMA_BENCH MODEL_ZOO PLAN_DIFFUSION PTXAS OLD_PTXAS
+each_card_test.py TANDEM LIBRARY STAND_IN_FOLDER LLAMA_BENCH ZOO PLAN_DIFFUSION PTXAS OLD_PTXAS
 
 The stand-in for NVIDIA's driver runs no kernel, but keeps the code that it is given.
 """
@@ -102,7 +102,9 @@ class EachCard(unittest.TestCase):
     def test_hot_kernels_stay_in_registers(self) -> None:
         matched = set()
         for card, target in CARDS.items():
-            for entry, code in {code.name: code for code in self.folder.glob(f"{card}/*/*")}.items():
+            for entry, code in {
+                code.name: code for code in self.folder.glob(f"{card}/*/*")
+            }.items():
                 name = self.names[entry]
                 if pattern := next((each for each in HOT_KERNELS if re.search(each, name)), None):
                     matched.add(pattern)

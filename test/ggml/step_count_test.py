@@ -42,7 +42,7 @@ TABLE = {
     "glm-4.7-flash": Row(2, 1, 21, 11),
     "nemotron-3-nano-30b": Row(7, 7, 33, 30),
     "mamba2-2.7b": Row(2, 1, 13, 5),
-    "rwkv7-2.9b": Row(2, 1, 48, 23),
+    "rwkv7-2.9b": Row(2, 1, 46, 22),
     "width-896": Row(2, 1, 11, 5),
     "width-3584": Row(2, 1, 11, 5),
     "width-5120": Row(2, 1, 11, 5),

@@ -91,7 +91,8 @@ TEST(long_steps, are_cut_to_suit_the_card) {
     return std::holds_alternative<tuned::attention>(each.work);
   });
   ASSERT_NE(attention, made.steps.end());
-  EXPECT_GE(attention->multiply_adds, 2.0 * width * tokens * tokens);
+  constexpr int64_t cache_length = 256;
+  EXPECT_EQ(attention->multiply_adds, 2.0 * width * tokens * cache_length);
   EXPECT_EQ(std::next(attention)->multiply_adds, 1.0 * width * width * tokens);
 
   constexpr double wan_attention = 2.0 * 32'760 * 32'760 * 1536;

@@ -44,8 +44,7 @@ std::string compress(const std::string &code) {
 
 Constant *add_image(Module &module, const std::string &name, const device_code &device) {
   const bool is_ptx = device.format == TANDEM_IMAGE_PTX;
-  const std::string code = is_ptx ? to_relative_ptx(device.code) : device.code;
-  const std::string stored = compress(code);
+  const std::string stored = compress(is_ptx ? to_relative_ptx(device.code) : device.code);
 
   tandem_image header{};
   header.magic = TANDEM_IMAGE_MAGIC;
@@ -57,7 +56,7 @@ Constant *add_image(Module &module, const std::string &name, const device_code &
   header.static_local_bytes = device.static_local_bytes;
   header.name_bytes = name.size();
   header.stored_bytes = stored.size();
-  header.code_bytes = code.size();
+  header.code_bytes = device.code.size();
 
   std::string bytes(reinterpret_cast<const char *>(&header), sizeof header);
   bytes += name;
