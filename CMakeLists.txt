@@ -33,8 +33,8 @@ endif()
 add_subdirectory(src/cli)
 add_subdirectory(ggml)
 
-# This halves the time of a cross build. The usual build leaves it, as ccache would not serve it.
-if(CMAKE_CROSSCOMPILING)
+# This halves their time, but ccache would not serve them.
+if(NOT CMAKE_CXX_COMPILER_LAUNCHER)
   foreach(target ggml_host ggml_planner tandem_driver tandem_runtime)
     target_precompile_headers(${target} PRIVATE <algorithm> <condition_variable> <deque> <filesystem>
                               <functional> <map> <memory> <span> <thread> <variant> <vector>)

@@ -20,6 +20,11 @@ function(tandem_add_test name)
   endif()
 endfunction()
 
+# For a program of many files that are no SYCL.
+function(tandem_precompile_gtest name)
+  target_precompile_headers(${name} PRIVATE <gmock/gmock.h>)
+endfunction()
+
 # Runs a program whose targets include spirv once more, on OpenCL.
 #   tandem_test_on_opencl(target [ARGUMENT...])
 set(opencl_test_targets cpu,sm_75,spirv,vulkan)

@@ -55,7 +55,9 @@ def main(models: Mapping[str, Spec] = MODELS | FURTHER | TOYS) -> None:
         help=f"instead of a Llama, write an adapter of rank {LORA_RANK} for it",
     )
     parser.add_argument(
-        "--hollow", action="store_true", help="leave holes for the matrices, which read as zeros"
+        "--hollow",
+        action="store_true",
+        help="leave out the words, and leave holes for the matrices",
     )
     parser.add_argument("--seed", type=int, default=1)
     parser.add_argument(
@@ -84,7 +86,9 @@ def main(models: Mapping[str, Spec] = MODELS | FURTHER | TOYS) -> None:
         quant = args.quant or spec.quant
         model = describe(spec, MIXES[quant], args.seed)
         keys, tensors = (
-            adapter_contents(model) if args.lora else model_contents(name, model, MIXES[quant])
+            adapter_contents(model)
+            if args.lora
+            else model_contents(name, model, MIXES[quant], not args.hollow)
         )
         if not args.list:
             try:

@@ -20,3 +20,4 @@ tandem_add_test(ggml_plan_test
   LIBRARIES ${ggml_kernels} ggml_graph_builder ggml_planner tandem tandem_headers)
 set_property(SOURCE manual_test.cpp
   PROPERTY COMPILE_DEFINITIONS TANDEM_GGML_MANUAL="${PROJECT_SOURCE_DIR}/docs/ggml.md")
+tandem_precompile_gtest(ggml_plan_test)

@@ -31,6 +31,7 @@ tandem_add_test(runtime_test
           machine_test.cpp native_test.cpp other_vendors_test.cpp vulkan_test.cpp
           $<TARGET_OBJECTS:runtime_test_kernel>
   LIBRARIES tandem_runtime stand_in_cuda zstd::libzstd_static)
+tandem_precompile_gtest(runtime_test)
 target_include_directories(runtime_test SYSTEM PRIVATE ${TANDEM_LEVEL_ZERO_HEADERS})
 add_dependencies(runtime_test stand_in_hip stand_in_level_zero weaker_driver_layer)
 set(plain_settings TANDEM_MAX_ARCHITECTURE= TANDEM_IMITATE_CARD= TANDEM_PROFILE=)

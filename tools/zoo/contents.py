@@ -22,7 +22,7 @@ def vocabulary(size: int) -> dict[str, object]:
     }
 
 
-def model_contents(name: str, model: Model, mix: Mix) -> Contents:
+def model_contents(name: str, model: Model, mix: Mix, has_words: bool = True) -> Contents:
     arch = model.spec.arch
     keys = {
         "general.architecture": arch,
@@ -32,7 +32,7 @@ def model_contents(name: str, model: Model, mix: Mix) -> Contents:
         "general.file_type": mix.file_type,
         "general.quantization_version": 2,
         **{f"{arch}.{key}": value for key, value in model.keys.items()},
-        **vocabulary(model.spec.vocab),
+        **(vocabulary(model.spec.vocab) if has_words else {"tokenizer.ggml.model": "none"}),
     }
     return keys, model.tensors
 
