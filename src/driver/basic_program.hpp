@@ -28,19 +28,7 @@ protected:
   /// to 2^31 work-items: devices count them in 32 bits, whether or not their drivers say so.
   template <class Run>
   static void for_each_part(const launch &work, const extent &most_groups, Run run) {
-    tandem_frame frame = work.frame;
-    const uint64_t *count = frame.group_count;
-    uint64_t *offset = frame.group_offset;
-    const extent grid = shape_group(
-        std::to_array(frame.group_count),
-        std::min((uint64_t{1} << 31) / group_items(work), work.part_groups), most_groups);
-    const auto groups = [&](size_t axis) {
-      return static_cast<uint32_t>(std::min(count[axis] - offset[axis], grid[axis]));
-    };
-    for (offset[2] = 0; offset[2] < count[2]; offset[2] += grid[2])
-      for (offset[1] = 0; offset[1] < count[1]; offset[1] += grid[1])
-        for (offset[0] = 0; offset[0] < count[0]; offset[0] += grid[0])
-          run(frame, std::array{groups(0), groups(1), groups(2)});
+    cut_launch(work, most_groups, (uint64_t{1} << 31) / group_items(work), run);
   }
 
 private:

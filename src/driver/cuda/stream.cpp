@@ -56,23 +56,13 @@ void stream::enqueue(const operation &work) {
 }
 
 void stream::enqueue_launch(const launch &work) {
-  const extent grid =
-      shape_group(std::to_array(work.frame.group_count), work.part_groups, m_context.limits().grid);
-  tandem_frame frame = work.frame;
-  const uint64_t *count = frame.group_count;
-  uint64_t *offset = frame.group_offset;
-  for (offset[2] = 0; offset[2] < count[2]; offset[2] += grid[2])
-    for (offset[1] = 0; offset[1] < count[1]; offset[1] += grid[1])
-      for (offset[0] = 0; offset[0] < count[0]; offset[0] += grid[0])
-        launch_part(work, grid, frame);
+  cut_launch(work, m_context.limits().grid, UINT64_MAX,
+             [&](tandem_frame &frame, const auto &groups) { launch_part(work, frame, groups); });
 }
 
-void stream::launch_part(const launch &work, const extent &grid, tandem_frame &frame) {
+void stream::launch_part(const launch &work, tandem_frame &frame,
+                         const std::array<uint32_t, 3> &groups) {
   const api &calls = m_context.calls();
-  const auto groups = [&](size_t axis) {
-    return static_cast<unsigned>(
-        std::min(frame.group_count[axis] - frame.group_offset[axis], grid[axis]));
-  };
   const auto [x, y, z] = work.local_size;
   const auto shared_bytes =
       static_cast<unsigned>(program_of(work).occupied_bytes(work.local_bytes));
@@ -88,10 +78,10 @@ void stream::launch_part(const launch &work, const extent &grid, tandem_frame &f
       program_of(work).starts_early()) {
     launch_attribute early{programmatic_stream_serialization, {1}};
     const launch_configuration configuration{
-        {groups(0), groups(1), groups(2)}, {x, y, z}, shared_bytes, m_stream, &early, 1};
+        {groups[0], groups[1], groups[2]}, {x, y, z}, shared_bytes, m_stream, &early, 1};
     outcome = calls.launch_configured(&configuration, function, parameters.data(), nullptr);
   } else {
-    outcome = calls.launch(function, groups(0), groups(1), groups(2), x, y, z, shared_bytes,
+    outcome = calls.launch(function, groups[0], groups[1], groups[2], x, y, z, shared_bytes,
                            m_stream, parameters.data(), nullptr);
   }
   if (outcome != success && outcome != deinitialized) [[unlikely]]

@@ -25,7 +25,7 @@ public:
 
 private:
   void enqueue_launch(const launch &work);
-  void launch_part(const launch &work, const extent &grid, tandem_frame &frame);
+  void launch_part(const launch &work, tandem_frame &frame, const std::array<uint32_t, 3> &groups);
   graph_handle capture(std::span<const operation> operations);
 
   context &m_context;
