@@ -31,6 +31,7 @@ struct shared_tile {
 
 /// Where a lane's elements of `fragment_rows` x `Columns` lie.
 template <std::uint32_t Columns> struct fragment_layout {
+  static constexpr std::uint32_t columns = Columns;
   static constexpr std::uint32_t own_rows = 2;
   static constexpr std::uint32_t own_columns = Columns / 4;
 
@@ -94,6 +95,12 @@ struct a_fragment : fragment_layout<shared_tile::k> {
   }
 };
 
+/// An A operand that stays in local memory, as a shared tile whose columns are the rows of four
+/// neighbouring sub-groups.
+inline ext::left_panel shared_rows(const std::uint8_t *tile, std::uint32_t sub_group) {
+  return {tile, sub_group % 4};
+}
+
 /// From the start of a matmul until it has been waited for, its operands must stay as they are, and
 /// its sums may only go to further matmuls.
 template <std::uint32_t Columns> struct accumulator : fragment_layout<Columns> {
@@ -121,12 +128,30 @@ template <std::uint32_t Columns> struct accumulator : fragment_layout<Columns> {
   void start_matmul(a_fragment &a, const std::uint8_t *tile) {
     ext::start_panel_product(atoms, a.atoms, tile);
   }
+  void start_matmul(ext::left_panel a, const std::uint8_t *tile) {
+    ext::start_panel_product(atoms, a, tile);
+  }
   /// With the transposes of square tiles that follow one another.
   void start_transposed_matmul(a_fragment &a, const std::uint8_t *tiles) {
     ext::start_transposed_panel_product(atoms, a.atoms, tiles);
   }
+  void start_transposed_matmul(ext::left_panel a, const std::uint8_t *tiles) {
+    ext::start_transposed_panel_product(atoms, a, tiles);
+  }
   /// Waits for all of the sub-group's matmuls.
   void finish() { ext::finish_panel_products(atoms); }
+
+  /// As part of `shared_rows`.
+  void store_f16(std::uint8_t *tile, std::uint32_t first_row, std::uint32_t first_column,
+                 std::uint32_t lane) const {
+#pragma unroll
+    for (std::uint32_t i = 0; i < this->own_columns; ++i) {
+      const std::uint32_t row = i % 2, own = i - row;
+      *reinterpret_cast<f16x2 *>(tile + shared_tile::offset(first_column + this->column(lane, own),
+                                                            first_row + this->row(lane, row))) =
+          ext::pack_halves(at(row, own), at(row, own + 1));
+    }
+  }
 
   /// Four floats more than a multiple of 32 are a pitch that spreads the writes over all banks.
   void store_transposed(float *first, std::uint32_t pitch, std::uint32_t lane) const {

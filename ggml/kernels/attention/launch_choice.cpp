@@ -1,5 +1,6 @@
 #include "kernels/attention/launch_choice.hpp"
 
+#include "kernels/attention/halved_prefill_kernel.hpp"
 #include "kernels/attention/latent.hpp"
 #include "kernels/attention/prefill_softmax.hpp"
 #include "kernels/attention/wide_prefill_kernel.hpp"
@@ -31,6 +32,30 @@ bool has_plain_keys(const attention_operands &work, std::int64_t multiple) {
   return work.head_size <= longest_stretch && work.key_count % multiple == 0 &&
          !work.op.cache_rows.data &&
          std::max(work.keys.position_stride, work.values.position_stride) <= longest_stride;
+}
+
+bool has_latent_cache(const attention_operands &work) {
+  const cache_rows &keys = work.keys, &values = work.values;
+  return keys.type == element_type::f16 && values.type == keys.type && values.data == keys.data &&
+         values.position_stride == keys.position_stride && values.head_stride == keys.head_stride &&
+         values.sequence_stride == keys.sequence_stride && work.value_size <= work.head_size;
+}
+
+bool try_halved(const attention_operands &work, attention_launch &made,
+                const device_facts &device) {
+  using kernel = halved_prefill_kernel;
+  if (std::cmp_less_equal(work.value_size, kernel::slice) ||
+      std::cmp_greater(work.value_size, 2 * kernel::slice) ||
+      std::cmp_greater(work.head_size, kernel::longest_head) ||
+      std::cmp_greater(kernel::local_bytes, device.local_memory_bytes))
+    return false;
+  made.is_halved = true;
+  made.is_quantised = false;
+  made.is_latent = has_latent_cache(work);
+  made.row_blocks = divide_up<std::int64_t>(work.head_row_count(), kernel::rows);
+  made.slice = kernel::slice;
+  made.local_bytes = kernel::local_bytes;
+  return true;
 }
 
 /// Takes the first shape that fits.
@@ -83,11 +108,13 @@ std::optional<attention_launch> as_prefill(const attention_operands &work, atten
   made.is_wide = !has_plain_keys(work, prefill_shape::keys) || work.op.soft_cap != 0 ||
                  work.op.slopes.max_bias() != 0 || !has_room(made, device);
   made.is_quantised = made.is_quantised && !made.is_wide && made.stretch == made.slice;
-  if (made.is_wide)
-    choose_wide(work, made, device);
-  made.slices = divide_up<std::uint32_t>(work.value_size, made.slice);
-  const std::int64_t full_blocks =
-      work.head_row_count() / prefill_shape::rows * made.heads * made.slices;
+  if (!try_halved(work, made, device)) {
+    if (made.is_wide)
+      choose_wide(work, made, device);
+    made.slices = divide_up<std::uint32_t>(work.value_size, made.slice);
+  }
+  const std::int64_t full_blocks = work.head_row_count() / prefill_shape::rows * made.heads *
+                                   divide_up<std::uint32_t>(work.value_size, made.slice);
   if (8 * full_blocks < device.compute_units || !has_room(made, device))
     return std::nullopt;
   split_prefill(work, made, device);
@@ -97,13 +124,6 @@ std::optional<attention_launch> as_prefill(const attention_operands &work, atten
                           divide_up<std::int64_t>(work.head_size, shared_tile::k) *
                           std::int64_t{sizeof(a_fragment::stored)};
   return made;
-}
-
-bool has_latent_cache(const attention_operands &work) {
-  const cache_rows &keys = work.keys, &values = work.values;
-  return keys.type == element_type::f16 && values.type == keys.type && values.data == keys.data &&
-         values.position_stride == keys.position_stride && values.head_stride == keys.head_stride &&
-         values.sequence_stride == keys.sequence_stride && work.value_size <= work.head_size;
 }
 
 std::optional<attention_launch> as_latent(const attention_operands &work, attention_launch made,

@@ -13,6 +13,7 @@ struct attention_launch {
   bool is_latent = false;
   bool is_wide = false;      ///< It takes the prefill kernel that serves every form.
   bool holds_queries = true; ///< That kernel has them in local memory.
+  bool is_halved = false;    ///< It takes the one that serves every form of long values.
   bool is_quantised = false; ///< Otherwise it needs a cache of f16.
   std::uint32_t stretch = 0; ///< The elements of a key that the other kernels have room for.
   std::uint32_t slice = 0;   ///< The values that a group takes.

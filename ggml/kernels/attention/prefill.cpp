@@ -1,3 +1,4 @@
+#include "kernels/attention/halved_prefill_kernel.hpp"
 #include "kernels/attention/launch_choice.hpp"
 #include "kernels/attention/prefill_kernel.hpp"
 #include "kernels/attention/wide_prefill_kernel.hpp"
@@ -26,7 +27,9 @@ void launch_prefill(stream &stream, const attention_operands &work,
     else
       run.operator()<wide_prefill_kernel<4, HoldsQueries>>(fragments);
   };
-  if (shape.is_wide && shape.holds_queries)
+  if (shape.is_halved)
+    run.operator()<halved_prefill_kernel>(shape.is_latent);
+  else if (shape.is_wide && shape.holds_queries)
     run_wide.operator()<true>();
   else if (shape.is_wide)
     run_wide.operator()<false>();

@@ -15,13 +15,12 @@ template <std::uint32_t Stretch, bool AnyCache> struct prefill_kernel {
   prefill_shape shape;
 
   void run(sycl::nd_item<1> item, std::uint8_t *local) const {
-    const prefill_task mine(item, work, shape, slice);
+    const prefill_task<> mine(item, work, shape, slice);
     const attention_rows &rows = mine.rows;
-    const std::uint32_t first_row = mine.first_row, first_value = mine.first_value;
+    const std::uint32_t own_first = mine.own_first_row(), first_value = mine.first_value;
     const std::uint32_t lane = lane_of(item);
-    const std::uint32_t own_first = first_row + sub_group_of(item) * fragment_rows;
-    prefill_mask::row_starts masks;
-    prefill_mask::find_rows(rows, own_first, lane, masks);
+    prefill_mask<>::row_starts masks;
+    prefill_mask<>::find_rows(rows, own_first, lane, masks);
     const auto stage_of = [&](std::uint32_t key) {
       return local + key / block_keys % 2 * stage_bytes;
     };
@@ -47,10 +46,10 @@ template <std::uint32_t Stretch, bool AnyCache> struct prefill_kernel {
     }
 
     prefill_softmax<slice> state;
-    prefill_mask next_mask(work, masks, first < end ? first : 0);
+    prefill_mask<> next_mask(work, masks, first < end ? first : 0);
 #pragma nounroll
     for (std::uint32_t key = first; key < end; key += block_keys) {
-      const prefill_mask mask = next_mask;
+      const prefill_mask<> mask = next_mask;
       ext::wait_for_copies<0>();
       shared_tile::publish();
       sycl::group_barrier(item.get_group());
@@ -61,7 +60,7 @@ template <std::uint32_t Stretch, bool AnyCache> struct prefill_kernel {
         scores.start_matmul(queries[i], stage_of(key) + i * prefill_shape::tile_bytes);
       // The last round fetches its own keys again: a branch here would stall the matmuls.
       const std::uint32_t next = key + block_keys < end ? key + block_keys : key;
-      next_mask = prefill_mask(work, masks, next);
+      next_mask = prefill_mask<>(work, masks, next);
       fetch(next, stage_of(key + block_keys));
       if (work.mask.data != nullptr)
         ext::prefetch_line((lane % 2 == 0 ? masks[0] : masks[1]) +

@@ -1,5 +1,5 @@
-// What both prefill kernels do with their scores. They take 128 rows, which stream over the keys
-// together through tiles in local memory.
+// What the prefill kernels do with their scores. A group's rows stream over the keys together,
+// through tiles in local memory.
 #pragma once
 
 #include "kernels/attention/attention_rows.hpp"
@@ -7,6 +7,8 @@
 #include "tile/fragments.hpp"
 
 #include <sycl/ext/tandem/async_copy.hpp>
+
+#include <functional>
 
 namespace tandem::ggml::tuned {
 
@@ -62,12 +64,13 @@ inline a_fragment query_tile(const attention_operands &work, const attention_row
   return made;
 }
 
-/// A group's work.
-struct prefill_task {
+/// A sub-group's work, in a group of `Rows` rows. Sub-groups that share rows take a slice each.
+template <std::uint32_t Rows = prefill_shape::rows> struct prefill_task {
   std::uint32_t block; ///< of results
   std::uint32_t split;
   std::uint32_t first_value;
-  std::uint32_t first_row;
+  std::uint32_t first_row; ///< of the group
+  std::uint32_t in_group;  ///< from there to the sub-group's rows
   attention_rows rows;
 
   /// Under a causal mask the last rows have the most to do, so they go first.
@@ -75,10 +78,14 @@ struct prefill_task {
                std::uint32_t slice)
       : block(static_cast<std::uint32_t>(item.get_group(0)) / shape.splits),
         split(static_cast<std::uint32_t>(item.get_group(0)) % shape.splits),
-        first_value(block % shape.slices * slice),
-        first_row((shape.row_blocks - 1 - block / shape.slices / shape.heads) *
-                  prefill_shape::rows),
+        first_value((Rows == prefill_shape::rows ? block % shape.slices
+                                                 : sub_group_of(item) * fragment_rows / Rows) *
+                    slice),
+        first_row((shape.row_blocks - 1 - block / shape.slices / shape.heads) * Rows),
+        in_group(sub_group_of(item) * fragment_rows % Rows),
         rows(work, block / shape.slices % shape.heads) {}
+
+  [[nodiscard]] std::uint32_t own_first_row() const { return first_row + in_group; }
 
   /// Starts to find the keys that the rows can see. Each lane looks at some of them.
   [[nodiscard]] key_range seen_by_lane(const attention_operands &work, const prefill_shape &shape,
@@ -88,7 +95,7 @@ struct prefill_task {
       return {0, count};
     key_range seen{~0U, 0};
 #pragma unroll
-    for (std::uint32_t row = 0; row < prefill_shape::rows; row += lanes) {
+    for (std::uint32_t row = 0; row < Rows; row += lanes) {
       const key_range own = *rows.at(shape.visible, rows.position(first_row + row + lane), 0);
       seen = {std::min(seen.first, own.first), std::max(seen.end, own.end)};
     }
@@ -108,22 +115,21 @@ struct prefill_task {
 };
 
 /// For a lane's own scores.
-class prefill_mask {
+template <class Scores = prefill_scores> class prefill_mask {
 public:
-  using row_starts = const std::uint16_t * [prefill_scores::own_rows];
+  using row_starts = const std::uint16_t * [Scores::own_rows];
 
   /// `first_row` is the sub-group's.
   static void find_rows(const attention_rows &rows, std::uint32_t first_row, std::uint32_t lane,
                         row_starts &found) {
 #pragma unroll
-    for (std::uint32_t i = 0; i < prefill_scores::own_rows; ++i)
-      found[i] =
-          rows.mask(first_row + prefill_scores::row(lane, i)) + prefill_scores::first_item(lane);
+    for (std::uint32_t i = 0; i < Scores::own_rows; ++i)
+      found[i] = rows.mask(first_row + Scores::row(lane, i)) + Scores::first_item(lane);
   }
 
   prefill_mask(const attention_operands &work, const row_starts &rows, std::uint32_t key) {
 #pragma unroll
-    for (std::uint32_t i = 0; i < prefill_scores::own_rows * vectors; ++i)
+    for (std::uint32_t i = 0; i < Scores::own_rows * vectors; ++i)
       if (work.mask.data != nullptr)
         m_entries[i / vectors][i % vectors] =
             reinterpret_cast<const f16x8 *>(rows[i / vectors] + key)[i % vectors];
@@ -134,15 +140,14 @@ public:
   }
 
 private:
-  static constexpr std::uint32_t vectors = prefill_scores::own_columns / 8;
+  static constexpr std::uint32_t vectors = Scores::own_columns / 8;
 
-  f16x8 m_entries[prefill_scores::own_rows][vectors] = {};
+  f16x8 m_entries[Scores::own_rows][vectors] = {};
 };
 
 /// For a lane's own rows.
 template <std::uint32_t Size> struct prefill_softmax {
   static constexpr std::uint32_t own_rows = prefill_scores::own_rows;
-  static constexpr std::uint32_t own_keys = prefill_scores::own_columns;
 
   accumulator<Size> sums;
   float highest[own_rows] = {lowest_score, lowest_score};
@@ -150,8 +155,10 @@ template <std::uint32_t Size> struct prefill_softmax {
   float fade[own_rows] = {};
 
   /// Turns products into weights, and leaves the sums alone. `score_of(product, row, key)` counts
-  /// the lane's own rows and keys.
-  template <class Score> void weigh(sycl::nd_item<1> item, prefill_scores &scores, Score score_of) {
+  /// the lane's own rows and keys. `agree(highest)` may raise each row's highest score.
+  template <class Scores, class Score, class Agree = std::identity>
+  void weigh(sycl::nd_item<1> item, Scores &scores, Score score_of, Agree agree = {}) {
+    constexpr std::uint32_t own_keys = Scores::own_columns;
     float raised[own_rows];
 #pragma unroll
     for (std::uint32_t row = 0; row < own_rows; ++row) {
@@ -166,6 +173,7 @@ template <std::uint32_t Size> struct prefill_softmax {
     }
     for (float &each : raised)
       each = prefill_scores::across_row(item.get_sub_group(), each, larger);
+    static_cast<void>(agree(raised));
 #pragma unroll
     for (std::uint32_t row = 0; row < own_rows; ++row) {
       const float shift = -raised[row] * log2_e;
@@ -180,20 +188,28 @@ template <std::uint32_t Size> struct prefill_softmax {
     }
   }
 
-  /// After `weigh`: makes the sums and an operand ready for the values.
+  /// After `weigh`, and before the next values are added.
+  void fade_sums() {
+#pragma unroll
+    for (std::uint32_t row = 0; row < own_rows; ++row)
+      sums.scale_row(row, fade[row]);
+  }
+
+  /// Does that, and makes the weights an operand.
   void prepare(const prefill_scores &weights, a_fragment &operand) {
+    fade_sums();
 #pragma unroll
     for (std::uint32_t row = 0; row < own_rows; ++row) {
-      sums.scale_row(row, fade[row]);
 #pragma unroll
-      for (std::uint32_t key = 0; key < own_keys; key += 2)
+      for (std::uint32_t key = 0; key < prefill_scores::own_columns; key += 2)
         operand.set_pair(row, key, weights.at(row, key), weights.at(row, key + 1));
     }
   }
 
   /// Stores the results, or leaves that to the split that ends last. It needs a word of `local`.
+  template <std::uint32_t Rows>
   void finish(sycl::nd_item<1> item, const attention_operands &work, const prefill_shape &shape,
-              const prefill_task &mine, std::uint8_t *local) {
+              const prefill_task<Rows> &mine, std::uint8_t *local) {
     if (shape.splits > 1) {
       float4 *const first = shape.partials + item.get_local_id(0) +
                             std::uint64_t{mine.block} * shape.splits * split_float4s;
@@ -207,8 +223,7 @@ template <std::uint32_t Size> struct prefill_softmax {
       for (std::uint32_t split = 0; split < shape.splits; ++split)
         add(first + split * split_float4s);
     }
-    store(item, work, mine.rows, mine.first_row + sub_group_of(item) * fragment_rows,
-          mine.first_value);
+    store(item, work, mine.rows, mine.own_first_row(), mine.first_value);
   }
 
 private:

@@ -4,7 +4,7 @@
 // in one.
 #pragma once
 
-#include "kernels/attention/prefill_softmax.hpp"
+#include "kernels/attention/any_prefill.hpp"
 
 namespace tandem::ggml::tuned {
 
@@ -23,16 +23,15 @@ struct query_fragments_kernel {
   }
 
   void run(sycl::nd_item<1> item, std::uint8_t *) const {
-    const prefill_task mine(item, work, shape, 0);
-    const std::uint32_t tiles = divide_up<std::uint32_t>(work.head_size, shared_tile::k);
+    const prefill_task<> mine(item, work, shape, 0);
+    const std::uint32_t tiles = key_tiles(work.head_size);
     const std::uint32_t lane = lane_of(item);
-    const std::uint32_t first_row = mine.first_row + sub_group_of(item) * fragment_rows;
     a_fragment::stored *const own = fragments + place_of(item, mine.block, tiles);
     ext::wait_for_predecessor();
     ext::release_successor();
 #pragma unroll 2
     for (std::uint32_t tile = 0; tile < tiles; ++tile)
-      query_tile(work, mine.rows, first_row, tile, lane).store(own[tile], lane);
+      query_tile(work, mine.rows, mine.own_first_row(), tile, lane).store(own[tile], lane);
   }
 };
 
@@ -46,22 +45,16 @@ template <std::uint32_t StageTiles, bool HoldsQueries> struct wide_prefill_kerne
   prefill_shape shape;
   const a_fragment::stored *fragments;
 
-  static constexpr std::uint32_t key_tiles(std::uint32_t head_size) {
-    return divide_up(head_size, shared_tile::k);
-  }
   static constexpr std::uint32_t local_bytes(std::uint32_t head_size) {
     return 2 * stage_bytes + (HoldsQueries ? key_tiles(head_size) * query_tile_bytes : 0);
   }
 
   void run(sycl::nd_item<1> item, std::uint8_t *local) const {
-    const prefill_task mine(item, work, shape, slice);
+    const prefill_task<> mine(item, work, shape, slice);
     const attention_rows &rows = mine.rows;
-    const std::uint32_t first_row = mine.first_row, first_value = mine.first_value;
-    const std::uint32_t lane = lane_of(item), in_group = sub_group_of(item) * fragment_rows;
-    prefill_mask::row_starts masks;
-    prefill_mask::find_rows(rows, first_row + in_group, lane, masks);
-    const float slopes[2] = {rows.slope(first_row + in_group + prefill_scores::row(lane, 0)),
-                             rows.slope(first_row + in_group + prefill_scores::row(lane, 1))};
+    const std::uint32_t lane = lane_of(item), in_group = mine.in_group;
+    const std::uint32_t first_value = mine.first_value;
+    const any_scoring<prefill_scores> scoring(work, rows, mine.own_first_row(), lane);
     const std::uint32_t tiles = key_tiles(work.head_size);
     std::uint8_t *const queries = local + 2 * stage_bytes;
     const std::uint64_t own_fragments =
@@ -72,7 +65,7 @@ template <std::uint32_t StageTiles, bool HoldsQueries> struct wide_prefill_kerne
     const auto [first, end] = mine.keys(shape, mine.seen_by_lane(work, shape, lane));
     fetch(item, rows, {first, 0, false}, local);
     if constexpr (HoldsQueries)
-      stage_queries(rows, first_row, in_group, lane, queries);
+      stage_queries(item, work, mine, queries);
 
     prefill_softmax<slice> state;
     std::uint32_t stage = 0;
@@ -87,7 +80,7 @@ template <std::uint32_t StageTiles, bool HoldsQueries> struct wide_prefill_kerne
     };
 #pragma nounroll
     for (std::uint32_t key = first; key < end; key += prefill_shape::keys) {
-      const prefill_mask mask(work, masks, key);
+      const auto mask = scoring.mask_of(key);
       prefill_scores scores;
 #pragma nounroll
       for (std::uint32_t tile = 0; tile < tiles; tile += StageTiles) {
@@ -115,7 +108,8 @@ template <std::uint32_t StageTiles, bool HoldsQueries> struct wide_prefill_kerne
         scores.finish();
       }
       a_fragment weights;
-      weigh(item, rows, key, mask, slopes, scores, state, weights);
+      state.weigh(item, scores, scoring.of(key, mask, scores));
+      state.prepare(scores, weights);
       const std::uint8_t *const values =
           advance({key + prefill_shape::keys < end ? key + prefill_shape::keys : key, 0, false});
       state.sums.start_transposed_matmul(weights, values);
@@ -138,66 +132,12 @@ private:
 
   void fetch(sycl::nd_item<1> item, const attention_rows &rows, const stretch &wanted,
              std::uint8_t *stage) const {
-    const auto id = static_cast<std::uint32_t>(item.get_local_id(0));
-    const std::uint8_t *const head = wanted.of_values ? rows.values() : rows.keys();
-    const std::int64_t stride = (wanted.of_values ? work.values : work.keys).position_stride;
     const std::uint32_t size = wanted.of_values ? work.value_size : work.head_size;
-#pragma unroll
-    for (std::uint32_t half = 0; half < 2; ++half) {
-      const std::uint32_t column = 32 * half + id / 8;
-      const std::uint8_t *const row =
-          head + std::max(rows.cache_row(wanted.key + prefill_scores::item_of(column)), 0) * stride;
-#pragma unroll
-      for (std::uint32_t tile = 0; tile < StageTiles; ++tile)
-        if (wanted.of_values || wanted.first + tile * shared_tile::k < size)
-          ext::start_copy(
-              stage + tile * prefill_shape::tile_bytes + shared_tile::offset(id % 8 * 8, column),
-              row + 2 * std::min(wanted.first + tile * shared_tile::k + id % 8 * 8, size - 8));
-    }
-    ext::commit_copies();
-  }
-
-  /// A sub-group converts its own rows, and fills them up with zeros.
-  void stage_queries(const attention_rows &rows, std::uint32_t first_row, std::uint32_t in_group,
-                     std::uint32_t lane, std::uint8_t *queries) const {
-    const std::uint32_t row = in_group + lane / 2;
-    const float *const source = rows.query(first_row + row);
-#pragma unroll 4
-    for (std::uint32_t at = lane % 2 * 8; at < key_tiles(work.head_size) * shared_tile::k;
-         at += 16) {
-      f16x8 halves{};
-#pragma unroll
-      for (std::uint32_t i = 0; i < 4 && at < static_cast<std::uint32_t>(work.head_size); i += 2) {
-        const float4 four = *reinterpret_cast<const float4 *>(source + at + 2 * i);
-        halves.at[i] = ext::pack_halves(four.at[0], four.at[1]).bits;
-        halves.at[i + 1] = ext::pack_halves(four.at[2], four.at[3]).bits;
-      }
-      *reinterpret_cast<f16x8 *>(queries + at / shared_tile::k * query_tile_bytes +
-                                 shared_tile::offset(at % shared_tile::k, row)) = halves;
-    }
-  }
-
-  void weigh(sycl::nd_item<1> item, const attention_rows &rows, std::uint32_t key,
-             const prefill_mask &mask, const float (&slopes)[2], prefill_scores &scores,
-             prefill_softmax<slice> &state, a_fragment &weights) const {
-    std::uint32_t absent = 0;
-    if (work.op.cache_rows.data != nullptr || key + prefill_shape::keys > work.key_count) {
-#pragma unroll 4
-      for (std::uint32_t i = 0; i < prefill_scores::own_columns; ++i)
-        absent |=
-            std::uint32_t{rows.cache_row(key + prefill_scores::first_item(lane_of(item)) + i) < 0}
-            << i;
-    }
-    float scale = work.scale;
-    if (work.op.soft_cap != 0) {
-      scale = 1;
-      scores.transform([&](float product) { return rows.capped(product); });
-    }
-    state.weigh(item, scores, [&](float product, std::uint32_t row, std::uint32_t own) {
-      return (absent >> own & 1) != 0 ? minus_infinity
-                                      : product * scale + slopes[row] * mask.bias(row, own);
-    });
-    state.prepare(scores, weights);
+    fetch_block<StageTiles, prefill_scores>(
+        item, rows, wanted.key,
+        {wanted.of_values ? rows.values() : rows.keys(),
+         (wanted.of_values ? work.values : work.keys).position_stride, size},
+        wanted.first, wanted.of_values ? wanted.first + slice : size, stage);
   }
 };
 

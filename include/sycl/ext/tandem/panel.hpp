@@ -23,6 +23,13 @@ constexpr std::uint32_t panel_offset(std::uint32_t row, std::uint32_t column) {
   return column * panel_column_bytes + (row / 8 ^ column % 8) * 16 + row % 8 * 2;
 }
 
+/// A left operand that stays in local memory. The 64 columns of `panel` are its rows, and each of
+/// four sub-groups has the 16 from `16 * quarter` on, in the order of their work-items.
+struct left_panel {
+  const void *panel;
+  std::uint32_t quarter;
+};
+
 namespace detail {
 
 template <bool Transposed>
@@ -102,6 +109,28 @@ void start_product(sum_tile (&sums)[Tiles], left_tile (&left)[4], const void *pa
   }
 }
 
+template <bool Transposed, tile_number Number, int Tiles>
+void start_product(sum_tile (&sums)[Tiles], left_panel left, const void *panel) {
+  if (TANDEM_HAS_WGMMA) {
+    const std::uint64_t rows = panel_descriptor(left.panel), descriptor = panel_descriptor(panel);
+    TANDEM_PTX("wgmma.fence.sync.aligned;" :: : "memory");
+#pragma unroll
+    for (std::uint32_t step = 0; step < 4; ++step)
+      wgmma<Transposed, Number>(sums, rows + panel_offset(16 * step, 0) / 16,
+                                descriptor + operand_offset<Transposed>(16 * step, 0) / 16);
+    TANDEM_PTX("wgmma.commit_group.sync.aligned;" :: : "memory");
+    return;
+  }
+  const std::uint32_t lane = __tandem_lane();
+  left_tile tiles[4];
+#pragma unroll
+  for (std::uint32_t step = 0; step < 4; ++step)
+    load_blocks(tiles[step].block,
+                static_cast<const char *>(left.panel) +
+                    panel_offset(16 * step + lane / 16 * 8, 16 * left.quarter + lane % 16));
+  start_product<Transposed, Number>(sums, tiles, panel);
+}
+
 } // namespace detail
 
 /// A work-item that wrote to a panel, other than by `bulk_copy`, calls this before the barrier that
@@ -117,12 +146,21 @@ template <tile_number Number = tile_number::half, int Tiles>
 void start_panel_product(sum_tile (&sums)[Tiles], left_tile (&left)[4], const void *panel) {
   detail::start_product<false, Number>(sums, left, panel);
 }
+template <tile_number Number = tile_number::half, int Tiles>
+void start_panel_product(sum_tile (&sums)[Tiles], left_panel left, const void *panel) {
+  detail::start_product<false, Number>(sums, left, panel);
+}
 
 /// The same with the transposes of panels of 64 columns, side by side. They follow one another in
 /// memory, and each gives eight of the sum tiles.
 template <tile_number Number = tile_number::half, int Tiles>
 void start_transposed_panel_product(sum_tile (&sums)[Tiles], left_tile (&left)[4],
                                     const void *panels) {
+  static_assert(Tiles % 8 == 0, "a transposed panel gives 64 columns");
+  detail::start_product<true, Number>(sums, left, panels);
+}
+template <tile_number Number = tile_number::half, int Tiles>
+void start_transposed_panel_product(sum_tile (&sums)[Tiles], left_panel left, const void *panels) {
   static_assert(Tiles % 8 == 0, "a transposed panel gives 64 columns");
   detail::start_product<true, Number>(sums, left, panels);
 }

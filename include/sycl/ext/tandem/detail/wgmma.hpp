@@ -39,6 +39,12 @@
              [a1] "r"(left.block[1].bits), [a2] "r"(left.block[2].bits),                           \
              [a3] "r"(left.block[3].bits), [b] "r"(descriptor), [t] "n"(Transposed ? 1 : 0))
 
+#define TANDEM_WGMMA_OF_PANELS(columns, type)                                                      \
+  TANDEM_PTX("wgmma.mma_async.sync.aligned.m64n" #columns "k16.f32." type "." type                 \
+             " {" TANDEM_NAMES_##columns                                                           \
+             "}, %[a], %[b], 1, 1, 1, 0, %[t];" : TANDEM_SUMS_##columns(0) : [a] "r"(left),        \
+             [b] "r"(descriptor), [t] "n"(Transposed ? 1 : 0))
+
 #define TANDEM_DEFINE_WGMMA(columns)                                                               \
   template <bool Transposed, tile_number Number>                                                   \
   void wgmma(sum_tile(&sums)[(columns) / 8], const left_tile &left, std::uint64_t descriptor) {    \
@@ -46,6 +52,13 @@
       TANDEM_WGMMA(columns, "f16");                                                                \
     else                                                                                           \
       TANDEM_WGMMA(columns, "bf16");                                                               \
+  }                                                                                                \
+  template <bool Transposed, tile_number Number>                                                   \
+  void wgmma(sum_tile(&sums)[(columns) / 8], std::uint64_t left, std::uint64_t descriptor) {       \
+    if constexpr (Number == tile_number::half)                                                     \
+      TANDEM_WGMMA_OF_PANELS(columns, "f16");                                                      \
+    else                                                                                           \
+      TANDEM_WGMMA_OF_PANELS(columns, "bf16");                                                     \
   }
 
 namespace sycl::ext::tandem::detail {
@@ -79,6 +92,7 @@ inline void pin(left_tile &left) {
 
 #undef TANDEM_DEFINE_WGMMA
 #undef TANDEM_WGMMA
+#undef TANDEM_WGMMA_OF_PANELS
 #undef TANDEM_NAMES_32
 #undef TANDEM_NAMES_64
 #undef TANDEM_NAMES_128
