@@ -34,6 +34,7 @@ add_library(ggml_planner OBJECT
   plan/graph.cpp
   plan/head_prologues.cpp
   plan/interleave.cpp
+  plan/listed_caches.cpp
   plan/lower.cpp
   plan/lower_attention.cpp
   plan/lower_images.cpp

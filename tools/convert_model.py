@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Download a SmolLM2 model from the Hugging Face hub and write it as a GGUF file."""
+"""Download a SmolLM2 or BERT model from the Hugging Face hub and write it as a GGUF file."""
 
 import argparse
 import json
@@ -29,12 +29,16 @@ def read_safetensors(path: str) -> Iterator[tuple[str, np.ndarray]]:
         header = json.loads(file.read(header_size))
         header.pop("__metadata__", None)
         for name, entry in header.items():
-            if entry["dtype"] != "BF16":
-                raise SystemExit(f"{name} is {entry['dtype']}; only BF16 models can be converted")
             begin, end = entry["data_offsets"]
             file.seek(8 + header_size + begin)
-            upper_halves = np.frombuffer(file.read(end - begin), "<u2").astype(np.uint32)
-            yield name, (upper_halves << 16).view(np.float32).reshape(entry["shape"])
+            data = file.read(end - begin)
+            if entry["dtype"] == "BF16":
+                data = (np.frombuffer(data, "<u2").astype("<u4") << 16).tobytes()
+            elif name.endswith("position_ids"):
+                continue
+            elif entry["dtype"] != "F32":
+                raise SystemExit(f"{name} is {entry['dtype']}; only BF16 and F32 can be converted")
+            yield name, np.frombuffer(data, "<f4").reshape(entry["shape"])
 
 
 def interleave_head_halves(weight: np.ndarray, heads: int) -> np.ndarray:
@@ -50,6 +54,9 @@ def add_architecture(writer: gguf.GGUFWriter, config: dict[str, Any]) -> None:
     writer.add_feed_forward_length(config["intermediate_size"])
     writer.add_block_count(config["num_hidden_layers"])
     writer.add_head_count(config["num_attention_heads"])
+
+
+def add_llama_terms(writer: gguf.GGUFWriter, config: dict[str, Any]) -> None:
     writer.add_head_count_kv(config["num_key_value_heads"])
     writer.add_layer_norm_rms_eps(config["rms_norm_eps"])
     writer.add_rope_freq_base(config["rope_theta"])
@@ -57,7 +64,21 @@ def add_architecture(writer: gguf.GGUFWriter, config: dict[str, Any]) -> None:
     writer.add_vocab_size(config["vocab_size"])
 
 
-def add_tokenizer(
+def add_bert_terms(writer: gguf.GGUFWriter, config: dict[str, Any], ids: dict[str, int]) -> None:
+    writer.add_layer_norm_eps(config["layer_norm_eps"])
+    writer.add_causal_attention(False)
+    writer.add_pooling_type(gguf.PoolingType.MEAN)
+    writer.add_token_type_count(config["type_vocab_size"])
+    writer.add_tokenizer_model("bert")
+    # The hub marks the pieces that go on a word, and GGUF those that start one.
+    tokens = sorted(ids, key=ids.__getitem__)
+    writer.add_token_list([t[2:] if t.startswith("##") else f"\u2581{t}" for t in tokens])
+    writer.add_bos_token_id(ids["[CLS]"])
+    writer.add_sep_token_id(ids["[SEP]"])
+    writer.add_unk_token_id(ids["[UNK]"])
+
+
+def add_llama_tokenizer(
     writer: gguf.GGUFWriter, tokenizer: dict[str, Any], settings: dict[str, Any]
 ) -> None:
     added = tokenizer["added_tokens"]
@@ -81,18 +102,22 @@ def add_tokenizer(
 def add_weights(
     writer: gguf.GGUFWriter, path: str, config: dict[str, Any], kind: gguf.GGMLQuantizationType
 ) -> None:
-    names = gguf.get_tensor_name_map(gguf.MODEL_ARCH.LLAMA, config["num_hidden_layers"])
+    is_bert = config["model_type"] == "bert"
+    architecture = gguf.MODEL_ARCH.BERT if is_bert else gguf.MODEL_ARCH.LLAMA
+    names = gguf.get_tensor_name_map(architecture, config["num_hidden_layers"])
     rotated_heads = {
         "q_proj": config["num_attention_heads"],
-        "k_proj": config["num_key_value_heads"],
+        "k_proj": config.get("num_key_value_heads"),
     }
     for hub_name, stored in read_safetensors(path):
-        name = names.get_name(hub_name, try_suffixes=[".weight"])
+        if hub_name.startswith("pooler."):
+            continue
+        name = names.get_name(hub_name, try_suffixes=[".weight", ".bias"])
         if name is None:
-            raise SystemExit(f"{hub_name} is no tensor of a Llama model")
+            raise SystemExit(f"{hub_name} is no tensor of a {config['model_type']} model")
         heads = rotated_heads.get(hub_name.split(".")[-2])
         weight = interleave_head_halves(stored, heads) if heads else stored
-        if weight.ndim == 1:
+        if weight.ndim == 1 or name.startswith(("position_embd", "token_types")):
             writer.add_tensor(name, weight)
         else:
             writer.add_tensor(name, gguf.quantize(weight, kind), raw_dtype=kind)
@@ -110,16 +135,19 @@ def main() -> None:
     # Renamed at the end, so that an interrupted run leaves nothing that looks like a model.
     partial = arguments.output.with_suffix(".partial")
     partial.parent.mkdir(parents=True, exist_ok=True)
-    writer = gguf.GGUFWriter(partial, "llama")
+    config = download_json(repository, "config.json")
+    if config["model_type"] not in ("bert", "llama"):
+        raise SystemExit(f"{repository} is a {config['model_type']}; only bert and llama convert")
+    writer = gguf.GGUFWriter(partial, config["model_type"])
     writer.add_name(repository)
     writer.add_file_type(file_type)
-    config = download_json(repository, "config.json")
     add_architecture(writer, config)
-    add_tokenizer(
-        writer,
-        download_json(repository, "tokenizer.json"),
-        download_json(repository, "tokenizer_config.json"),
-    )
+    tokenizer = download_json(repository, "tokenizer.json")
+    if config["model_type"] == "bert":
+        add_bert_terms(writer, config, tokenizer["model"]["vocab"])
+    else:
+        add_llama_terms(writer, config)
+        add_llama_tokenizer(writer, tokenizer, download_json(repository, "tokenizer_config.json"))
     add_weights(
         writer, huggingface_hub.hf_hub_download(repository, "model.safetensors"), config, kind
     )

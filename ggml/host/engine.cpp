@@ -3,6 +3,7 @@
 #include "format/codebooks.hpp"
 #include "host/host_library.hpp"
 #include "host/import.hpp"
+#include "plan/listed_caches.hpp"
 
 #include <algorithm>
 #include <bit>
@@ -308,6 +309,7 @@ cached_plan &engine::find_plan(const abi::graph &source, const abi::buffer_type 
 
   // The key leaves out what we have decided about layouts: a change there empties the cache.
   graph work = import_graph(source, buffers);
+  widen_listed_caches(work);
   const uint64_t key = fingerprint(work);
   cached_plan *found = m_plans.find_by_fingerprint(key);
   if (!found) {

@@ -13,12 +13,14 @@ class forecast {
 public:
   forecast(const value_graph &flow, const composites &groups) : m_flow(flow), m_groups(groups) {}
 
-  /// A norm of the node can then be the prologue of attention, or of the next matvec.
-  bool is_epilogue(tensor_id node) const {
+  /// Its norm can then be the prologue of attention, or of the next matmul.
+  bool is_epilogue(tensor_id node, tensor_id norm) const {
     const tensor_view &value = m_flow[node].view;
     if (m_flow.is(node, "ROPE"))
       return value.extent[2] == 1 && is_product(only_source(node, 0), 1);
-    return m_flow.is(node, "ADD") && value.rows() == 1 && !is_mixture(node) && is_product(node, 2);
+    const bool is_first_norm =
+        value.rows() == 1 || (m_flow.is(norm, "NORM") && !m_groups.has_images());
+    return m_flow.is(node, "ADD") && is_first_norm && !is_mixture(node) && is_product(node, 2);
   }
 
   /// Whether the node is an RMS norm of long rows, with its weight, that only matmuls read. Their
@@ -66,7 +68,7 @@ bool ends_expression(const value_graph &flow, const composites &groups, tensor_i
   const std::span<const use> readers = flow.readers(node);
   const forecast ahead(flow, groups);
   return readers.size() == 1 && flow[readers[0].node].op->select == select_norm &&
-         (ahead.is_epilogue(node) || ahead.is_prologue(readers[0].node));
+         (ahead.is_epilogue(node, readers[0].node) || ahead.is_prologue(readers[0].node));
 }
 
 } // namespace tandem::ggml

@@ -226,7 +226,7 @@ void fuse(task_list &tasks, const value_graph &flow, const plan_limits &limits) 
   apply({&fusion::end_matmul, &fusion::end_image_task, &fusion::update_in_place});
   apply({&fusion::start_matmuls, &fusion::start_attention, &fusion::start_conversion});
   apply({&fusion::interleave_rows, &fusion::fix_form, &fusion::continue_rows});
-  apply({&fusion::start_matvecs_with_norm, &fusion::start_matvecs_with_choice});
+  apply({&fusion::start_with_first_norm, &fusion::start_matvecs_with_choice});
 }
 
 } // namespace tandem::ggml

@@ -22,8 +22,8 @@ struct fusion {
   // prologues.cpp
   /// An RMS norm becomes the prologue of all the matmuls that read it.
   void start_matmuls(int index) const;
-  /// Any other norm of one token joins the first matvecs that read it. One stores it, if need be.
-  void start_matvecs_with_norm(int index) const;
+  /// Any other norm joins the first matmuls that read it. One stores it, if need be.
+  void start_with_first_norm(int index) const;
   /// A top-k joins the matvecs whose experts it chooses. The first stores its results.
   void start_matvecs_with_choice(int index) const;
 

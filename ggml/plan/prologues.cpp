@@ -52,39 +52,32 @@ std::optional<prologue> prologue_of(const row_expression &expression,
   return made.input.norm_weight ? std::optional(made) : std::nullopt;
 }
 
-/// Reads an expression of one row as a first norm.
+/// Reads an expression as the first norm of a job that reads all of its result.
 class norm_reader {
 public:
   explicit norm_reader(const row_expression &expression) : m_expression(expression) {}
 
-  const float *source = nullptr;
+  std::optional<tuned::float_matrix> source;
   first_norm made;
 
-  bool run() {
+  bool run(const tuned::matmul_job &job) {
     const term &store = m_expression.terms.back();
-    if (m_expression.rows() != 1 || store.inputs[1] != no_term ||
-        !row_at(m_expression.accesses[store.table]))
+    const int64_t k = job.weights.extent[0], tokens = job.input.tokens;
+    m_map = matrix_map::of(m_expression, m_expression.accesses[store.table],
+                           {job.input.data, tokens, k, k});
+    if (!m_map || !m_map->has_rows_of(k) || store.inputs[1] != no_term ||
+        (tokens > 1 && job.input.stride != k))
       return false;
     return std::ranges::any_of(loads_of(m_expression), [&](term_id load) {
       const auto links = chain_between(m_expression, load, store.inputs[0]);
-      source = row_at(m_expression.access_of(load));
+      source = m_map->as_matrix(m_expression.access_of(load));
       made = {};
-      return source && links && !links->empty() &&
+      return source && source->has_float4s() && links && !links->empty() &&
              std::ranges::all_of(*links, [&](const link &next) { return take(next); });
     });
   }
 
 private:
-  static const float *floats_at(const access &memory) {
-    const bool is_plain =
-        memory.type == element_type::f32 && !memory.indices && memory.repeats == 1;
-    return is_plain ? reinterpret_cast<const float *>(memory.data) : nullptr;
-  }
-  [[nodiscard]] const float *row_at(const access &memory) const {
-    return memory.is_aligned && memory.length == m_expression.extent[0] ? floats_at(memory)
-                                                                        : nullptr;
-  }
-
   bool take(const link &next) {
     if (!made.exists) {
       made.epsilon = next.own->constants[0];
@@ -94,15 +87,21 @@ private:
     if (!next.own->is_binary() || next.modulates || made.factor ||
         m_expression[next.other].op != opcode::load)
       return false;
-    const access &other = m_expression.access_of(next.other);
-    if (next.is(binary_function::multiply) && other.length == 1)
-      return made.factor = floats_at(other);
-    if (next.is(binary_function::multiply) && !made.weight && !made.addend)
-      return made.weight = row_at(other);
-    return next.is(binary_function::add) && !made.addend && (made.addend = row_at(other));
+    const std::optional<tuned::float_matrix> other =
+        m_map ? m_map->as_matrix(m_expression.access_of(next.other)) : std::nullopt;
+    const bool multiplies = other && next.is(binary_function::multiply) && other->row_stride == 0;
+    if (multiplies && other->column_stride == 0)
+      return made.factor = other->data;
+    if (!other || !other->has_float4s() || made.addend)
+      return false;
+    if (multiplies && !made.weight)
+      return made.weight = other->data;
+    made.addend_stride = static_cast<int32_t>(other->row_stride);
+    return next.is(binary_function::add) && (made.addend = other->data);
   }
 
   const row_expression &m_expression;
+  std::optional<matrix_map> m_map;
 };
 
 /// The tasks that are known to touch what a task writes at a place, in order.
@@ -161,24 +160,26 @@ void fusion::start_matmuls(int index) const {
     tasks.merge(reader, job, {index});
 }
 
-void fusion::start_matvecs_with_norm(int index) const {
+void fusion::start_with_first_norm(int index) const {
   const auto *expression = tasks.get<row_expression>(index);
   if (!expression)
     return;
-  norm_reader norm(*expression);
   const reference result = references_of(*expression).back();
-  if (!norm.run() || tasks.writers(result.address).size() > 1)
+  const auto is_norm = [](const term &each) {
+    return each.op == opcode::standard_norm || each.op == opcode::rms_norm;
+  };
+  if (std::ranges::none_of(expression->terms, is_norm) || tasks.writers(result.address).size() > 1)
     return;
   const std::vector<int> users = users_of(tasks, index, result);
   std::vector<std::pair<int, tuned::matmul_job>> changed;
   for (const int user : users) {
     const auto *job = tasks.get<tuned::matmul_job>(user);
-    if (!job || job->prologue.exists() ||
-        static_cast<const void *>(job->input.data) != result.address ||
-        job->weights.extent[0] != expression->extent[0] || !can_wait(index, user))
+    norm_reader norm(*expression);
+    if (!job || job->prologue.exists() || !norm.run(*job) || !norm.source || !can_wait(index, user))
       break;
     tuned::matmul_job made = *job;
-    made.input.data = norm.source;
+    made.input.data = norm.source->data;
+    made.input.stride = norm.source->row_stride;
     made.prologue.norm = norm.made;
     if (!serves(made, limits.device) || spoils_itself(made, *expression))
       break;

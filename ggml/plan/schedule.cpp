@@ -224,7 +224,7 @@ void append_steps(const stage &work, uint8_t *scratch, const plan_limits &limits
           tuned::matmul made = matmul_of(work);
           if (const auto *previous =
                   steps.empty() ? nullptr : std::get_if<tuned::matmul>(&steps.back().work))
-            made.is_alternate = wants_alternate_successor(*previous);
+            made.is_alternate = wants_alternate_successor(*previous, limits.device);
           made.has_settled_routes = are_routes_settled(first, steps);
           announce(made, steps);
           steps.push_back({std::move(made), scratch, std::move(nodes)});

@@ -21,7 +21,8 @@ double multiply_adds_of(const node &work) {
   if (name == "OUT_PROD")
     return count(work.output) * side(0, 1);
   if (name == "FLASH_ATTN_EXT")
-    return (count(work.source(0)) + count(work.output)) * side(1, 1);
+    return (count(work.source(0)) + count(work.output)) *
+           (work.sources[5] ? side(5, 0) : side(1, 1));
   if (name == "LIGHTNING_INDEXER")
     return count(work.output) * side(0, 0) * side(0, 1);
   if (name == "CONV_2D" || name == "CONV_TRANSPOSE_2D")

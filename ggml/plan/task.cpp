@@ -47,7 +47,7 @@ public:
     floats(work.input.data, work.routes.has_input_per_route ? routes : tokens, work.input.stride,
            k);
     floats(work.input.norm_weight, 1, 0, k);
-    prologue(work.prologue, k);
+    prologue(work.prologue, tokens, k);
     floats(work.routes.expert_ids, tokens, work.routes.id_stride, work.routes.routes_per_token,
            work.prologue.stores_choice());
     floats(work.routes.shares, tokens, work.routes.share_stride, work.routes.routes_per_token);
@@ -162,11 +162,11 @@ private:
     pointer(address, 4 * ((rows - 1) * stride + length), is_write);
   }
 
-  void prologue(matvec_prologue &work, int64_t k) const {
+  void prologue(matvec_prologue &work, int64_t tokens, int64_t k) const {
     floats(work.norm.weight, 1, 0, k);
-    floats(work.norm.addend, 1, 0, k);
+    floats(work.norm.addend, tokens, work.norm.addend_stride, k);
     floats(work.norm.factor, 1, 0, 1);
-    floats(work.copy, 1, 0, k, true);
+    floats(work.copy, tokens, k, k, true);
     const auto rows = [&](auto &each, bool is_write) {
       floats(each.data, work.choice.rows, each.stride, each.length, is_write);
     };

@@ -51,7 +51,12 @@ struct add_variants {
       if (!serves(job, limits.device))
         return;
     }
-    add(std::move(work));
+    add(work);
+    // Which norms are fused depends on the tokens.
+    for (tuned::matmul_job &job : work.jobs)
+      job.prologue.norm.exists = true;
+    if (std::ranges::all_of(work.jobs, [&](const auto &job) { return serves(job, limits.device); }))
+      add(std::move(work));
   }
 
   void operator()(generic_attention op) const {

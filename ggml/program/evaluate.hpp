@@ -156,6 +156,10 @@ template <int Count> void apply(const activation &function, float (&values)[Coun
 #pragma unroll
     for (float &x : values)
       x = x > 0 ? x : 0;
+  } else if (function.kind == activation::form::exact_gelu) [[unlikely]] {
+#pragma unroll
+    for (float &x : values)
+      x = exact_gelu(x);
   } else if (function.exists()) {
     constexpr float log2_e = std::numbers::log2e_v<float>;
     const float linear = -log2_e * function.linear, cubic = -log2_e * function.cubic;

@@ -67,6 +67,7 @@ struct activation {
     swish,   ///< y * sigmoid(y * (linear + cubic * y * y)), with y = min(x, limit)
     sigmoid, ///< The second of those factors alone.
     relu,
+    exact_gelu,
   };
 
   form kind = form::none;
@@ -84,6 +85,8 @@ inline std::optional<activation> activation_of(unary_function function,
   switch (function) {
   case unary_function::gelu:
     return activation{swish, gelu_slope, unlimited, gelu_slope * 0.044715F};
+  case unary_function::gelu_erf:
+    return activation{exact_gelu};
   case unary_function::gelu_quick:
     return activation{swish, 1.702F};
   case unary_function::limited_swish:

@@ -69,6 +69,13 @@ struct a_fragment : fragment_layout<shared_tile::k> {
     atoms[own_column / 4].block[own_column / 2 % 2 * 2 + own_row] = ext::pack_halves(first, second);
   }
 
+  /// From an accumulator of the same shape.
+  template <class Sums> void set(const Sums &sums) {
+#pragma unroll
+    for (std::uint32_t i = 0; i < own_columns; ++i)
+      set_pair(i % 2, i / 2 * 2, sums.at(i % 2, i / 2 * 2), sums.at(i % 2, i / 2 * 2 + 1));
+  }
+
   /// A sub-group's fragment in memory, where its lanes' loads are neighbours.
   struct stored {
     vec<std::uint32_t, 4> atoms[4][lanes];
@@ -138,6 +145,8 @@ template <std::uint32_t Columns> struct accumulator : fragment_layout<Columns> {
   void start_transposed_matmul(ext::left_panel a, const std::uint8_t *tiles) {
     ext::start_transposed_panel_product(atoms, a, tiles);
   }
+  /// Waits for all but the sub-group's latest matmul, which has other sums.
+  void finish_earlier() { ext::wait_for_earlier_panel_products(atoms); }
   /// Waits for all of the sub-group's matmuls.
   void finish() { ext::finish_panel_products(atoms); }
 

@@ -146,7 +146,7 @@ TEST(tiles, load_from_local_memory) {
     EXPECT_EQ(agreements[lane], 8) << "lane " << lane;
 }
 
-template <uint32_t Columns, bool Transposed> void check_panel_product() {
+template <uint32_t Columns, bool Transposed, bool OfPanels = false> void check_panel_product() {
   constexpr uint32_t rows = 128;
   constexpr uint32_t depth = ext::panel_depth;
   const auto left = random_matrix(rows * depth, 4);
@@ -154,7 +154,7 @@ template <uint32_t Columns, bool Transposed> void check_panel_product() {
   const auto result = pinned_array<float>(rows * Columns);
   queue()
       .submit([&](sycl::handler &handler) {
-        const sycl::local_accessor<sycl::half> panel(depth * Columns, handler);
+        const sycl::local_accessor<sycl::half> panel(depth * (Columns + rows), handler);
         handler.parallel_for(
             sycl::nd_range<1>(2 * rows, 2 * rows),
             [panel, a = left.get(), b = right.get(), c = result.get()](sycl::nd_item<1> item)
@@ -168,6 +168,9 @@ template <uint32_t Columns, bool Transposed> void check_panel_product() {
                                    : ext::panel_offset(row, column);
                     panel[offset / 2] = b[i];
                   }
+                  sycl::half *const left_panels = &panel[depth * Columns];
+                  for (uint32_t i = id; i < rows * depth; i += 2 * rows)
+                    left_panels[ext::panel_offset(i % depth, i / depth) / 2] = a[i];
                   ext::publish_panel();
                   sycl::group_barrier(item.get_group());
 
@@ -175,11 +178,17 @@ template <uint32_t Columns, bool Transposed> void check_panel_product() {
                   for (uint32_t i = 0; i < 4; ++i)
                     tiles[i] = tile_at(a + id / 32 * 16 * depth + 16 * i, depth, id % 32);
                   ext::sum_tile sums[Columns / 8] = {};
-                  for (int round = 0; round < 2; ++round) {
+                  const auto multiply = [&](auto &&operand) {
                     if constexpr (Transposed)
-                      ext::start_transposed_panel_product(sums, tiles, &panel[0]);
+                      ext::start_transposed_panel_product(sums, operand, &panel[0]);
                     else
-                      ext::start_panel_product(sums, tiles, &panel[0]);
+                      ext::start_panel_product(sums, operand, &panel[0]);
+                  };
+                  for (int round = 0; round < 2; ++round) {
+                    if constexpr (OfPanels)
+                      multiply(ext::left_panel{left_panels + id / 128 * 64 * depth, id / 32 % 4});
+                    else
+                      multiply(tiles);
                     ext::wait_for_earlier_panel_products();
                   }
                   ext::finish_panel_products(sums);
@@ -197,5 +206,7 @@ TEST(panels, of_128_columns) { check_panel_product<128, false>(); }
 TEST(panels, of_256_columns) { check_panel_product<256, false>(); }
 TEST(panels, transposed) { check_panel_product<64, true>(); }
 TEST(panels, transposed_side_by_side) { check_panel_product<128, true>(); }
+TEST(panels, on_the_left_too) { check_panel_product<32, false, true>(); }
+TEST(panels, on_the_left_of_transposed_ones) { check_panel_product<128, true, true>(); }
 
 } // namespace

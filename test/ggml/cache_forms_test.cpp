@@ -13,6 +13,7 @@ struct listed_rows {
   int64_t queries, sequences, length;
   int64_t head_size = 64;
   bool has_sinks_and_cap = false;
+  int64_t spare_rows = 0; ///< of the cache, beyond its view
 };
 
 /// Each sequence has rows from all over one cache, and then padding.
@@ -31,8 +32,11 @@ ggml_tensor *attend_by_rows(scenario &s, const listed_rows &shape) {
         return i % shape.length < used_by(row / shape.queries) - later ? 0 : -INFINITY;
       });
   const auto cache = [&] {
-    return ggml_permute(s, s.input(shape.type, {shape.head_size, cache_heads, cache_rows}), 0, 2, 1,
-                        3);
+    ggml_tensor *all =
+        s.input(shape.type, {shape.head_size, cache_heads, cache_rows + shape.spare_rows});
+    ggml_tensor *used =
+        ggml_view_3d(s, all, shape.head_size, cache_heads, cache_rows, all->nb[1], all->nb[2], 0);
+    return ggml_permute(s, used, 0, 2, 1, 3);
   };
   ggml_tensor *asked =
       s.input(f32, {shape.head_size, heads, shape.queries, shape.sequences}, {-4, 4});
@@ -49,7 +53,9 @@ TEST(attention_by_rows, gives_each_sequence_its_own_rows) {
     for (const listed_rows &shape : {listed_rows{type, 1, 3, 256},
                                      {type, 3, 1, 77, 128},
                                      {type, 35, 2, 96},
-                                     {type, 1, 2, 64, 96, true}})
+                                     {type, 1, 2, 64, 96, true},
+                                     {type, 1, 2, 160, 128, false, 50},
+                                     {type, 19, 1, 70, 320, false, 9}})
       expect_as_reference(tolerance::matmul,
                           [&](scenario &s) { s.run({attend_by_rows(s, shape)}); });
 }
@@ -121,6 +127,39 @@ TEST(wide_heads, of_576_find_their_values_in_the_keys) {
           ggml_flash_attn_ext_add_sinks(result, s.weight(f32, {heads}, {1, 5}));
         s.run({result});
       });
+}
+
+TEST(wide_heads, take_prompts_of_any_sizes_and_masks) {
+  expect_as_reference(tolerance::matmul, 8, [](scenario &s) {
+    const int64_t size = s.one_of({328, 576}), value_size = s.one_of<int64_t>({264, size - 64});
+    const int64_t length = s.one_of({5, 200}), queries = 17, heads = head_ratio_for(queries);
+    const int64_t hidden_from = s.pick(1, length), hidden_to = s.pick(hidden_from, length);
+    ggml_tensor *mask = s.input(f16, {length, queries}, [&](int64_t i) {
+      const bool is_hidden = i % length >= hidden_from && i % length < hidden_to;
+      return is_hidden ? -INFINITY : -static_cast<float>(i % 5);
+    });
+    ggml_tensor *keys = s.input(f16, {size, length});
+    ggml_tensor *values = s.one_in(2) ? ggml_view_2d(s, keys, value_size, length, keys->nb[1], 0)
+                                      : s.input(f16, {value_size, length});
+    ggml_tensor *asked = s.input(f32, {size, heads, queries}, {-5, 5});
+    s.run({ggml_flash_attn_ext(s, ggml_permute(s, asked, 0, 2, 1, 3), keys, values, mask, 0.04F,
+                               s.one_of({0.0F, 4.0F}), 0)});
+  });
+}
+
+// A row's reference score only follows its best one from a distance.
+TEST(prompts, bear_scores_that_creep_or_leap_upward_and_any_scale) {
+  for (const auto [step, scale] :
+       {std::pair{0.05F, 0.125F}, {0.5F, 0.125F}, {0.05F, -0.125F}, {0.05F, 0.0F}})
+    expect_as_reference(tolerance::matmul, [&](scenario &s) {
+      const int64_t length = 320, queries = 17, heads = head_ratio_for(queries);
+      ggml_tensor *mask = s.input(f16, {length, queries}, [&](int64_t i) {
+        return i % length < 128 ? 0 : step * static_cast<float>(i % length - 128);
+      });
+      ggml_tensor *asked = ggml_permute(s, s.input(f32, {64, heads, queries}, {-4, 4}), 0, 2, 1, 3);
+      s.run({ggml_flash_attn_ext(s, asked, s.input(f16, {64, length}), s.input(f16, {64, length}),
+                                 mask, scale, 0, 0)});
+    });
 }
 
 TEST(latent_caches, serve_any_sizes_and_masks) {

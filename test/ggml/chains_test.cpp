@@ -118,4 +118,13 @@ TEST(fusion, survives_a_residual_added_in_place) {
     });
 }
 
+TEST(epilogue, takes_the_exact_gelu_alone_and_as_a_gate) {
+  for (const int64_t tokens : {1, 3, 40})
+    expect_as_reference(tolerance::matmul, [&](scenario &s) {
+      ggml_tensor *x = activations(s, 256, tokens);
+      s.run({ggml_gelu_erf(s, project(s, f16, 96, x, true)),
+             ggml_geglu_erf(s, project(s, f16, 192, x))});
+    });
+}
+
 } // namespace

@@ -22,6 +22,8 @@ HOT_KERNELS = {
     r"\bdecode_kernel<128\w*, false": 24,
     r"\blatent_kernel\b": 0,
     r"\bprefill_kernel<128\b": 0,
+    r"\bhalved_prefill_kernel\b": 0,
+    r"\bunmasked_kernel<[123]\b": 0,
     r"\bpipeline_kernel<": 28,
     r"::row_kernel<": 24,
     r"\bheads_kernel": 0,
@@ -113,6 +115,7 @@ class GpuCode(unittest.TestCase):
     def local_bytes(self, name: str) -> int:
         (module,) = modules_of("sm_90a", "--kernel", name)
         report = self.assemble(module, PTXAS, "-O3", "-v")
+        self.assertNotIn("instructions are serialized", report)
         # Of the kernel, and of each function that it calls.
         uses = re.findall(r"(\d+) bytes (?:stack frame|spill stores)", report)
         self.assertTrue(uses, report)

@@ -4,6 +4,7 @@
 #include "host/settings.hpp"
 #include "host/version.hpp"
 #include "host/weight_layouts.hpp"
+#include "plan/listed_caches.hpp"
 #include "plan/operation.hpp"
 
 #include <gmock/gmock.h>
@@ -16,6 +17,35 @@ namespace {
 using ::testing::ElementsAre;
 using ::testing::HasSubstr;
 using ::testing::ThrowsMessage;
+
+uint64_t fingerprint_of_listed_cache(int64_t used_rows, element_type type, bool is_read_twice) {
+  graph_builder build;
+  const auto cache = [&] {
+    const tensor_id all = build.leaf({64, 1024, 1, 1}, type);
+    return build.swap_middle_axes(
+        build.reshape(build.part(all, {64, used_rows, 1, 1}, build[all].view.stride[1], 0),
+                      {64, 1, used_rows, 1}));
+  };
+  const tensor_id keys = cache(), values = cache();
+  build.node("FLASH_ATTN_EXT", {build.leaf({64, 1, 1, 1}), keys, values,
+                                build.leaf({256, 1, 1, 1}, element_type::f16), no_tensor,
+                                build.leaf({256, 1, 1, 1}, element_type::i32)});
+  if (is_read_twice)
+    build.node("SUM", {keys}, {1, 1, 1, 1});
+  graph work = build.finish();
+  widen_listed_caches(work);
+  return fingerprint(work);
+}
+
+TEST(fingerprint, stays_while_a_cache_fills_that_is_only_read_by_listed_rows) {
+  const auto stays = [](element_type type, bool is_read_twice) {
+    return fingerprint_of_listed_cache(256, type, is_read_twice) ==
+           fingerprint_of_listed_cache(512, type, is_read_twice);
+  };
+  EXPECT_TRUE(stays(element_type::f16, false));
+  EXPECT_FALSE(stays(element_type::f16, true));
+  EXPECT_FALSE(stays(element_type::bf16, false));
+}
 
 TEST(fingerprint, changes_with_everything_that_a_plan_depends_on) {
   graph_builder build;

@@ -18,9 +18,10 @@ graph_builder layer_norm_and_matmul(int64_t tokens) {
   return build;
 }
 
-TEST(first_norm, may_be_the_layer_norm_of_one_token) {
-  EXPECT_THAT(summarise(layer_norm_and_matmul(1).finish()),
-              ElementsAre("matmul: NORM MUL ADD MUL_MAT"));
+TEST(first_norm, may_be_the_layer_norm_of_one_token_or_of_many) {
+  for (const int64_t tokens : {1, 5, 512})
+    EXPECT_THAT(summarise(layer_norm_and_matmul(tokens).finish()),
+                ElementsAre("matmul: NORM MUL ADD MUL_MAT"));
   EXPECT_THAT(summarise(layer_norm_and_matmul(2).finish()),
               ElementsAre("rows: NORM MUL ADD", "matmul: MUL_MAT"));
 }
@@ -52,6 +53,16 @@ TEST(rms_norm, of_a_long_row_leaves_its_expression_for_the_matmul) {
   const tensor_id normed = build.node("MUL", {build.node("RMS_NORM", {gated}), build.weight(row)});
   build.project(normed, width);
   EXPECT_THAT(summarise(build.finish()), ElementsAre("rows: MUL", "matmul: RMS_NORM MUL MUL_MAT"));
+}
+
+TEST(matvec, is_alternate_only_after_another_that_is_on_every_unit) {
+  for (const int64_t k : {width, 128 * width}) {
+    graph_builder build;
+    build.project(build.project(build.leaf({k, 4, 1, 1}), width), width);
+    const plan made = make_plan(build.finish(), tuned_limits());
+    ASSERT_EQ(made.steps.size(), 2U);
+    EXPECT_EQ(std::get<tuned::matmul>(made.steps[1].work).is_alternate, k == width);
+  }
 }
 
 TEST(pad, by_nothing_takes_no_step) {

@@ -82,23 +82,24 @@ public:
     return {m_work, m_masks, key};
   }
 
-  /// Caps the products of the keys from `key` on, and returns what `prefill_softmax::weigh` needs.
-  auto of(std::uint32_t key, const prefill_mask<Scores> &mask, Scores &products) const {
-    std::uint32_t absent = 0;
-    if (m_work.op.cache_rows.data != nullptr || key + Scores::columns > m_work.key_count) {
-#pragma unroll 4
-      for (std::uint32_t i = 0; i < Scores::own_columns; ++i)
-        absent |= std::uint32_t{m_rows.cache_row(key + Scores::first_item(m_lane) + i) < 0} << i;
-    }
-    float scale = m_work.scale;
-    if (m_work.op.soft_cap != 0) {
-      scale = 1;
+  /// Of the keys from `key` on.
+  void apply(sycl::nd_item<1> item, std::uint32_t key, const prefill_mask<Scores> &mask,
+             Scores &products) const {
+    if (m_work.op.soft_cap != 0)
       products.transform([&](float product) { return m_rows.capped(product); });
-    }
-    return [this, &mask, absent, scale](float product, std::uint32_t row, std::uint32_t own) {
-      return (absent >> own & 1) != 0 ? minus_infinity
-                                      : product * scale + m_slopes[row] * mask.bias(row, own);
-    };
+    else
+      products.transform([&](float product) { return product * m_work.scale; });
+    mask.add_to(item, products, m_slopes);
+    if (m_work.op.cache_rows.data == nullptr && key + Scores::columns <= m_work.key_count)
+      return;
+    std::uint32_t absent = 0;
+#pragma unroll 4
+    for (std::uint32_t i = 0; i < Scores::own_columns; ++i)
+      absent |= std::uint32_t{m_rows.cache_row(key + Scores::first_item(m_lane) + i) < 0} << i;
+#pragma unroll
+    for (std::uint32_t i = 0; i < 2 * Scores::own_columns; ++i)
+      if ((absent >> i / 2 & 1) != 0)
+        products.at(i % 2, i / 2) = minus_infinity;
   }
 
 private:

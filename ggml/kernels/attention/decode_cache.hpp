@@ -30,13 +30,15 @@ public:
 
   /// Finds the keys from this one on.
   void locate(std::uint32_t first_key) {
-    const std::uint32_t row =
-        AnyCache ? first_key : std::max(m_rows.cache_row(first_key + own_key()), 0);
-    const std::uint32_t skipped = AnyCache ? 0 : 2 * first_element();
-    m_keys = m_all_keys + skipped + row * m_work.keys.position_stride;
-    m_values = m_all_values + skipped + row * m_work.values.position_stride;
-    ext::compute_now(m_keys);
-    ext::compute_now(m_values);
+    if constexpr (AnyCache) {
+      m_places[0] = first_key;
+    } else {
+#pragma unroll
+      for (std::uint32_t i = 0; i < copy_rounds; ++i) {
+        m_places[i] = std::max(m_rows.cache_row(first_key + copied_key(i)), 0);
+        ext::compute_now(m_places[i]);
+      }
+    }
   }
 
   void start() const {
@@ -46,7 +48,8 @@ public:
       if (m_work.values.type != element_type::f16)
         value_stage().template start<slice>(value_bytes(), m_lane);
     } else {
-      start_rows<slice>(m_values, m_value_size, m_local + key_bytes);
+      start_rows<slice>(m_all_values, m_work.values.position_stride, m_value_size,
+                        m_local + key_bytes);
     }
     ext::commit_copies();
   }
@@ -74,11 +77,11 @@ public:
     return m_local;
   }
 
-  /// Two lanes take a key and its value.
+  /// Two lanes take a key and its value. Before the wait, listed rows are a guess.
   void prefetch(std::uint32_t first_key) const {
     constexpr std::uint32_t line_bytes = 128;
-    const std::uint32_t key = first_key + own_key();
-    if (key >= m_work.key_count || m_work.op.cache_rows.data != nullptr)
+    const std::int32_t key = m_rows.cache_row(first_key + own_key());
+    if (key < 0)
       return;
     const bool of_keys = first_element() == 0;
     const std::uint8_t *const first = of_keys ? m_all_keys + key * m_work.keys.position_stride
@@ -93,6 +96,9 @@ private:
   static constexpr std::uint32_t key_bytes = decode_shape::keys * row_pitch(Stretch);
   static constexpr std::uint32_t row_lanes = lanes / decode_shape::keys;
   static constexpr std::uint32_t round = 8 * row_lanes;
+  /// So many copy a cache line together, which is then one request.
+  static constexpr std::uint32_t line_lanes = 8;
+  static constexpr std::uint32_t copy_rounds = decode_shape::keys * line_lanes / lanes;
 
   [[nodiscard]] std::uint32_t own_key() const { return m_lane / row_lanes; }
   [[nodiscard]] std::uint32_t first_element() const { return m_lane % row_lanes * 8; }
@@ -103,33 +109,40 @@ private:
     return m_value_size * bytes_of_32<AnyCache>(m_work.values.type) / 32;
   }
 
+  [[nodiscard]] std::uint32_t copied_key(std::uint32_t turn) const {
+    return turn * (lanes / line_lanes) + m_lane / line_lanes;
+  }
+
   template <std::uint32_t Size>
-  void start_rows(const std::uint8_t *from, std::uint32_t size, std::uint8_t *rows) const {
-    std::uint8_t *const to = rows + own_key() * row_pitch(Size) + 2 * first_element();
-    if (size >= Size) {
+  void start_rows(const std::uint8_t *head, std::int64_t stride, std::uint32_t size,
+                  std::uint8_t *rows) const {
+    const std::uint32_t first = m_lane % line_lanes * 8;
 #pragma unroll
-      for (std::size_t at = 0; at < Size; at += round)
-        ext::start_copy(to + 2 * at, from + 2 * at);
-    } else {
-#pragma nounroll
-      for (std::uint32_t at = 0; at + first_element() < size; at += round)
-        ext::start_copy(to + 2 * at, from + 2 * at);
+    for (std::uint32_t i = 0; i < copy_rounds; ++i) {
+      const std::uint8_t *const from = head + 2 * first + m_places[i] * stride;
+      std::uint8_t *const to = rows + copied_key(i) * row_pitch(Size) + 2 * first;
+#pragma unroll
+      for (std::size_t at = 0; at < Size; at += 8 * line_lanes)
+        if (first + at < size)
+          ext::start_copy(to + 2 * at, from + 2 * at);
     }
   }
 
   void start_keys(std::uint32_t first) const {
     if constexpr (!AnyCache)
-      start_rows<Stretch>(m_keys + 2 * first, m_key_size - first, m_local);
+      start_rows<Stretch>(m_all_keys + 2 * first, m_work.keys.position_stride, m_key_size - first,
+                          m_local);
     else if (m_work.keys.type != element_type::f16)
       key_stage().template start<Stretch>(head_bytes(), m_lane);
   }
 
   [[nodiscard]] cache_stage key_stage() const {
-    return {m_keys, m_work.keys.position_stride, m_local + key_bytes};
+    return {m_all_keys + m_places[0] * m_work.keys.position_stride, m_work.keys.position_stride,
+            m_local + key_bytes};
   }
   [[nodiscard]] cache_stage value_stage() const {
-    return {m_values, m_work.values.position_stride,
-            m_local + key_bytes + cache_stage::bytes(Stretch)};
+    return {m_all_values + m_places[0] * m_work.values.position_stride,
+            m_work.values.position_stride, m_local + key_bytes + cache_stage::bytes(Stretch)};
   }
 
   /// A row of f16 is read where it is. Past the end of a row, its last eight elements stand in.
@@ -158,9 +171,8 @@ private:
   const std::uint8_t *m_all_values;
   std::uint32_t m_key_size;
   std::uint32_t m_value_size; ///< of this slice
-  /// This lane's part of its row. With `AnyCache`, the first of the sixteen.
-  const std::uint8_t *m_keys = nullptr;
-  const std::uint8_t *m_values = nullptr;
+  /// The rows of the cache that this lane copies. With `AnyCache`, the first of the sixteen.
+  std::uint32_t m_places[AnyCache ? 1 : copy_rounds] = {};
 };
 
 } // namespace tandem::ggml::tuned

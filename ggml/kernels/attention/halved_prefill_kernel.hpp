@@ -57,12 +57,12 @@ public:
 
     prefill_softmax<slice> state;
     std::uint32_t keys_at = 0;
+    auto mask = scoring.mask_of(first < end ? first + first_key : 0);
 #pragma nounroll
     for (std::uint32_t key = first; key < end; key += prefill_shape::keys) {
       // The last round fetches its own keys again: a branch would stall the matmuls.
       const std::uint32_t next = key + prefill_shape::keys < end ? key + prefill_shape::keys : key;
       const std::uint32_t other_at = stage_bytes - keys_at;
-      const auto mask = scoring.mask_of(key + first_key);
       ext::wait_for_copies<0>();
       shared_tile::publish();
       sycl::group_barrier(item.get_group());
@@ -76,7 +76,8 @@ public:
       fetch(is_latent ? next : key, !is_latent, local + other_at);
       scores.finish();
 
-      state.weigh(item, scores, scoring.of(key + first_key, mask, scores),
+      scoring.apply(item, key + first_key, mask, scores);
+      state.weigh(item, scores, 1,
                   [&](row_values &highest) { across_halves(item, local, highest, larger); });
       if (!is_latent) {
         fetch(next, false, local + keys_at);
@@ -84,14 +85,14 @@ public:
       }
       scores.store_f16(local + weights_at, mine.in_group, first_key, lane);
       shared_tile::publish();
-      if (sycl::any_of_group(item.get_sub_group(), state.fade[0] != 1 || state.fade[1] != 1))
-        state.fade_sums();
+      state.fade_sums(item);
       sycl::group_barrier(item.get_group());
 
       state.sums.start_transposed_matmul(shared_rows(local + weights_at, sub_group),
                                          local + (is_latent ? keys_at : other_at) +
                                              key_tiles(mine.first_value) *
                                                  prefill_shape::tile_bytes);
+      mask = scoring.mask_of(next + first_key);
       state.sums.finish();
       keys_at = is_latent ? other_at : keys_at;
     }

@@ -21,6 +21,8 @@ constexpr std::int64_t most_prefill_splits = 8;
 constexpr std::int64_t most_partial_bytes = 96 << 20;
 // Places within a block of keys take 32 bits.
 constexpr std::int64_t longest_stride = 1 << 25;
+// The usual prefill kernel divides the mask by the scale.
+constexpr float least_plain_scale = 0x1p-64F;
 constexpr int shortest_stretch = 64, longest_stretch = 256;
 
 bool has_room(const attention_launch &prefill, const device_facts &device) {
@@ -106,7 +108,8 @@ std::optional<attention_launch> as_prefill(const attention_operands &work, atten
   made.slice = prefill_shape::slice(made.stretch);
   made.local_bytes = prefill_shape::local_bytes(made.stretch);
   made.is_wide = !has_plain_keys(work, prefill_shape::keys) || work.op.soft_cap != 0 ||
-                 work.op.slopes.max_bias() != 0 || !has_room(made, device);
+                 work.op.slopes.max_bias() != 0 || !(work.scale >= least_plain_scale) ||
+                 !has_room(made, device);
   made.is_quantised = made.is_quantised && !made.is_wide && made.stretch == made.slice;
   if (!try_halved(work, made, device)) {
     if (made.is_wide)

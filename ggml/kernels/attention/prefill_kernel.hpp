@@ -5,7 +5,8 @@
 
 namespace tandem::ggml::tuned {
 
-/// Serves keys of any multiple of 8 up to `Stretch` elements.
+/// Serves keys of any multiple of 8 up to `Stretch` elements, with a positive scale. A stage has a
+/// block's keys and the values of the block before, whose matmul runs beside the exponentials.
 template <std::uint32_t Stretch, bool AnyCache> struct prefill_kernel {
   static constexpr std::uint32_t sub_groups = prefill_shape::sub_groups;
   static constexpr std::uint32_t residents = 1;
@@ -24,17 +25,22 @@ template <std::uint32_t Stretch, bool AnyCache> struct prefill_kernel {
     const auto stage_of = [&](std::uint32_t key) {
       return local + key / block_keys % 2 * stage_bytes;
     };
-    const auto fetch = [&](std::uint32_t key, std::uint8_t *stage) {
+    const auto fetch = [&](std::uint32_t key, std::uint32_t key_before, std::uint8_t *stage) {
       fetch_rows<key_tiles>(item, rows.keys(), work.keys, key, 0, work.head_size, stage);
-      fetch_rows<value_tiles>(item, rows.values(), work.values, key, first_value, work.value_size,
-                              stage + key_bytes);
+      fetch_rows<value_tiles>(item, rows.values(), work.values, key_before, first_value,
+                              work.value_size, stage + key_bytes);
       ext::commit_copies();
+    };
+    const auto wait_for_stage = [&] {
+      ext::wait_for_copies<0>();
+      shared_tile::publish();
+      sycl::group_barrier(item.get_group());
     };
     ext::wait_for_predecessor();
     ext::release_successor();
 
     const key_range seen = mine.seen_by_lane(work, shape, lane);
-    fetch(0, local);
+    fetch(0, 0, local);
     a_fragment queries[key_tiles];
 #pragma unroll
     for (std::uint32_t i = 0; i < key_tiles; ++i)
@@ -42,39 +48,39 @@ template <std::uint32_t Stretch, bool AnyCache> struct prefill_kernel {
     const auto [first, end] = mine.keys(shape, seen);
     if (first != 0 && first < end) {
       ext::wait_for_copies<0>();
-      fetch(first, stage_of(first));
+      fetch(first, first, stage_of(first));
     }
 
     prefill_softmax<slice> state;
-    prefill_mask<> next_mask(work, masks, first < end ? first : 0);
+    a_fragment weights{};
+    prefill_mask<> mask(work, masks, first < end ? first : 0);
+    const float mask_factor = 1 / work.scale;
 #pragma nounroll
     for (std::uint32_t key = first; key < end; key += block_keys) {
-      const prefill_mask<> mask = next_mask;
-      ext::wait_for_copies<0>();
-      shared_tile::publish();
-      sycl::group_barrier(item.get_group());
-
+      wait_for_stage();
       prefill_scores scores;
 #pragma unroll
       for (std::uint32_t i = 0; i < key_tiles; ++i)
         scores.start_matmul(queries[i], stage_of(key) + i * prefill_shape::tile_bytes);
+      state.sums.start_transposed_matmul(weights, stage_of(key) + key_bytes);
       // The last round fetches its own keys again: a branch here would stall the matmuls.
       const std::uint32_t next = key + block_keys < end ? key + block_keys : key;
-      next_mask = prefill_mask<>(work, masks, next);
-      fetch(next, stage_of(key + block_keys));
+      fetch(next, key, stage_of(key + block_keys));
       if (work.mask.data != nullptr)
         ext::prefetch_line((lane % 2 == 0 ? masks[0] : masks[1]) +
                            std::min(key + mask_lookahead, end - 1) / block_keys * block_keys);
-      scores.finish();
-      state.weigh(item, scores, [&](float product, std::uint32_t row, std::uint32_t own) {
-        return product * work.scale + mask.bias(row, own);
-      });
-      a_fragment weights;
-      state.prepare(scores, weights);
-      state.sums.start_transposed_matmul(weights, stage_of(key) + key_bytes);
+      scores.finish_earlier();
+      mask.add_to(item, scores, {mask_factor, mask_factor});
+      mask = {work, masks, next};
+      state.weigh(item, scores, work.scale);
+      scores.finish_earlier(); // or the compiler would put off the exponentials
+      state.prepare(item, scores, weights);
+    }
+    wait_for_stage();
+    if (first < end) {
+      state.sums.start_transposed_matmul(weights, stage_of(end) + key_bytes);
       state.sums.finish();
     }
-    ext::wait_for_copies<0>();
     state.finish(item, work, shape, mine, local);
   }
 

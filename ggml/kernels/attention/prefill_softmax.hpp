@@ -135,8 +135,21 @@ public:
             reinterpret_cast<const f16x8 *>(rows[i / vectors] + key)[i % vectors];
   }
 
-  [[nodiscard]] float bias(std::uint32_t row, std::uint32_t key) const {
-    return f16_of(m_entries[row][key / 8].at[key / 2 % 4], static_cast<int>(key % 2));
+  /// `factors` are for each row's entries.
+  void add_to(sycl::nd_item<1> item, Scores &scores,
+              const float (&factors)[Scores::own_rows]) const {
+    std::uint32_t bits = 0;
+#pragma unroll
+    for (std::uint32_t i = 0; i < Scores::own_rows * vectors * 4; ++i)
+      bits |= m_entries[i / 4 / vectors][i / 4 % vectors].at[i % 4];
+    if (!sycl::any_of_group(item.get_sub_group(), bits != 0))
+      return;
+#pragma unroll
+    for (std::uint32_t i = 0; i < Scores::own_rows * Scores::own_columns; ++i) {
+      const std::uint32_t row = i / Scores::own_columns, key = i % Scores::own_columns;
+      scores.at(row, key) +=
+          factors[row] * f16_of(m_entries[row][key / 8].at[key / 2 % 4], static_cast<int>(key % 2));
+    }
   }
 
 private:
@@ -154,56 +167,57 @@ template <std::uint32_t Size> struct prefill_softmax {
   float weight[own_rows] = {};
   float fade[own_rows] = {};
 
-  /// Turns products into weights, and leaves the sums alone. `score_of(product, row, key)` counts
-  /// the lane's own rows and keys. `agree(highest)` may raise each row's highest score.
-  template <class Scores, class Score, class Agree = std::identity>
-  void weigh(sycl::nd_item<1> item, Scores &scores, Score score_of, Agree agree = {}) {
+  /// Turns scores, which are yet to be multiplied by a positive `scale`, into weights. It leaves
+  /// the sums alone. `agree(best)` may raise each row's best score.
+  template <class Scores, class Agree = std::identity>
+  void weigh(sycl::nd_item<1> item, Scores &scores, float scale, Agree agree = {}) {
     constexpr std::uint32_t own_keys = Scores::own_columns;
-    float raised[own_rows];
+    // Weights of up to e to this power spare most blocks the fading of the sums.
+    constexpr float slack = 5;
+    float best[own_rows];
 #pragma unroll
     for (std::uint32_t row = 0; row < own_rows; ++row) {
-      float best[2] = {highest[row], highest[row]};
+      float two[2] = {scores.at(row, 0), scores.at(row, 1)};
 #pragma unroll
-      for (std::uint32_t key = 0; key < own_keys; ++key) {
-        float &score = scores.at(row, key);
-        score = score_of(score, row, key);
-        best[key % 2] = larger(best[key % 2], score);
-      }
-      raised[row] = larger(best[0], best[1]);
+      for (std::uint32_t key = 2; key < own_keys; ++key)
+        two[key % 2] = larger(two[key % 2], scores.at(row, key));
+      best[row] = larger(two[0], two[1]) * scale;
     }
-    for (float &each : raised)
-      each = prefill_scores::across_row(item.get_sub_group(), each, larger);
-    static_cast<void>(agree(raised));
+    for (float &each : best)
+      each = Scores::across_row(item.get_sub_group(), each, larger);
+    static_cast<void>(agree(best));
 #pragma unroll
     for (std::uint32_t row = 0; row < own_rows; ++row) {
-      const float shift = -raised[row] * log2_e;
-      fade[row] = sycl::native::exp2((highest[row] - raised[row]) * log2_e);
-      highest[row] = raised[row];
+      const float raised = best[row] > highest[row] + slack ? best[row] : highest[row];
+      const float shift = -raised * log2_e;
+      fade[row] = sycl::native::exp2((highest[row] - raised) * log2_e);
+      highest[row] = raised;
       float totals[2] = {weight[row] * fade[row], -0.0F};
 #pragma unroll
       for (std::uint32_t key = 0; key < own_keys; ++key)
         totals[key % 2] += scores.at(row, key) =
-            sycl::native::exp2(scores.at(row, key) * log2_e + shift);
+            sycl::native::exp2(scores.at(row, key) * (scale * log2_e) + shift);
       weight[row] = totals[0] + totals[1];
     }
   }
 
-  /// After `weigh`, and before the next values are added.
-  void fade_sums() {
+  /// After `weigh`. It waits for the sums, behind a branch that keeps the assembler from doing so
+  /// before the exponentials.
+  void fade_sums(sycl::nd_item<1> item) {
+    if (sycl::any_of_group(item.get_sub_group(), fade[0] != 1 || fade[1] != 1)) {
+      sums.finish();
 #pragma unroll
-    for (std::uint32_t row = 0; row < own_rows; ++row)
-      sums.scale_row(row, fade[row]);
+      for (std::uint32_t row = 0; row < own_rows; ++row)
+        sums.scale_row(row, fade[row]);
+    }
+    sums.finish();
   }
 
   /// Does that, and makes the weights an operand.
-  void prepare(const prefill_scores &weights, a_fragment &operand) {
-    fade_sums();
-#pragma unroll
-    for (std::uint32_t row = 0; row < own_rows; ++row) {
-#pragma unroll
-      for (std::uint32_t key = 0; key < prefill_scores::own_columns; key += 2)
-        operand.set_pair(row, key, weights.at(row, key), weights.at(row, key + 1));
-    }
+  void prepare(sycl::nd_item<1> item, prefill_scores &weights, a_fragment &operand) {
+    fade_sums(item);
+    weights.finish(); // which keeps the writes below from reaching a running matmul's operand
+    operand.set(weights);
   }
 
   /// Stores the results, or leaves that to the split that ends last. It needs a word of `local`.

@@ -99,12 +99,19 @@ template <std::uint32_t KeyTiles, std::uint32_t ValueTiles> struct unmasked_kern
     attention_tiles::exponent_pair exponents = all_exponents[0];
     score_tiles scores;
     a_fragment weights;
+    const auto take_scores = [&](std::uint32_t block) {
+      if (block + 1 == blocks)
+        hide_padding(scores, narrow(work.keys.first.rows) - block * block_keys, lane);
+      const two_floats fade = weigh(item, scores, exponents, state);
+      exponents = all_exponents[std::min(block + 1, blocks - 1)];
+      return fade;
+    };
     start_scores(scores, queries, keys.wait(0));
     scores.finish();
+    take_scores(0);
+    weights.set(scores);
 #pragma nounroll
     for (std::uint32_t block = 0; block + 1 < blocks; ++block) {
-      weigh(item, scores, exponents, state, weights);
-      exponents = all_exponents[block + 1];
       const std::uint8_t *const value_tiles = values.wait(block);
       const std::uint8_t *const key_tiles = keys.wait(block + 1);
       finish_sums(state);
@@ -114,11 +121,13 @@ template <std::uint32_t KeyTiles, std::uint32_t ValueTiles> struct unmasked_kern
       sycl::group_barrier(item.get_group());
       keys.fetch(block + stages);
       values.fetch(block + stages - 1);
+      scores.finish_earlier();
+      const two_floats fade = take_scores(block + 1);
+      scores.finish_earlier(); // or the compiler would put off the exponentials
+      fade_sums(item, state, fade);
       scores.finish();
-      finish_sums(state);
+      weights.set(scores);
     }
-    hide_padding(scores, narrow(work.keys.first.rows) - (blocks - 1) * block_keys, lane);
-    weigh(item, scores, exponents, state, weights);
     const std::uint8_t *const value_tiles = values.wait(blocks - 1);
     finish_sums(state);
     start_sums(state, weights, value_tiles);
@@ -132,6 +141,9 @@ private:
   using score_tiles = accumulator<block_keys>;
 
   static constexpr std::uint32_t own_pairs = score_tiles::own_columns / 2;
+  /// One matmul takes so many of the values' tiles.
+  static constexpr std::uint32_t part_tiles = ValueTiles % 2 == 0 ? 2 : 1;
+  using sum_tiles = accumulator<part_tiles * shared_tile::k>;
 
   struct task {
     std::uint32_t first_row; ///< the sub-group's
@@ -158,7 +170,7 @@ private:
 
   /// Scores count in powers of two.
   struct running_softmax {
-    score_tiles sums[ValueTiles];
+    sum_tiles sums[ValueTiles / part_tiles];
     float query_scale[2] = {};
     float highest[2] = {-1e37F, -1e37F};
     float total[2] = {};
@@ -210,16 +222,31 @@ private:
 
   static void start_sums(running_softmax &state, a_fragment &weights, const std::uint8_t *values) {
 #pragma unroll
-    for (std::uint32_t tile = 0; tile < ValueTiles; ++tile)
-      state.sums[tile].start_transposed_matmul(weights,
-                                               values + tile * attention_tiles::tile_bytes);
+    for (std::uint32_t tile = 0; tile < ValueTiles; tile += part_tiles)
+      state.sums[tile / part_tiles].start_transposed_matmul(
+          weights, values + tile * attention_tiles::tile_bytes);
   }
 
-  /// Before a matmul, this keeps the compiler from moving the sums' fading in among the matmuls.
+  /// Before a matmul, this keeps the compiler from moving writes to the sums in among the matmuls.
   static void finish_sums(running_softmax &state) {
 #pragma unroll
-    for (std::uint32_t tile = 0; tile < ValueTiles; ++tile)
-      state.sums[tile].finish();
+    for (sum_tiles &sums : state.sums)
+      sums.finish();
+  }
+
+  /// The branch also keeps the assembler from waiting for the sums before the exponentials. With
+  /// sums in several parts it would make it run each matmul alone.
+  static void fade_sums(sycl::nd_item<1> item, running_softmax &state, const two_floats &fade) {
+    if (ValueTiles != part_tiles ||
+        sycl::any_of_group(item.get_sub_group(), fade.at[0] != 1 || fade.at[1] != 1)) {
+      finish_sums(state);
+#pragma unroll
+      for (sum_tiles &sums : state.sums) {
+        sums.scale_row(0, fade.at[0]);
+        sums.scale_row(1, fade.at[1]);
+      }
+    }
+    finish_sums(state);
   }
 
   static void hide_padding(score_tiles &scores, std::uint32_t keys, std::uint32_t lane) {
@@ -229,10 +256,13 @@ private:
         scores.at(i % 2, i / 2) = -__builtin_inff();
   }
 
-  /// The values' exponent joins the scores, so that the weights make up for it.
-  static void weigh(sycl::nd_item<1> item, const score_tiles &scores,
-                    attention_tiles::exponent_pair exponents, running_softmax &state,
-                    a_fragment &weights) {
+  /// Turns scores into weights, and returns what the sums fade by. The values' exponent joins the
+  /// scores, so that the weights make up for it.
+  static two_floats weigh(sycl::nd_item<1> item, score_tiles &scores,
+                          attention_tiles::exponent_pair exponents, running_softmax &state) {
+    // Weights of up to two to this power spare most blocks the fading.
+    constexpr float slack = 7;
+    two_floats fades;
     const auto boost = static_cast<float>(exponents.at[1]);
 #pragma unroll
     for (std::uint32_t row = 0; row < score_tiles::own_rows; ++row) {
@@ -244,11 +274,11 @@ private:
 #pragma unroll
       for (std::uint32_t i = 2; i < score_tiles::own_columns; ++i)
         best[i % 2] = larger(best[i % 2], score(i));
-      const float highest = larger(
-          state.highest[row],
+      const float own =
           score_tiles::across_row(item.get_sub_group(), larger(best[0], best[1]), larger) * scale +
-              boost);
-      const float fade = sycl::native::exp2(state.highest[row] - highest);
+          boost;
+      const float highest = own > state.highest[row] + slack ? own : state.highest[row];
+      const float fade = fades.at[row] = sycl::native::exp2(state.highest[row] - highest);
       const float shift = boost - highest;
       state.highest[row] = highest;
       float total[2];
@@ -258,14 +288,13 @@ private:
         const float second = sycl::native::exp2(score(2 * i + 1) * scale + shift);
         total[0] = i == 0 ? first : total[0] + first;
         total[1] = i == 0 ? second : total[1] + second;
-        weights.set_pair(row, 2 * i, first, second);
+        scores.at(row, 2 * i) = first;
+        scores.at(row, 2 * i + 1) = second;
       }
       state.total[row] =
           state.total[row] * fade + (total[0] + total[1]) * power_of_two(-exponents.at[1]);
-#pragma unroll
-      for (score_tiles &sums : state.sums)
-        sums.scale_row(row, fade);
     }
+    return fades;
   }
 
   void store(sycl::nd_item<1> item, const task &mine, const running_softmax &state) const {
@@ -280,8 +309,8 @@ private:
       for (std::uint32_t i = 0; i < own_pairs * ValueTiles; ++i) {
         const std::uint32_t at =
             mine.slice * ValueTiles * shared_tile::k + score_tiles::column(lane_of(item), 2 * i);
-        const score_tiles &sums = state.sums[i / own_pairs];
-        const std::uint32_t own = i % own_pairs * 2;
+        const sum_tiles &sums = state.sums[2 * i / sum_tiles::own_columns];
+        const std::uint32_t own = 2 * i % sum_tiles::own_columns;
         if (query < work.queries.first.rows && at < head_size())
           *reinterpret_cast<two_floats *>(output + at) = {
               {sums.at(row, own) * scale, sums.at(row, own + 1) * scale}};

@@ -108,8 +108,9 @@ template <std::uint32_t StageTiles, bool HoldsQueries> struct wide_prefill_kerne
         scores.finish();
       }
       a_fragment weights;
-      state.weigh(item, scores, scoring.of(key, mask, scores));
-      state.prepare(scores, weights);
+      scoring.apply(item, key, mask, scores);
+      state.weigh(item, scores, 1);
+      state.prepare(item, scores, weights);
       const std::uint8_t *const values =
           advance({key + prefill_shape::keys < end ? key + prefill_shape::keys : key, 0, false});
       state.sums.start_transposed_matmul(weights, values);

@@ -8,8 +8,6 @@
 namespace tandem::ggml::tuned {
 namespace {
 
-// With more, converting the input in every group costs more than a kernel that does it once.
-constexpr std::uint32_t most_matvec_tokens = 4;
 constexpr std::uint32_t max_group_block_pairs = 128;
 constexpr std::uint32_t min_readers = 4;
 constexpr std::uint32_t single_token_readers = 8;

@@ -8,6 +8,9 @@
 
 namespace tandem::ggml::tuned {
 
+/// With more, converting the input in every group costs more than a kernel that does it once.
+inline constexpr std::uint32_t most_matvec_tokens = 4;
+
 /// The bytes of a block pair's tile in a kernel's own format and in its companion.
 struct slot_sizes {
   std::uint32_t main;

@@ -158,10 +158,13 @@ inline constexpr std::uint32_t max_experts = 1024;
 void sort_routes(sycl::queue &queue, const matmul_set &set, const matmul_shape &shape,
                  const matmul_scratch &scratch);
 
+/// A row with a first norm stays in the registers of one group.
+inline constexpr std::uint32_t longest_first_norm = 8192;
+
 /// Normalises the input and writes it as shared tiles of f16 or bytes, with each column's scale and
 /// route.
-void write_shared_tiles(sycl::queue &queue, const matmul_set &set, const matmul_shape &shape,
-                        const matmul_scratch &scratch, bool is_pooled);
+void write_shared_tiles(sycl::queue &queue, const matmul_set &set, const matvec_prologue &prologue,
+                        const matmul_shape &shape, const matmul_scratch &scratch, bool is_pooled);
 
 /// Adds the sums of the splits, and runs the epilogues. `are_scaled` if the sums include their
 /// columns' scales.

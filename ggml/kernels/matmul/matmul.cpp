@@ -92,7 +92,7 @@ std::vector<batch> batches_of(const matmul &work) {
         set.block_pairs += block_pairs_of(*job);
         next.allows_bytes &= is_packed && job->may_round_to_bytes && facts_of(type).is_quantised;
         if (job->prologue.copy)
-          next.prologue.copy = job->prologue.copy;
+          batches.front().prologue.copy = job->prologue.copy;
         if (job->finish.has_rope) {
           set.rope = job->rope;
           set.head_size = divisor(job->rope.terms.head_size);
@@ -140,14 +140,18 @@ bool takes_matvec(const std::vector<batch> &batches, const device_facts &device)
                              [&](const batch &one) { return matvec_of(one, device).has_value(); });
 }
 
-bool needs_matvec(const matmul_job &job) { return job.routes.shares || job.prologue.exists(); }
+bool norms_many(const matmul_job &job) { return job.prologue.norm.exists && job.input.tokens > 1; }
+
+bool needs_matvec(const matmul_job &job) {
+  return job.routes.shares || (job.prologue.exists() && !norms_many(job));
+}
 
 bool suits_matvec(const matmul_job &job, const device_facts &device) {
   const matvec_prologue &prologue = job.prologue;
   if (job.routes.shares &&
       (!job.routes.has_input_per_route || job.input.norm_weight || prologue.stores_choice()))
     return false;
-  if (prologue.norm.exists && (job.routes.exists || job.input.tokens != 1))
+  if (prologue.norm.exists && job.routes.exists)
     return false;
   if (prologue.choice.ranks_soft_maximum())
     return false;
@@ -200,7 +204,7 @@ void multiply_many(stream &stream, const batch &one, std::span<const batch> all,
   if (is_first && one.set.routes.exists())
     sort_routes(stream.queue(), one.set, shape, memory);
   if (is_first || is_pooled(one) != is_pooled(*std::prev(&one)))
-    write_shared_tiles(stream.queue(), one.set, shape, memory, is_pooled(one));
+    write_shared_tiles(stream.queue(), one.set, one.prologue, shape, memory, is_pooled(one));
   if (one.is_packed)
     visit_format(tuned_formats{}, one.format.type, [&]<class Format>(const Format &) {
       format_kernels<Format>::matmul(stream.queue(), one.set, shape, memory);
@@ -304,6 +308,9 @@ bool serves(const matmul_job &job, const device_facts &device) {
     return false;
   if (needs_matvec(job) && !suits_matvec(job, device))
     return false;
+  if (norms_many(job) && (job.path != weight_path::packed || job.routes.exists ||
+                          job.input.tokens <= most_matvec_tokens || k > longest_first_norm))
+    return false;
   if (job.path == weight_path::direct)
     return !job.routes.exists && experts == 1 &&
            (rows + block_pair_rows) * columns_of(job) < max_blocks;
@@ -347,10 +354,10 @@ bool can_join(const matmul &work, const matmul_job &job, const device_facts &dev
   return takes_matvec(batches_of(joined), device);
 }
 
-bool wants_alternate_successor(const matmul &work) {
+bool wants_alternate_successor(const matmul &work, const device_facts &device) {
   const std::vector<batch> batches = batches_of(work);
   return jobs_of(work, weight_path::direct).empty() && !batches.empty() &&
-         !batches.back().is_alternate;
+         !batches.back().is_alternate && takes_matvec(batches, device);
 }
 
 std::int64_t scratch_bytes(const matmul &work, const device_facts &device) {

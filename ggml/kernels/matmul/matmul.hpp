@@ -89,7 +89,7 @@ bool serves(const matmul_job &job, const device_facts &device);
 bool can_apply_rope(const rope_terms &rope, std::int64_t rows);
 bool can_join(const matmul &work, const matmul_job &job, const device_facts &device);
 /// Whether a matmul right after this one is to be alternate.
-bool wants_alternate_successor(const matmul &work);
+bool wants_alternate_successor(const matmul &work, const device_facts &device);
 std::int64_t scratch_bytes(const matmul &work, const device_facts &device);
 
 /// Only submits kernels, so it can be recorded. `scratch` is aligned to 256 bytes, and the next

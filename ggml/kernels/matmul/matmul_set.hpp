@@ -35,7 +35,7 @@ struct alignas(8) epilogue_constants {
   float own_scale;
   float linear, limit, cubic; ///< The activation's.
   float gate_limit;
-  activation::form function : 2;
+  activation::form function : 3;
   bool squares : 1, is_gated : 1, lifts_gate : 1, has_rope : 1, split_halves : 1, stores_f16 : 1;
   /// It is a gate with a swish, or else only adds a residual. It stores f32, to the token's row.
   bool is_plain;

@@ -171,6 +171,16 @@ inline void wait_for_earlier_panel_products() {
     TANDEM_PTX("wgmma.wait_group.sync.aligned 1;" :: : "memory");
 }
 
+/// The same. After it, `sums` may be read unless they are the latest product's.
+template <int Tiles> void wait_for_earlier_panel_products(sum_tile (&sums)[Tiles]) {
+  wait_for_earlier_panel_products();
+  if (TANDEM_HAS_WGMMA) {
+#pragma unroll
+    for (sum_tile &sum : sums)
+      detail::pin(sum);
+  }
+}
+
 /// Waits for all of this sub-group's products. After it, `sums` may be read.
 template <int Tiles> void finish_panel_products(sum_tile (&sums)[Tiles]) {
   if (TANDEM_HAS_WGMMA) {
