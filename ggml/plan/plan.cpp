@@ -94,7 +94,7 @@ std::vector<block_life> lives_of(std::vector<block_life> lives, std::vector<stag
   return lives;
 }
 
-std::string_view family_of(const kernel &work) {
+std::string_view family_of(const kernel &work, kernel_set kernels) {
   if (std::holds_alternative<tuned::matmul>(work) ||
       std::holds_alternative<tuned::f16_matmul>(work))
     return "matmul";
@@ -106,6 +106,9 @@ std::string_view family_of(const kernel &work) {
     return "rows";
   if (std::holds_alternative<tuned::attention>(work) ||
       std::holds_alternative<tuned::unmasked_attention>(work))
+    return "attention";
+  if (std::holds_alternative<tiled_attention>(work) &&
+      (kernels == kernel_set::portable || kernels == kernel_set::fused))
     return "attention";
   if (std::holds_alternative<tuned::filter_pass>(work))
     return "filters";
@@ -121,6 +124,7 @@ std::string_view family_of(const kernel &work) {
 plan make_plan(const graph &work, const plan_limits &limits) {
   check_nodes(work);
   plan made;
+  made.kernels = limits.kernels;
   const value_graph flow(work);
   const composites groups(flow, limits);
   lowering state(flow, groups, limits, made);
@@ -209,7 +213,7 @@ std::string describe(const plan &steps, const graph &work) {
        << steps.scratch_bytes << " bytes of scratch\n";
   int number = 0;
   for (const step &each : steps.steps) {
-    text << "  " << ++number << ". " << family_of(each.work) << ':';
+    text << "  " << ++number << ". " << family_of(each.work, steps.kernels) << ':';
     for (const tensor_id node : each.nodes)
       text << ' ' << work.tensors[node].op->name;
     if (each.nodes.empty()) {

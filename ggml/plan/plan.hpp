@@ -54,6 +54,7 @@ struct debt {
 
 struct plan {
   std::vector<step> steps;
+  kernel_set kernels = kernel_set::general;
   int64_t scratch_bytes = 0;
   std::vector<tuned::weight_matrix> packed_weights; ///< Read in the packed layout.
   std::vector<byte_range> plain_weights;            ///< Read or written in ggml's layout.

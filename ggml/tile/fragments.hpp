@@ -171,6 +171,18 @@ template <std::uint32_t Columns> struct accumulator : fragment_layout<Columns> {
   }
 };
 
+/// Starts both, of which the results of the first are wanted sooner. Where matmuls end at once, the
+/// other goes first, and frees its operand's registers.
+template <class Urgent, class Other> void start_matmuls(Urgent urgent, Other other) {
+  if (ext::panel_products_run_beside()) {
+    urgent();
+    other();
+  } else {
+    other();
+    urgent();
+  }
+}
+
 /// After this, the operands of all but the sub-group's latest matmul are free.
 inline void wait_for_earlier_matmuls() { ext::wait_for_earlier_panel_products(); }
 

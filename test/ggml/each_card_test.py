@@ -83,14 +83,15 @@ class EachCard(unittest.TestCase):
             log = run(*command, settings=SETTINGS | own)
             kept.with_name(f"{work}.log").write_text(log)
 
-    def test_cards_with_tensor_cores_take_no_general_kernel(self) -> None:
+    def test_hot_steps_take_no_general_kernel(self) -> None:
         for log in self.folder.glob("*/*.log"):
             with self.subTest(card=log.parent.name, work=log.stem):
                 plans = log.read_text()
                 self.assertRegex(plans, "plan of [0-9]+ steps")
                 self.assertNotIn("refus", plans)
-                if log.parent.name != "gtx1050":
-                    self.assertEqual(re.findall(f"general:.*(?:{HOT_OPS}).*", plans), [])
+                # Pascal's matmuls of floats are listed as general; the next test looks at those.
+                hot = "FLASH_ATTN_EXT" if log.parent.name == "gtx1050" else HOT_OPS
+                self.assertEqual(re.findall(f"general:.*(?:{hot}).*", plans), [])
 
     def test_pascal_takes_its_own_matmuls(self) -> None:
         for work in filter(Path.is_dir, (self.folder / "gtx1050").iterdir()):

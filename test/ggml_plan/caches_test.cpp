@@ -22,9 +22,9 @@ uint64_t fingerprint_of_listed_cache(int64_t used_rows, element_type type, bool 
   graph_builder build;
   const auto cache = [&] {
     const tensor_id all = build.leaf({64, 1024, 1, 1}, type);
-    return build.swap_middle_axes(
-        build.reshape(build.part(all, {64, used_rows, 1, 1}, build[all].view.stride[1], 0),
-                      {64, 1, used_rows, 1}));
+    const tensor_id used = build.part(all, {64, 1, used_rows, 1}, build[all].view.stride[1], 0);
+    build[used].view.stride[3] = build[all].view.stride[3];
+    return build.swap_middle_axes(used);
   };
   const tensor_id keys = cache(), values = cache();
   build.node("FLASH_ATTN_EXT", {build.leaf({64, 1, 1, 1}), keys, values,

@@ -59,10 +59,13 @@ template <std::uint32_t Stretch, bool AnyCache> struct prefill_kernel {
     for (std::uint32_t key = first; key < end; key += block_keys) {
       wait_for_stage();
       prefill_scores scores;
+      start_matmuls(
+          [&] {
 #pragma unroll
-      for (std::uint32_t i = 0; i < key_tiles; ++i)
-        scores.start_matmul(queries[i], stage_of(key) + i * prefill_shape::tile_bytes);
-      state.sums.start_transposed_matmul(weights, stage_of(key) + key_bytes);
+            for (std::uint32_t i = 0; i < key_tiles; ++i)
+              scores.start_matmul(queries[i], stage_of(key) + i * prefill_shape::tile_bytes);
+          },
+          [&] { state.sums.start_transposed_matmul(weights, stage_of(key) + key_bytes); });
       // The last round fetches its own keys again: a branch here would stall the matmuls.
       const std::uint32_t next = key + block_keys < end ? key + block_keys : key;
       fetch(next, key, stage_of(key + block_keys));

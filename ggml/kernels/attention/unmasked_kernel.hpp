@@ -115,8 +115,8 @@ template <std::uint32_t KeyTiles, std::uint32_t ValueTiles> struct unmasked_kern
       const std::uint8_t *const value_tiles = values.wait(block);
       const std::uint8_t *const key_tiles = keys.wait(block + 1);
       finish_sums(state);
-      start_scores(scores, queries, key_tiles);
-      start_sums(state, weights, value_tiles);
+      start_matmuls([&] { start_scores(scores, queries, key_tiles); },
+                    [&] { start_sums(state, weights, value_tiles); });
       // All are done with the matmuls of the round before, and the tensor cores have work.
       sycl::group_barrier(item.get_group());
       keys.fetch(block + stages);

@@ -55,19 +55,19 @@ void format_kernels<Format>::matmul(sycl::queue &queue, const matmul_set &set,
              byte_matmul_kernel<Format, Pairs>{format_value<Format>, {set, shape, scratch}});
     };
     if (shape.takes_bytes)
-      return shape.pairs == 8 ? run_bytes.template operator()<8>()
-                              : run_bytes.template operator()<16>();
+      return shape.sub_groups == 8 ? run_bytes.template operator()<8>()
+                                   : run_bytes.template operator()<16>();
   }
   constexpr std::uint32_t tall = is_light<Format> ? 16 : 8;
-  if (shape.pairs == 16 && shape.columns == 32)
+  if (shape.sub_groups == 16 && shape.columns == 32)
     run.template operator()<32, tall>();
-  else if (shape.pairs == 16)
+  else if (shape.sub_groups == 16)
     run.template operator()<64, tall>();
   else if (shape.columns == 32)
     run.template operator()<32, 8>();
   else if (shape.columns == 64)
     run.template operator()<64, 8>();
-  else if (shape.pairs == 8)
+  else if (shape.sub_groups == 8)
     run.template operator()<128, 8>();
   else
     run.template operator()<128, 12>();

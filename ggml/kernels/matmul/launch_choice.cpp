@@ -184,7 +184,7 @@ void leave_input_to_first_norm(const matmul_set &set, matvec_shape &shape) {
 struct block_choice {
   std::uint32_t columns;
   std::uint32_t residents;
-  std::uint32_t fewest_pairs, most_pairs;
+  std::uint32_t fewest_sub_groups, most_sub_groups;
 };
 
 block_choice f16_blocks(std::uint32_t tokens, weight_kind weights, std::uint32_t local_bytes,
@@ -303,32 +303,35 @@ matmul_shape choose_matmul(const matmul_set &set, weight_kind weights, std::uint
                                         : mean <= most_narrow_routes ? std::min(mean * 3 / 2, 64U)
                                                                      : max_columns;
   // With fewer tokens, f16 keeps up with the memory.
-  const std::uint32_t byte_pairs = device.local_memory_bytes > turing_local_bytes ? 16 : 8;
-  const bool takes_bytes = allows_bytes && device.prefers_int8 && tokens_together > 32 &&
-                           matmul_shape::byte_local_bytes(byte_pairs) + grid_room <= local_bytes;
+  const std::uint32_t byte_sub_groups = device.local_memory_bytes > turing_local_bytes ? 16 : 8;
+  const bool takes_bytes =
+      allows_bytes && device.prefers_int8 && tokens_together > 32 &&
+      matmul_shape::byte_local_bytes(byte_sub_groups) + grid_room <= local_bytes;
   const auto [columns, residents, fewest, most] =
-      takes_bytes ? block_choice{byte_layout::columns, 1, byte_pairs, byte_pairs}
+      takes_bytes ? block_choice{byte_layout::columns, 1, byte_sub_groups, byte_sub_groups}
                   : f16_blocks(tokens_together, weights, local_bytes, grid_room);
   const std::uint64_t places = std::uint64_t{residents} * device.compute_units;
 
   matmul_shape best{};
   std::uint64_t least_time = std::numeric_limits<std::uint64_t>::max();
-  for (std::uint32_t pairs = fewest; pairs <= most; pairs += 4) {
+  for (std::uint32_t sub_groups = fewest; sub_groups <= most; sub_groups += 4) {
     matmul_shape shape{};
     shape.columns = columns;
-    shape.pairs = pairs;
+    shape.sub_groups = sub_groups;
     shape.takes_bytes = takes_bytes;
     shape.token_blocks = routes.exists()
                              ? input.tokens / columns + std::min(routes.experts, input.tokens)
                              : divide_up(input.tokens, columns);
-    shape.main_n_blocks = divide_up(set.main_block_pairs, pairs);
-    shape.n_blocks = shape.main_n_blocks + divide_up(set.block_pairs - set.main_block_pairs, pairs);
+    shape.main_n_blocks = divide_up(set.main_block_pairs, sub_groups);
+    shape.n_blocks =
+        shape.main_n_blocks + divide_up(set.block_pairs - set.main_block_pairs, sub_groups);
     const std::uint64_t blocks = std::uint64_t{shape.n_blocks} * shape.token_blocks;
     for (std::uint32_t splits = 1; splits <= (blocks <= places ? max_splits : 1); ++splits) {
       shape.split_tiles = divide_up(input.tiles(), splits);
       shape.splits = divide_up(input.tiles(), shape.split_tiles);
       const std::uint64_t time =
-          divide_up(blocks * shape.splits, places) * (pairs == 12 ? wide_tile_time : tile_time) *
+          divide_up(blocks * shape.splits, places) *
+          (sub_groups == 12 ? wide_tile_time : tile_time) *
           (shape.split_tiles + group_overhead + (shape.splits > 1 ? split_overhead : 0));
       if (time < least_time) {
         least_time = time;

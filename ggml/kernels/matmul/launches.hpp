@@ -93,13 +93,13 @@ struct matvec_shape {
   head_start successor;
 };
 
-/// Many tokens: a group multiplies so many block `pairs` with `columns` tokens, over one
+/// Many tokens: each sub-group multiplies a block pair with `columns` tokens, over one
 /// of `splits` parts of the K.
 struct matmul_shape {
   static constexpr std::uint32_t stages = 3, byte_stages = 2;
 
   std::uint32_t columns;
-  std::uint32_t pairs;
+  std::uint32_t sub_groups;
   std::uint32_t token_blocks;
   std::uint32_t main_n_blocks;
   std::uint32_t n_blocks;
@@ -119,13 +119,13 @@ struct matmul_shape {
     return stages * stage_bytes(columns) + 64 + 8 * columns;
   }
   /// With bytes, each block pair's exchange follows the stages.
-  static constexpr std::uint32_t byte_local_bytes(std::uint32_t pairs) {
-    return byte_stages * byte_layout::tile_bytes + pairs * byte_layout::exchange_bytes + 64 +
+  static constexpr std::uint32_t byte_local_bytes(std::uint32_t sub_groups) {
+    return byte_stages * byte_layout::tile_bytes + sub_groups * byte_layout::exchange_bytes + 64 +
            8 * byte_layout::columns;
   }
 };
 
-/// M whose routes go through the same expert.
+/// Columns whose routes go through the same expert.
 struct route_block {
   std::uint32_t expert;
   std::uint32_t routes; ///< zero in a block that is not needed

@@ -55,6 +55,9 @@ void multiply_by_tiles(sum_tile (&sums)[Tiles], const left_tile (&left)[4], cons
                     panel + operand_offset<false>(16 * step + lane / 8 * 8, 8 * tile + lane % 8));
       multiply_add<Number>(sums[tile], left[step], {{right[0], right[1]}});
       multiply_add<Number>(sums[tile], left[step + 1], {{right[2], right[3]}});
+      // Or the assembler would start so many loads early that it had to spill.
+      if (tile % 4 == 3)
+        TANDEM_PTX("bar.warp.sync -1;" :: : "memory");
     }
   }
 }
@@ -132,6 +135,9 @@ void start_product(sum_tile (&sums)[Tiles], left_panel left, const void *panel) 
 }
 
 } // namespace detail
+
+/// Otherwise a product has ended when its call returns. It folds to a constant.
+inline bool panel_products_run_beside() { return TANDEM_HAS_WGMMA; }
 
 /// A work-item that wrote to a panel, other than by `bulk_copy`, calls this before the barrier that
 /// precedes the product.
