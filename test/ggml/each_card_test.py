@@ -43,12 +43,12 @@ HOT_KERNELS = {
     "matvec_kernel": 32,
     "float_matmul_kernel": 0,
     "integer_matmul_kernel": 168,
-    "f16_matmul_kernel": 132,
+    "f16_matmul_kernel": 92,
     "matmul_kernel": 96,
-    "wide_prefill_kernel": 364,
-    "unmasked_kernel": 160,
-    "prefill_kernel": 88,
-    r"::(decode|latent|single_rows|direct|dot|scan|chunk)_kernel": 28,
+    "wide_prefill_kernel": 72,
+    "unmasked_kernel": 164,
+    "prefill_kernel": 108,
+    r"::(decode|latent|single_rows|direct|dot|scan|chunk)_kernel": 32,
     "::walk<": 0,
 }
 
