@@ -6,7 +6,7 @@ Tandem's is more than a tenth higher. An encoder predicts which other line is mo
 """
 
 import argparse
-import json
+import os
 import re
 import subprocess
 import sys
@@ -16,6 +16,9 @@ from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
+
+sys.path.append(str(Path(__file__).resolve().parent.parent / "test/ggml"))
+from server import start_server
 
 SOURCE = Path(__file__).resolve().parent.parent
 BUILD = SOURCE / "build"
@@ -38,7 +41,7 @@ def output_of(*command: str | Path | int) -> str:
     if result.returncode != 0:
         print(result.stderr[-2000:], file=sys.stderr)
     result.check_returncode()
-    return result.stdout + "\n" + result.stderr
+    return result.stdout + result.stderr
 
 
 def decoder_measure(exact: Path, arguments: argparse.Namespace) -> Measure:
@@ -60,13 +63,12 @@ def decoder_measure(exact: Path, arguments: argparse.Namespace) -> Measure:
 
 def encoder_measure(exact: Path, arguments: argparse.Namespace) -> Measure:
     lines = [line for line in arguments.text.read_text().splitlines() if len(line) > 40]
-    text = exact.with_name("lines")
-    text.write_text("\n".join(lines[: 12 * arguments.chunks]))
-    command: Words = [PROGRAMS / "llama-embedding", "-f", text, "--embd-output-format", "array"]
 
     def log_chances(launcher: Words, options: Words) -> NDArray[np.float64]:
-        output = output_of(*launcher, *command, *options, "-b", 512, "-ub", 512)
-        embeddings = np.array(json.JSONDecoder().raw_decode(output.lstrip())[0])
+        command = [*launcher, PROGRAMS / "llama-server", *options, "--embeddings"]
+        with start_server(list(map(str, command)), dict(os.environ)) as server:
+            answer = server.ask("/v1/embeddings", {"input": lines[: 12 * arguments.chunks]})
+        embeddings = np.array([each["embedding"] for each in answer["data"]])
         count = len(embeddings)
         scores = (embeddings @ embeddings.T)[~np.eye(count, dtype=bool)].reshape(count, -1)
         logits: NDArray[np.float64] = SHARPNESS * scores

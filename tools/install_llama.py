@@ -12,8 +12,8 @@ import llama_source
 
 # llama-cli needs the server and so nearly everything; the others add one or two files each.
 PROGRAMS = [
-    *("llama-batched-bench", "llama-bench", "llama-cli", "llama-embedding", "llama-imatrix"),
-    *("llama-perplexity", "llama-quantize", "llama-server"),
+    f"llama-{name}"
+    for name in ["batched-bench", "bench", "cli", "imatrix", "perplexity", "quantize", "server"]
 ]
 OPTIMISE_LIBRARIES = """
 cmake_language(DEFER CALL set_property TARGET ggml ggml-base ggml-cpu
@@ -34,7 +34,6 @@ def main() -> None:
         script.flush()
         options = [
             f"-DGGML_NATIVE={is_native}",
-            "-DLLAMA_BUILD_EXAMPLES=ON",
             # Optimising the server and the command lines would double the wait.
             "-DCMAKE_CXX_FLAGS_RELEASE=-O0 -DNDEBUG",
             f"-DCMAKE_PROJECT_llama.cpp_INCLUDE={script.name}",

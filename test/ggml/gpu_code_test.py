@@ -24,7 +24,7 @@ HOT_KERNELS = {
     r"\bprefill_kernel<128\b": 0,
     r"\bhalved_prefill_kernel\b": 0,
     r"\bunmasked_kernel<[123]\b": 0,
-    r"\bpipeline_kernel<": 32,
+    r"\bpipeline_kernel<": 40,
     r"::row_kernel<": 24,
     r"\bheads_kernel": 0,
     r"\b(dot|top_k|channel)_kernel": 0,

@@ -3,6 +3,8 @@
 
 #include "kernels/attention/prefill_softmax.hpp"
 
+#include <sycl/ext/tandem/target.hpp>
+
 namespace tandem::ggml::tuned {
 
 /// Serves keys of any multiple of 8 up to `Stretch` elements, with a positive scale. A stage has a
@@ -57,7 +59,14 @@ template <std::uint32_t Stretch, bool AnyCache> struct prefill_kernel {
     const float mask_factor = 1 / work.scale;
 #pragma nounroll
     for (std::uint32_t key = first; key < end; key += block_keys) {
+      // The last round fetches its own keys again: a branch here would stall the matmuls.
+      const std::uint32_t next = key + block_keys < end ? key + block_keys : key;
+      const auto fetch_if = [&](moment now) {
+        if (now == moment_to_fetch())
+          fetch(next, key, stage_of(key + block_keys));
+      };
       wait_for_stage();
+      fetch_if(moment::before_matmuls);
       prefill_scores scores;
       start_matmuls(
           [&] {
@@ -66,15 +75,14 @@ template <std::uint32_t Stretch, bool AnyCache> struct prefill_kernel {
               scores.start_matmul(queries[i], stage_of(key) + i * prefill_shape::tile_bytes);
           },
           [&] { state.sums.start_transposed_matmul(weights, stage_of(key) + key_bytes); });
-      // The last round fetches its own keys again: a branch here would stall the matmuls.
-      const std::uint32_t next = key + block_keys < end ? key + block_keys : key;
-      fetch(next, key, stage_of(key + block_keys));
+      fetch_if(moment::beside_matmuls);
       if (work.mask.data != nullptr)
         ext::prefetch_line((lane % 2 == 0 ? masks[0] : masks[1]) +
                            std::min(key + mask_lookahead, end - 1) / block_keys * block_keys);
       scores.finish_earlier();
       mask.add_to(item, scores, {mask_factor, mask_factor});
       mask = {work, masks, next};
+      fetch_if(moment::beside_exponentials);
       state.weigh(item, scores, work.scale);
       scores.finish_earlier(); // or the compiler would put off the exponentials
       state.prepare(item, scores, weights);
@@ -95,6 +103,16 @@ private:
   static constexpr std::uint32_t value_tiles = slice / shared_tile::k;
   static constexpr std::uint32_t key_bytes = key_tiles * prefill_shape::tile_bytes;
   static constexpr std::uint32_t stage_bytes = prefill_shape::stage_bytes(Stretch);
+
+  enum class moment : std::uint8_t { before_matmuls, beside_matmuls, beside_exponentials };
+
+  /// Turing copies through registers, which its matmuls cannot spare.
+  static moment moment_to_fetch() {
+    if (ext::panel_products_run_beside())
+      return moment::beside_matmuls;
+    return AnyCache || ext::ptx_architecture() < 80 ? moment::beside_exponentials
+                                                    : moment::before_matmuls;
+  }
 
   /// Past the end of a row, its last eight elements stand in.
   template <std::uint32_t Tiles>
