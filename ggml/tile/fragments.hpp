@@ -171,10 +171,13 @@ template <std::uint32_t Columns> struct accumulator : fragment_layout<Columns> {
   }
 };
 
+/// Otherwise they have ended when their start returns.
+inline bool matmuls_run_beside() { return ext::panel_products_run_beside(); }
+
 /// Starts both, of which the results of the first are wanted sooner. Where matmuls end at once, the
 /// other goes first, and frees its operand's registers.
 template <class Urgent, class Other> void start_matmuls(Urgent urgent, Other other) {
-  if (ext::panel_products_run_beside()) {
+  if (matmuls_run_beside()) {
     urgent();
     other();
   } else {

@@ -108,7 +108,7 @@ private:
 
   /// Turing copies through registers, which its matmuls cannot spare.
   static moment moment_to_fetch() {
-    if (ext::panel_products_run_beside())
+    if (matmuls_run_beside())
       return moment::beside_matmuls;
     return AnyCache || ext::ptx_architecture() < 80 ? moment::beside_exponentials
                                                     : moment::before_matmuls;
