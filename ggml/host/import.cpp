@@ -60,11 +60,7 @@ private:
   // ggml's RPC server and its examples never mark their weights. A quantised tensor that is read
   // whole, by one node only, is taken for one.
   void find_unmarked_weights() {
-    std::vector<int> reads(m_graph.tensors.size());
-    for (const tensor &each : m_graph.tensors)
-      for (const tensor_id source : each.sources)
-        if (source != no_tensor)
-          ++reads[source];
+    const std::vector<int> reads = count_reads(m_graph);
     for (tensor_id id = 0; id < std::ssize(reads); ++id)
       if (tensor &each = m_graph.tensors[id]; each.is_unmarked)
         each.may_pack =

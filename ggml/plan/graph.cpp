@@ -28,6 +28,15 @@ uint64_t hash_bytes(const void *bytes, size_t count) {
 
 } // namespace
 
+std::vector<int> count_reads(const graph &work) {
+  std::vector<int> reads(work.tensors.size());
+  for (const tensor &each : work.tensors)
+    for (const tensor_id source : each.sources)
+      if (source != no_tensor)
+        ++reads[source];
+  return reads;
+}
+
 uint64_t fingerprint(const graph &work) {
   uint64_t hash = hash_bytes(work.nodes.data(), work.nodes.size() * sizeof(tensor_id));
   for (const tensor &each : work.tensors) {

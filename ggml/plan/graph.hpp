@@ -54,6 +54,9 @@ struct graph {
   bool lends_memory = true;
 };
 
+/// For each tensor, how often it is a source in this graph.
+std::vector<int> count_reads(const graph &work);
+
 /// Equal for two graphs only if one plan serves both. It covers addresses, and not names.
 uint64_t fingerprint(const graph &work);
 

@@ -26,12 +26,7 @@ int64_t most_rows(const graph &work, const tensor &cache) {
 } // namespace
 
 void widen_listed_caches(graph &work) {
-  std::vector<int> reads(work.tensors.size());
-  for (const tensor &each : work.tensors)
-    for (const tensor_id source : each.sources)
-      if (source != no_tensor)
-        ++reads[source];
-
+  std::vector<int> reads = count_reads(work);
   for (const tensor &node : work.tensors) {
     if (!node.op || node.sources[rows_slot] == no_tensor || node.op->name != "FLASH_ATTN_EXT")
       continue;
